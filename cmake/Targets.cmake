@@ -1,0 +1,32 @@
+# How each folder becomes a target.
+
+function(flatlite_set_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Contraction would make float results, and so converted files, differ between compilers.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
+    -ffunction-sections -fdata-sections)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}>")
+endfunction()
+
+# flatlite_library(NAME [libraries...]) builds every source under the current folder.
+function(flatlite_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cc")
+  add_library(flatlite_${name} STATIC ${sources})
+  flatlite_set_options(flatlite_${name})
+  target_link_libraries(flatlite_${name} PUBLIC ${ARGN})
+endfunction()
+
+# flatlite_tests(FOLDER [libraries...]) builds the sources under tests/FOLDER as build/tests/FOLDER_test.
+function(flatlite_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${flatlite_SOURCE_DIR}/tests/${folder}/*.cc")
+  if(NOT FLATLITE_BUILD_TESTS OR NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_test ${sources})
+  flatlite_set_options(${folder}_test)
+  target_link_libraries(${folder}_test PRIVATE flatlite_testing GTest::gtest_main ${ARGN})
+  set_target_properties(${folder}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}/tests")
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()

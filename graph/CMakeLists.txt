@@ -1,0 +1,2 @@
+flatlite_library(graph flatlite_support)
+flatlite_tests(graph flatlite_graph)

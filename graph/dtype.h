@@ -1,0 +1,66 @@
+// Element types.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+namespace flatlite {
+
+enum class DType : uint8_t {
+  kF32,
+  kF16,
+  kBF16,
+  kF64,
+  kI8,
+  kI16,
+  kI32,
+  kI64,
+  kU8,
+  kU16,
+  kU32,
+  kU64,
+  kBool,
+  kC64,
+  kString,
+  kHandle,  // Names a variable or a table. Held as one int32.
+};
+
+// As in the text form: "f32", "i8", "bool".
+std::string_view ToString(DType dtype);
+std::optional<DType> ParseDType(std::string_view text);
+// As users know it: "float32", "int8", "bool".
+std::string_view NumpyName(DType dtype);
+
+// Zero for strings.
+size_t SizeOf(DType dtype);
+bool IsFloat(DType dtype);
+bool IsInteger(DType dtype);
+// int32 or int64: the types of shapes, axes and indices.
+bool IsIndex(DType dtype);
+
+// The bit patterns of the two half-precision types. Narrowing rounds to the nearest, ties to even.
+float HalfToFloat(uint16_t bits);
+uint16_t FloatToHalf(float value);
+float BFloat16ToFloat(uint16_t bits);
+uint16_t FloatToBFloat16(float value);
+
+template <class T>
+consteval DType DTypeOf() {
+  if (std::is_same_v<T, float>) return DType::kF32;
+  if (std::is_same_v<T, double>) return DType::kF64;
+  if (std::is_same_v<T, int8_t>) return DType::kI8;
+  if (std::is_same_v<T, int16_t>) return DType::kI16;
+  if (std::is_same_v<T, int32_t>) return DType::kI32;
+  if (std::is_same_v<T, int64_t>) return DType::kI64;
+  if (std::is_same_v<T, uint8_t>) return DType::kU8;
+  if (std::is_same_v<T, uint16_t>) return DType::kU16;
+  if (std::is_same_v<T, uint32_t>) return DType::kU32;
+  if (std::is_same_v<T, uint64_t>) return DType::kU64;
+  if (std::is_same_v<T, bool>) return DType::kBool;
+  throw "not an element type";  // Stops the compilation.
+}
+
+}  // namespace flatlite

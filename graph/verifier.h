@@ -1,0 +1,12 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "graph/model.h"
+
+namespace flatlite {
+
+// Checks that values are defined before their uses, that types agree with inference, that
+// quantization parameters fit their tensors, and that calls fit their callees, without recursion.
+absl::Status Verify(const Model& model);
+
+}  // namespace flatlite

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "graph/model.h"
+#include "support/output_file.h"
+
+namespace flatlite {
+
+struct WriteOptions {
+  bool strip_names = false;  // Drops the names of tensors. Signatures keep theirs.
+  // Above this many bytes of constants they follow the flatbuffer, which cannot pass 2 GiB.
+  uint64_t max_inline_bytes = uint64_t{2000} << 20;
+};
+
+struct WrittenFile {
+  uint64_t bytes = 0;
+  uint64_t constant_bytes = 0;  // After sharing.
+  std::string min_runtime_version;
+};
+
+// Writes each node as one builtin, so the model must be legal already: a node that no builtin
+// expresses is an error. Constants are computed and written one at a time.
+absl::StatusOr<WrittenFile> WriteTflite(const Model& model, ByteSink& sink,
+                                        const WriteOptions& options = {});
+
+// The builtin that the node is written as, such as "CONV_2D". Empty if there is none.
+std::string BuiltinName(const Node& node);
+
+}  // namespace flatlite
