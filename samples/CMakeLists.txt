@@ -1,0 +1,2 @@
+flatlite_library(samples flatlite_graph)
+flatlite_tests(samples flatlite_samples)

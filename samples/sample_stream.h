@@ -1,0 +1,75 @@
+// Samples for calibration, comparison and runs, read one at a time.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "graph/model.h"
+#include "graph/tensor.h"
+
+namespace flatlite {
+
+// One call's arguments: a tensor for each input, in the signature's order.
+using Sample = std::vector<Tensor>;
+
+// What a signature expects of one input.
+struct SampleInput {
+  std::string name;
+  Type type;
+};
+
+std::vector<SampleInput> InputsOf(const Model& model, const Signature& signature);
+
+class SampleStream {
+ public:
+  virtual ~SampleStream() = default;
+
+  // Replaces `sample` with the next one, or returns false after the last. The tensors have their
+  // inputs' element types, fit their shapes, and keep their own bytes alive.
+  virtual absl::StatusOr<bool> Next(Sample& sample) = 0;
+
+  // Starts again from the first sample.
+  virtual absl::Status Rewind() = 0;
+
+  // Empty where it is not known before the end.
+  virtual std::optional<int64_t> count() const { return std::nullopt; }
+
+  // Names the sample at `index` in a message, as "sample 3 of 'data.npz'" or "'images/7.png'".
+  virtual std::string Describe(int64_t index) const;
+};
+
+class MemorySamples final : public SampleStream {
+ public:
+  explicit MemorySamples(std::vector<Sample> samples) : samples_(std::move(samples)) {}
+
+  absl::StatusOr<bool> Next(Sample& sample) override;
+  absl::Status Rewind() override;
+  std::optional<int64_t> count() const override { return samples_.size(); }
+
+ private:
+  std::vector<Sample> samples_;
+  size_t next_ = 0;
+};
+
+class CallbackSamples final : public SampleStream {
+ public:
+  // Fills in the sample at `index`, or returns false past the last. Asked in order from zero, and
+  // again on each pass, when it must give the same samples.
+  using Callback = std::function<absl::StatusOr<bool>(int64_t index, Sample& sample)>;
+
+  explicit CallbackSamples(Callback callback) : callback_(std::move(callback)) {}
+
+  absl::StatusOr<bool> Next(Sample& sample) override;
+  absl::Status Rewind() override;
+
+ private:
+  Callback callback_;
+  int64_t next_ = 0;
+};
+
+}  // namespace flatlite
