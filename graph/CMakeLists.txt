@@ -1,2 +1,2 @@
-flatlite_library(graph flatlite_support)
+flatlite_library(graph flatlite_support absl::flat_hash_map absl::flat_hash_set)
 flatlite_tests(graph flatlite_graph)

@@ -93,6 +93,7 @@ class Builder {
  private:
   Node* AddNode(Op op, Values inputs);
   Value* Harmless();
+  Value* SliceOneAxis(Value* x, int axis, int64_t start, int64_t end, bool drop_axis);
 
   Function* function_;
   Folder folder_;

@@ -126,6 +126,7 @@ class Op {
     virtual const void* get() const = 0;
     virtual std::string_view name() const = 0;
     virtual Traits traits() const = 0;
+    virtual bool runs_functions() const = 0;
     virtual absl::Status Infer(Inference& inference) const = 0;
     virtual Op Visit(FieldVisitor& visitor) const = 0;
   };

@@ -37,6 +37,9 @@ class Dim {
   friend Dim operator-(const Dim& a, const Dim& b);
   friend Dim ExactQuotient(const Dim& a, const Dim& b);
 
+  // The better known of two that are equal at run time: a number, else the older symbols.
+  friend Dim Merge(const Dim& a, const Dim& b);
+
   friend std::string ToString(const Dim& dim);  // "3", "s1", "4*s1", "?".
 
  private:
@@ -50,7 +53,6 @@ using Dims = std::vector<Dim>;
 
 // False only for two different numbers.
 bool MayEqual(const Dim& a, const Dim& b);
-// The better known of two dimensions that are equal at run time; `a` on a tie.
 Dim Merge(const Dim& a, const Dim& b);
 Dim Product(std::span<const Dim> dims);
 // Saturates at INT64_MAX.

@@ -15,6 +15,12 @@
 
 namespace flatlite {
 
+// Says how a tensor was derived, so that two with the same lineage are known to be equal unread.
+struct Lineage {
+  const void* source = nullptr;  // The identity of the tensor that it all started from.
+  uint64_t recipe = 0;           // A hash of the steps since.
+};
+
 // Elements in row-major order. Copies share their bytes, so only a tensor's maker may write to it.
 // Makers trust their dimensions: check untrusted ones with CheckDims first.
 class Tensor {
@@ -28,7 +34,8 @@ class Tensor {
                      std::shared_ptr<const void> owner);
   // Computed by `fill` only when read, so that a large model's rearranged weights can be made and
   // written one at a time. `depth` is one more than the deepest tensor that `fill` reads.
-  static Tensor Deferred(DType dtype, Ints dims, int depth, std::function<void(Tensor&)> fill);
+  static Tensor Deferred(DType dtype, Ints dims, int depth, std::function<void(Tensor&)> fill,
+                         Lineage lineage = {});
   static Tensor OfStrings(Ints dims, std::span<const std::string_view> strings);
   // Converts each number to `dtype`, which may be any real type or bool.
   static Tensor OfNumbers(DType dtype, Ints dims, std::span<const double> numbers);
@@ -97,6 +104,8 @@ class Tensor {
   int deferred_depth() const;
   // Equal for tensors that share their bytes. Does not compute a deferred tensor.
   const void* identity() const;
+  // The one given to Deferred, or else the tensor itself as the source.
+  Lineage lineage() const;
 
   // For the runtime, which describes tensors before it places them in its arena.
   static Tensor Unbound(DType dtype, Ints dims, QuantizationPtr quantization);

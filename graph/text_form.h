@@ -6,7 +6,7 @@
 //     y = fully_connected(x, w) activation=relu      # where one element fills the tensor.
 //     a, b = split(1, y) count=2          # Literals: 1 is int32, 1.0 float32, true bool,
 //     q = quantize(a) -> {0.5:-128}       #   [1,0] and [[0,0],[1,1]] arrays, i64[2]=[1,2] typed.
-//     return q, add(b, 1.0)               # Calls nest, if only the outermost has attributes.
+//     return q, add(b, 1.0)               # Calls nest.
 //   signature serve = double(x) -> (q, sum)
 //
 // Without signature lines, "main" is the signature "serving_default", with the outputs "output_0"

@@ -1,2 +1,2 @@
-flatlite_library(support absl::status absl::statusor absl::function_ref Threads::Threads)
+flatlite_library(support absl::status absl::statusor absl::cleanup absl::function_ref Threads::Threads)
 flatlite_tests(support flatlite_support)

@@ -29,6 +29,8 @@ struct Unary {
     kHardSwish,
     kGelu,
     kGeluTanh,
+    kErf,  // These two have no builtin, and are spelled out by legalizing.
+    kErfc,
     kZerosLike,
     kReal,
     kImag,

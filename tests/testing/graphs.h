@@ -56,7 +56,7 @@ std::string OperatorsOf(const Model& model);
 // A path under the project's testdata/.
 std::string TestData(std::string_view relative);
 
-// An empty folder of the running test's own, removed when the process ends.
+// A new empty folder, removed when the process ends.
 std::string ScratchFolder();
 
 }  // namespace flatlite::testing

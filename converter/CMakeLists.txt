@@ -1,0 +1,3 @@
+flatlite_library(converter flatlite_passes flatlite_quantization flatlite_tflite)
+target_link_libraries(flatlite_converter PRIVATE flatlite_savedmodel_schema)
+flatlite_tests(converter flatlite_converter)

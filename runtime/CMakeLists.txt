@@ -1,0 +1,2 @@
+flatlite_library(runtime flatlite_graph)
+flatlite_tests(runtime flatlite_runtime)
