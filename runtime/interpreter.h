@@ -32,6 +32,7 @@ struct InterpreterOptions {
   RunObserver* observer = nullptr;
   int64_t max_loop_iterations = 0;            // Of all loops together in one run. Zero is no bound.
   const std::atomic<bool>* cancel = nullptr;  // Stops a run at the next node once it is true.
+  int64_t max_tensor_bytes = 0;               // Of one computed tensor or arena. Zero is no bound.
 };
 
 // Where one value lives in the arena, from the node that writes it to the last that reads it.

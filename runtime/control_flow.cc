@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "graph/ops/control.h"
+#include "runtime/session.h"
+#include "support/limits.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+// The shapes that the callee gives for these arguments, or none that are known. A failure here is
+// not the run's: the callee may never be called.
+std::vector<Shape> PlannedResults(Session& session, const Function& callee, const Step& step,
+                                  int first_argument) {
+  std::vector<Shape> shapes(callee.outputs().size(), Shape::Unranked());
+  const bool arguments_known =
+      std::all_of(step.inputs.begin() + first_argument, step.inputs.end(),
+                  [](const Slot* slot) { return slot->fact.type.shape.is_static(); });
+  // Functions that are called with several shapes at each depth would be planned without end.
+  if (!arguments_known || session.planned_nodes > limits::kNodes) return shapes;
+  const auto plan = session.PlanFor(callee, TensorRefs(step.input_tensors).subspan(first_argument));
+  for (size_t i = 0; plan.ok() && i < shapes.size(); ++i) shapes[i] = (*plan)->output_shape(i);
+  return shapes;
+}
+
+absl::StatusOr<bool> TruthOf(const Tensor& condition) {
+  FL_REQUIRE(condition.size() == 1, "a condition has the shape ", condition.dims());
+  return condition.IntAt(0) != 0;
+}
+
+absl::Status CopyAll(TensorRefs sources, const std::vector<Slot*>& slots) {
+  for (size_t i = 0; i < slots.size(); ++i) FL_RETURN_IF_ERROR(slots[i]->CopyFrom(*sources[i]));
+  return absl::OkStatus();
+}
+
+void PlanIf(Session& session, const ops::If& op, Step& step) {
+  const Function* then_branch = session.model.FindFunction(op.then_branch.name);
+  const Function* else_branch = session.model.FindFunction(op.else_branch.name);
+  const std::vector<Shape> if_true = PlannedResults(session, *then_branch, step, 1);
+  const std::vector<Shape> if_false = PlannedResults(session, *else_branch, step, 1);
+  for (size_t i = 0; i < step.outputs.size(); ++i) {
+    step.outputs[i]->fact.type.shape = Generalize(if_true[i], if_false[i]);
+  }
+  step.run = [&session, then_branch, else_branch](const Step& self) -> absl::Status {
+    FL_ASSIGN_OR_RETURN(const bool holds, TruthOf(*self.input_tensors[0]));
+    FL_ASSIGN_OR_RETURN(const TensorRefs results,
+                        session.Call(holds ? *then_branch : *else_branch,
+                                     TensorRefs(self.input_tensors).subspan(1)));
+    return CopyAll(results, self.outputs);
+  };
+}
+
+// The loop's state lives in its outputs.
+void PlanWhile(Session& session, const ops::While& op, Step& step) {
+  const Function* condition = session.model.FindFunction(op.condition.name);
+  const Function* body = session.model.FindFunction(op.body.name);
+  PlannedResults(session, *condition, step, 0);
+  const std::vector<Shape> next = PlannedResults(session, *body, step, 0);
+  // One shape that changes may change any other in a later iteration.
+  bool steady = true;
+  for (size_t i = 0; i < next.size(); ++i) steady &= next[i] == step.inputs[i]->fact.type.shape;
+  std::vector<const Tensor*> state;
+  for (size_t i = 0; i < next.size(); ++i) {
+    step.outputs[i]->fact.type.shape = steady ? next[i] : Shape::Unranked();
+    state.push_back(&step.outputs[i]->tensor);
+  }
+  step.run = [&session, condition, body, state](const Step& self) -> absl::Status {
+    const int64_t bound = session.workspace.options.max_loop_iterations;
+    FL_RETURN_IF_ERROR(CopyAll(self.input_tensors, self.outputs));
+    while (true) {
+      FL_ASSIGN_OR_RETURN(const TensorRefs verdict, session.Call(*condition, state));
+      FL_ASSIGN_OR_RETURN(const bool goes_on, TruthOf(*verdict[0]));
+      if (!goes_on) return absl::OkStatus();
+      if (bound > 0 && ++session.loop_iterations > bound) {
+        return Unsupported("the loop is still running at the limit of ",
+                           Counted(bound, "iteration"));
+      }
+      FL_ASSIGN_OR_RETURN(const TensorRefs results, session.Call(*body, state));
+      FL_RETURN_IF_ERROR(CopyAll(results, self.outputs));
+    }
+  };
+}
+
+void PlanCallOnce(Session& session, const ops::CallOnce& op, Step& step) {
+  const Function* initializer = session.model.FindFunction(op.initializer.name);
+  step.run = [&session, initializer](const Step&) -> absl::Status {
+    if (session.called_once.contains(initializer)) return absl::OkStatus();
+    FL_RETURN_IF_ERROR(session.Call(*initializer, {}).status());
+    session.called_once.insert(initializer);
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace
+
+void PlanControlFlow(Session& session, Step& step) {
+  if (const auto* branch = step.node->As<ops::If>()) return PlanIf(session, *branch, step);
+  if (const auto* loop = step.node->As<ops::While>()) return PlanWhile(session, *loop, step);
+  PlanCallOnce(session, *step.node->As<ops::CallOnce>(), step);
+}
+
+}  // namespace flatlite

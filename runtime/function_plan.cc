@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <utility>
+
+#include "graph/ops/shaping.h"
+#include "runtime/arena_planner.h"
+#include "runtime/session.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+bool AllStatic(const std::vector<Slot*>& slots) {
+  return std::all_of(slots.begin(), slots.end(),
+                     [](const Slot* slot) { return slot->fact.type.shape.is_static(); });
+}
+
+// Such a step needs no kernel: its result shares the block of its input.
+bool IsAlias(const Step& step) {
+  const Op& op = step.node->op();
+  return (op.Is<ops::Reshape>() || op.Is<ops::Squeeze>() || op.Is<ops::ExpandDims>()) &&
+         step.inputs[0]->place == Slot::kArena && step.outputs[0]->place == Slot::kArena;
+}
+
+void PlaceResult(Slot& slot) {
+  const Type& type = slot.fact.type;
+  const std::optional<Ints> dims = type.shape.numbers();
+  slot.place = dims && type.dtype != DType::kString ? Slot::kArena : Slot::kHeap;
+  if (dims) slot.tensor = Tensor::Unbound(type.dtype, *dims, type.quantization);
+}
+
+// As for the shape of a tensor, once the inputs' shapes are numbers.
+bool TakeInferredElements(Slot& slot) {
+  const std::optional<Ints> numbers =
+      slot.fact.elements ? AsNumbers(*slot.fact.elements) : std::nullopt;
+  if (!numbers) return false;
+  slot.tensor = Tensor::OfInts(slot.tensor.dtype(), slot.tensor.dims(), *numbers);
+  slot.place = Slot::kConstant;
+  return true;
+}
+
+absl::Status AtNode(const Node& node, const absl::Status& status) {
+  return status.ok() ? status : InContext(status, Cat("at ", *node.origin()));
+}
+
+}  // namespace
+
+Slot& FunctionPlan::SlotOf(const Value* value) {
+  Slot& slot = slots_[value->id()];
+  if (slot.place == Slot::kUnused && value->constant() != nullptr) {
+    slot = {Slot::kConstant, {value->type()}, *value->constant()};
+  }
+  return slot;
+}
+
+absl::Status FunctionPlan::Build(TensorRefs inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value* input = function_.inputs()[i];
+    const Tensor tensor = Tensor::Unbound(input->dtype(), inputs[i]->dims(), input->quantization());
+    SlotOf(input) = {Slot::kInput, {tensor.type()}, tensor};
+  }
+  steps_.reserve(function_.nodes().size());
+  for (const Node& node : function_.nodes()) {
+    ++session_.planned_nodes;
+    FL_RETURN_IF_ERROR(AtNode(node, PlanNode(steps_.emplace_back(Step{&node}))));
+  }
+  const Values& outputs = function_.outputs();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Slot* slot = &SlotOf(outputs[i]);
+    // A loop copies each result over the input at its position, so another input needs a copy.
+    if (slot->place == Slot::kInput &&
+        (i >= inputs.size() || function_.inputs()[i] != outputs[i])) {
+      slot = &(moved_inputs_[i] = {Slot::kHeap, slot->fact});
+    }
+    outputs_.push_back(&slot->tensor);
+  }
+  return LayOutArena();
+}
+
+absl::Status FunctionPlan::PlanNode(Step& step) {
+  const Node& node = *step.node;
+  std::vector<Operand> operands;
+  for (const Value* input : node.inputs()) {
+    Slot& slot = SlotOf(input);
+    step.inputs.push_back(&slot);
+    step.input_tensors.push_back(&slot.tensor);
+    operands.push_back({&slot.fact.type, slot.place == Slot::kConstant ? &slot.tensor : nullptr,
+                        slot.fact.elements ? &*slot.fact.elements : nullptr});
+  }
+  FL_ASSIGN_OR_RETURN(std::vector<Fact> results, node.op().Infer(operands));
+  for (const Value* output : node.outputs()) {
+    Slot* slot = step.outputs.emplace_back(&SlotOf(output));
+    slot->fact = std::move(results[output->index()]);
+    slot->fact.type.quantization = output->quantization();
+  }
+  const bool is_control_flow = !node.op().callees().empty();
+  if (is_control_flow) PlanControlFlow(session_, step);
+  for (Slot* output : step.outputs) PlaceResult(*output);
+  if (is_control_flow) return absl::OkStatus();
+  if (!StateStore::Runs(node.op())) return PlanKernel(step);
+  step.run = [&state = session_.state](const Step& self) {
+    return state.Run(self.node->op(), self.input_tensors, self.outputs);
+  };
+  return absl::OkStatus();
+}
+
+absl::Status FunctionPlan::PlanKernel(Step& step) {
+  if (step.outputs.size() == 1 && TakeInferredElements(*step.outputs[0])) return absl::OkStatus();
+  if (IsAlias(step)) return absl::OkStatus();
+  Workspace& workspace = session_.workspace;
+  NodeKernel kernel(step.node->op(), step.inputs, step.outputs);
+
+  // Computed now, weights that are stored as halves or integers get packed like any others.
+  if (step.node->op().traits().effect == Effect::kNone &&
+      std::all_of(step.inputs.begin(), step.inputs.end(),
+                  [](const Slot* input) { return input->place == Slot::kConstant; })) {
+    for (Slot* output : step.outputs) output->place = Slot::kHeap;
+    FL_RETURN_IF_ERROR(kernel.InferAndRun(workspace));
+    for (Slot* output : step.outputs) {
+      output->place = Slot::kConstant;
+      output->fact.type.shape = Shape(output->tensor.dims());
+    }
+    return absl::OkStatus();
+  }
+
+  const bool gives_strings = step.outputs[0]->fact.type.dtype == DType::kString;
+  if (!AllStatic(step.inputs) || !AllStatic(step.outputs) || gives_strings) {
+    step.run = [&workspace, kernel = std::move(kernel)](const Step&) mutable {
+      return kernel.InferAndRun(workspace);
+    };
+    return absl::OkStatus();
+  }
+  for (const Slot* output : step.outputs) {
+    FL_RETURN_IF_ERROR(
+        CheckAllocation(output->tensor.byte_size(), workspace.options.max_tensor_bytes));
+  }
+  FL_RETURN_IF_ERROR(kernel.Prepare(workspace));
+  step.run = [&workspace, kernel = std::move(kernel)](const Step&) {
+    return kernel.Run(workspace);
+  };
+  return absl::OkStatus();
+}
+
+absl::Status FunctionPlan::LayOutArena() {
+  std::vector<int> block_of(slots_.size(), -1);
+  const auto keep_until = [&](const Value* value, int node) {
+    if (block_of[value->id()] >= 0) blocks_[block_of[value->id()]].last_node = node;
+  };
+  int position = 0;
+  for (const Step& step : steps_) {
+    for (const Value* input : step.node->inputs()) keep_until(input, position);
+    for (const Value* output : step.node->outputs()) {
+      const Slot& slot = slots_[output->id()];
+      if (IsAlias(step)) {
+        block_of[output->id()] = block_of[step.node->input(0)->id()];
+      } else if (slot.place == Slot::kArena) {
+        block_of[output->id()] = static_cast<int>(blocks_.size());
+        blocks_.push_back({output, 0, slot.tensor.byte_size(), position, position});
+      }
+    }
+    ++position;
+  }
+  for (const Value* output : function_.outputs()) keep_until(output, std::max(position - 1, 0));
+
+  const size_t size = PlanArena(blocks_);
+  FL_RETURN_IF_ERROR(CheckAllocation(size, session_.workspace.options.max_tensor_bytes));
+  arena_.Reserve(size);
+  for (size_t id = 0; id < slots_.size(); ++id) {
+    if (block_of[id] >= 0) slots_[id].tensor.Bind(arena_.data() + blocks_[block_of[id]].offset);
+  }
+  return absl::OkStatus();
+}
+
+bool FunctionPlan::Fits(TensorRefs inputs) const {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (slots_[function_.inputs()[i]->id()].tensor.dims() != inputs[i]->dims()) return false;
+  }
+  return true;
+}
+
+const Shape& FunctionPlan::output_shape(size_t index) const {
+  return slots_[function_.outputs()[index]->id()].fact.type.shape;
+}
+
+absl::Status FunctionPlan::RunStep(const Step& step) const {
+  FL_RETURN_IF_ERROR(session_.CheckCancelled());
+  RunObserver* observer = session_.workspace.options.observer;
+  if (observer != nullptr) observer->BeforeNode(*step.node);
+  if (step.run) FL_RETURN_IF_ERROR(step.run(step));
+  if (observer != nullptr) {
+    observer->AfterNode(*step.node, step.input_tensors);
+    for (const Value* output : step.node->outputs()) {
+      observer->OnValue(function_, *output, slots_[output->id()].tensor);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<TensorRefs> FunctionPlan::Run(TensorRefs inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value* input = function_.inputs()[i];
+    Tensor& tensor = slots_[input->id()].tensor;
+    if (input->dtype() == DType::kString) {
+      tensor = *inputs[i];
+    } else {
+      tensor.Bind(inputs[i]->raw());
+    }
+    if (RunObserver* observer = session_.workspace.options.observer) {
+      observer->OnValue(function_, *input, tensor);
+    }
+  }
+  for (const Step& step : steps_) FL_RETURN_IF_ERROR(AtNode(*step.node, RunStep(step)));
+  for (auto& [index, slot] : moved_inputs_) {
+    FL_RETURN_IF_ERROR(slot.CopyFrom(slots_[function_.outputs()[index]->id()].tensor));
+  }
+  return TensorRefs(outputs_);
+}
+
+}  // namespace flatlite
