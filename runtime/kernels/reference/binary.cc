@@ -58,20 +58,6 @@ RowFunction QuantizedRow(DType dtype, Function function) {
   });
 }
 
-RowFunction SquaredDifferenceRow(DType dtype, const Quantization& a, const Quantization& b,
-                                 const Quantization& y) {
-  AddParams params = MakeAddParams(dtype, a, b, y, Activation::kNone);
-  params.left_shift = dtype == DType::kI16 ? 0 : 7;
-  const double common_scale = 2.0 * std::max(a.scale(), b.scale());
-  params.result_multiplier = QuantizeMultiplier(
-      common_scale * common_scale / std::ldexp(double{y.scale()}, 2 * params.left_shift));
-  return QuantizedRow(dtype, [params](int32_t first, int32_t second) {
-    const int64_t difference = params.ScaleA(first) - params.ScaleB(second);
-    const auto square = static_cast<int32_t>(std::min<int64_t>(difference * difference, INT32_MAX));
-    return params.output(Rescale(square, params.result_multiplier));
-  });
-}
-
 RowFunction PreluRow(DType dtype, const Quantization& x, const Quantization& alpha,
                      const Quantization& y) {
   const MulParams below = MakeMulParams(dtype, x, alpha, y, Activation::kNone);
@@ -124,7 +110,11 @@ RowFunction FindQuantizedRow(const ops::Binary& op, const Call& call) {
       return QuantizedRow(dtype, [add](int32_t p, int32_t q) { return add.Sub(p, q); });
     case ops::Binary::kMul:
       return QuantizedRow(dtype, [mul](int32_t p, int32_t q) { return mul.Mul(p, q); });
-    case ops::Binary::kSquaredDifference: return SquaredDifferenceRow(dtype, a, b, y);
+    case ops::Binary::kSquaredDifference:
+      return QuantizedRow(
+          dtype, [params = MakeSquaredDifferenceParams(dtype, a, b, y)](int32_t p, int32_t q) {
+            return params.SquaredDifference(p, q);
+          });
     case ops::Binary::kPrelu: return PreluRow(dtype, a, b, y);
     default: return nullptr;
   }
@@ -135,7 +125,7 @@ RowFunction FindPlainRow(const ops::Binary& op, DType dtype) {
   const BinaryRow combine = FindBinaryRow(op.kind, dtype);
   if (op.activation == Activation::kNone) return combine;
   const ClampRow clamp = FindClampRow(dtype);
-  if (combine == nullptr || clamp == nullptr || op.kind > ops::Binary::kDiv) return nullptr;
+  if (combine == nullptr || clamp == nullptr) return nullptr;
   return [combine, clamp, bounds = BoundsOf(op.activation)](const RowOperands& row) {
     combine(row);
     clamp(row.result, row.result, row.count, bounds);
@@ -146,8 +136,7 @@ RowFunction FindPlainRow(const ops::Binary& op, DType dtype) {
 
 Prepared Prepare(const ops::Binary& op, Setup& setup) {
   const DType dtype = setup.input(0).dtype();
-  if (dtype == DType::kString &&
-      (op.kind == ops::Binary::kEqual || op.kind == ops::Binary::kNotEqual)) {
+  if (dtype == DType::kString) {
     return OnNumberedStrings([op](Setup& numbered) { return Prepare(op, numbered); });
   }
   RowFunction combine = IsQuantized(setup.input(0)) || IsQuantized(setup.input(1))

@@ -88,10 +88,7 @@ void ConvertElements(DType from_type, const void* from, DType to_type, void* to,
   });
 }
 
-Prepared Prepare(const ops::Cast&, Setup& setup) {
-  for (const DType dtype : {setup.input(0).dtype(), setup.output().dtype()}) {
-    if (dtype == DType::kString || dtype == DType::kHandle) return NoKernel(setup);
-  }
+Prepared Prepare(const ops::Cast&, Setup&) {
   return Infallible([](const Call& call) {
     const Tensor& x = call.input(0);
     Tensor& y = call.output();

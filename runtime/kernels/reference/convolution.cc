@@ -1,5 +1,4 @@
 // The geometry of convolutions. One of two dimensions is one of three with a depth of one.
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -87,7 +86,6 @@ Prepared PrepareConvolution(WeightedLayer layer, const Window& window, FilterLay
   const int first_tap_axis = spatial == 2 ? 1 : 0;
   const int64_t inputs = x.dim(-1);
   const int64_t outputs = y.dim(-1);
-  FL_REQUIRE(x.dim(0) == y.dim(0), "the result must have a batch of ", x.dim(0));
 
   ConvolutionGeometry geometry{.batches = x.dim(0), .input_channels = inputs};
   for (int i = 0; i < spatial; ++i) {
@@ -104,12 +102,12 @@ Prepared PrepareConvolution(WeightedLayer layer, const Window& window, FilterLay
   switch (layout) {
     case FilterLayout::kOTI:
       mixing.depth = filter.dim(3);
-      mixing.groups = inputs > 0 && mixing.depth > 0 ? inputs / mixing.depth : 1;
+      mixing.groups = inputs / mixing.depth;
       mixing.weight_channel_stride = CountOf(filter, 1, 4);
       break;
     case FilterLayout::kDepthwise:
-      mixing.depth = std::min<int64_t>(inputs, 1);
-      mixing.groups = std::max<int64_t>(inputs, 1);
+      mixing.depth = 1;
+      mixing.groups = inputs;
       layer.channel_axis = 3;
       break;
     case FilterLayout::kTIO:
@@ -121,10 +119,6 @@ Prepared PrepareConvolution(WeightedLayer layer, const Window& window, FilterLay
       layer.channel_axis = 3;
       break;
   }
-  FL_REQUIRE(mixing.groups > 0 && mixing.groups * mixing.depth == inputs &&
-                 outputs % mixing.groups == 0 && filter.dim(layer.channel_axis) == outputs,
-             "a filter of shape ", filter.dims(), " does not lead from ", inputs, " channels to ",
-             outputs);
   mixing.channels = outputs / mixing.groups;
   layer.block = CountOf(x, 1, x.rank());
   return PrepareWeighted(layer, setup, geometry);

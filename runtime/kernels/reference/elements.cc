@@ -61,10 +61,7 @@ absl::StatusOr<int> AxisOf(int64_t axis, int rank) {
   return *normal;
 }
 
-absl::StatusOr<int> AxisOf(const Tensor& axis, int rank) {
-  FL_REQUIRE(axis.size() == 1, "the axis must be one number, but has ", axis.size());
-  return AxisOf(axis.IntAt(0), rank);
-}
+absl::StatusOr<int> AxisOf(const Tensor& axis, int rank) { return AxisOf(axis.IntAt(0), rank); }
 
 void FillElements(std::byte* to, const std::byte* element, size_t element_size, int64_t count) {
   if (count == 0) return;

@@ -11,7 +11,7 @@ namespace flatlite {
 // Stands for fraction * 2^(shift - 31).
 struct Multiplier {
   int32_t fraction = 0;
-  int32_t shift = 0;  // From -31 to 30.
+  int32_t shift = 0;  // From -62 to 30. QuantizeMultiplier gives none below -31.
 
   int left_shift() const { return std::max(shift, 0); }
   int right_shift() const { return std::max(-shift, 0); }

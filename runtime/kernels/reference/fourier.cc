@@ -1,6 +1,5 @@
 // The Fourier transform of real matrices, computed in float64.
 #include <algorithm>
-#include <bit>
 #include <complex>
 #include <cstdint>
 #include <numbers>
@@ -66,12 +65,8 @@ void TransformMatrices(int64_t height, int64_t width, const Call& call) {
 }  // namespace
 
 Prepared Prepare(const ops::Rfft2D&, Setup& setup) {
-  if (setup.input(0).dtype() != DType::kF32) return NoKernel(setup);
   const int64_t height = setup.output().dim(-2);
   const int64_t width = std::max<int64_t>(2 * (setup.output().dim(-1) - 1), 1);
-  if (!std::has_single_bit<uint64_t>(height) || !std::has_single_bit<uint64_t>(width)) {
-    return Unsupported("the lengths of a Fourier transform must be powers of two");
-  }
   setup.ReserveScratch((height * width + std::max(height, width) / 2) * sizeof(WideComplex));
   return Infallible([=](const Call& call) { TransformMatrices(height, width, call); });
 }

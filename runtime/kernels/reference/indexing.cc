@@ -69,8 +69,6 @@ absl::Status ScatterAndAdd(BinaryRow add, const Call& call) {
   const Tensor& index_tensor = call.input(0);
   const Tensor& updates = call.input(1);
   Tensor& y = call.output();
-  FL_REQUIRE(index_tensor.rank() > 0 && index_tensor.dim(-1) <= y.rank(), "indices of shape ",
-             index_tensor.dims(), " do not fit ", y.dims());
   const auto depth = static_cast<int>(index_tensor.dim(-1));
   const int64_t rows = CountOf(index_tensor, 0, index_tensor.rank() - 1);
   const int64_t width = CountOf(y, depth, y.rank());
@@ -131,11 +129,7 @@ absl::Status Move(const ops::Select&, const Call& call) {
 
 absl::Status Move(const ops::SelectRows&, const Call& call) {
   const int64_t rows = call.input(0).size();
-  const int64_t size = call.output().size();
-  FL_REQUIRE(
-      rows > 0 && size % rows == 0 && call.input(1).size() == size && call.input(2).size() == size,
-      "the condition and the choices do not fit shape ", call.output().dims());
-  const int64_t width = size / rows;
+  const int64_t width = call.output().size() / rows;
   Walk walk;
   walk.Add(rows, {width, 1, width, width});
   walk.Add(width, {1, 0, 1, 1});
@@ -167,7 +161,6 @@ absl::Status Move(const ops::OneHot& op, const Call& call) {
   const Tensor& on = call.input(2);
   const Tensor& off = call.input(3);
   Tensor& y = call.output();
-  FL_REQUIRE(on.size() == 1 && off.size() == 1, "the two values must be one element each");
   FL_ASSIGN_OR_RETURN(const int axis, AxisOf(op.axis, y.rank()));
   const AroundAxis around = Around(y, axis);
   const size_t size = SizeOf(y.dtype());
@@ -188,10 +181,6 @@ absl::Status Move(const ops::SparseToDense&, const Call& call) {
   const Tensor& values = call.input(2);
   Tensor& y = call.output();
   const int64_t rows = indices.rank() == 0 ? 1 : indices.dim(0);
-  FL_REQUIRE(indices.size() == rows * y.rank(), "indices of shape ", indices.dims(), " do not fit ",
-             y.dims());
-  FL_REQUIRE((values.size() == 1 || values.size() == rows) && call.input(3).size() == 1,
-             "it needs one default, and one value in all or for each index");
   const size_t size = SizeOf(y.dtype());
   FillElements(y.mutable_raw(), call.input(3).raw(), size, y.size());
   for (int64_t row = 0; row < rows; ++row) {
@@ -204,7 +193,7 @@ absl::Status Move(const ops::SparseToDense&, const Call& call) {
 
 Prepared Prepare(const ops::EmbeddingLookup&, Setup& setup) {
   const Tensor& table = setup.input(1);
-  if (table.dtype() == setup.output().dtype() && table.dtype() != DType::kString) {
+  if (table.dtype() == setup.output().dtype()) {
     return Kernel([](const Call& call) {
       return GatherSlices(call.input(1), call.input(0), 0, 0, call.output());
     });
@@ -224,10 +213,6 @@ Prepared Prepare(const ops::ScatterNd&, Setup& setup) {
   return Kernel([add](const Call& call) { return ScatterAndAdd(add, call); });
 }
 
-Prepared Prepare(const ops::Where&, Setup& setup) {
-  const DType dtype = setup.input(0).dtype();
-  if (!IsFloat(dtype) && !IsInteger(dtype) && dtype != DType::kBool) return NoKernel(setup);
-  return Kernel(ListNonZero);
-}
+Prepared Prepare(const ops::Where&, Setup&) { return Kernel(ListNonZero); }
 
 }  // namespace flatlite::reference

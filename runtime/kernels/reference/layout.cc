@@ -68,7 +68,6 @@ absl::Status Move(const ops::Transpose&, const Call& call) {
   const Tensor& x = call.input(0);
   const Tensor& permutation = call.input(1);
   Tensor& y = call.output();
-  FL_REQUIRE(permutation.size() == x.rank(), "the permutation needs ", x.rank(), " axes");
   const PerAxis from = StridesOf(x);
   const PerAxis to = StridesOf(y);
   PerAxis used{};
@@ -139,9 +138,8 @@ absl::Status Move(const ops::ReverseSequence& op, const Call& call) {
   const Tensor& x = call.input(0);
   const Tensor& lengths = call.input(1);
   Tensor& y = call.output();
-  FL_ASSIGN_OR_RETURN(const int time, AxisOf(op.sequence_axis, x.rank()));
-  FL_ASSIGN_OR_RETURN(const int batch, AxisOf(op.batch_axis, x.rank()));
-  FL_REQUIRE(time != batch && lengths.size() == x.dim(batch), "each sequence needs one length");
+  const int time = op.sequence_axis;
+  const int batch = op.batch_axis;
   CopyBytes(y.mutable_raw(), x.raw(), x.byte_size());
   const PerAxis strides = StridesOf(x);
   for (int64_t sequence = 0; sequence < lengths.size(); ++sequence) {

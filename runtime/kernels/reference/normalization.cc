@@ -1,6 +1,5 @@
 // Kernels that normalize along the last axis.
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "runtime/kernels/reference/elements.h"
+#include "runtime/kernels/reference/exponentials.h"
 #include "runtime/kernels/reference/fixed_functions.h"
 #include "runtime/kernels/reference/operators.h"
 #include "runtime/kernels/reference/quantized_params.h"
@@ -20,7 +20,7 @@ template <class T, class Normalize>
 Kernel RowKernel(Normalize normalize) {
   return Infallible([normalize = std::move(normalize)](const Call& call) {
     const Tensor& x = call.input(0);
-    const int64_t width = x.rank() > 0 ? x.dim(-1) : 1;
+    const int64_t width = x.dim(-1);
     for (int64_t first = 0; first < x.size(); first += width) {
       normalize(x.values<T>().subspan(first, width), call.output().mutable_data<T>() + first);
     }
@@ -46,51 +46,12 @@ OutputStage ResultStage(const Call& call) {
   return MakeOutputStage(call.output().dtype(), *call.output().quantization());
 }
 
-// For 8-bit levels, by how far each lies below the largest of its row.
-class Exponentials {
- public:
-  explicit Exponentials(double scale) : multiplier_(QuantizeMultiplier(scale * 0x1p26)) {
-    // Beyond this distance the exponent does not fit, and the exponential counts as zero.
-    reach_ = (31 << 26) >> multiplier_.left_shift();
-    for (int below = 0; below <= std::min(reach_, 255); ++below) {
-      table_[below] = ExpOfNegative(Exponent(below));
-    }
-  }
-
-  Multiplier multiplier() const { return multiplier_; }
-  int32_t reach() const { return reach_; }
-  // In Q5.
-  int32_t Exponent(int32_t below) const { return Rescale(-below, multiplier_); }
-  // In Q0.
-  int32_t operator[](int32_t below) const { return table_[below]; }
-
-  // In Q12, but with more room.
-  template <class T>
-  int64_t Sum(std::span<const T> row, T largest) const {
-    int64_t sum = 0;
-    for (const T level : row) sum += RoundingShiftRight(table_[largest - level], 12);
-    return sum;
-  }
-
- private:
-  Multiplier multiplier_;
-  int32_t reach_;
-  std::array<int32_t, 256> table_{};
-};
-
 template <class T>
 Kernel NarrowSoftmax(const Exponentials& exps, OutputStage output) {
   return RowKernel<T>([=](std::span<const T> row, T* y) {
     const T largest = Largest(row);
-    const auto sum = static_cast<uint64_t>(exps.Sum(row, largest));
-    // The sum is (1 + fraction) * 2^(bits - 20).
-    const int bits = static_cast<int>(std::bit_width(sum));
-    const auto fraction = static_cast<int32_t>((sum << (64 - bits) >> 32) & INT32_MAX);
-    const int32_t reciprocal = OneOverOnePlus(fraction);
-    for (const T level : row) {
-      const int32_t share = HighProduct(reciprocal, exps[largest - level]);
-      *y++ = static_cast<T>(output(RoundingShiftRight(share, std::min(bits + 3, 62))));
-    }
+    const Multiplier share = ShareMultiplier(exps.Sum(row, largest));
+    for (const T level : row) *y++ = static_cast<T>(output(Rescale(exps[largest - level], share)));
   });
 }
 

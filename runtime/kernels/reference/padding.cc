@@ -16,7 +16,6 @@ struct Margins {
 
 // Reads a pair for each of `count` axes, from `first_axis` on.
 absl::StatusOr<Margins> ReadMargins(const Tensor& pairs, int first_axis, int count) {
-  FL_REQUIRE(pairs.size() == 2 * count, "it needs two margins for each of ", count, " axes");
   Margins margins;
   for (int i = 0; i < 2 * count; ++i) {
     const int64_t margin = pairs.IntAt(i);
@@ -50,7 +49,6 @@ absl::Status MoveBlocks(const Call& call, bool to_batch) {
   const Tensor& space = to_batch ? call.input(0) : call.output();
   const Tensor& batched = to_batch ? call.output() : call.input(0);
   const int rank = space.rank();
-  FL_REQUIRE(call.input(1).size() < rank, "the block has too many axes");
   const auto spatial = static_cast<int>(call.input(1).size());
   FL_ASSIGN_OR_RETURN(const Margins margins, ReadMargins(call.input(2), 1, spatial));
   PerAxis block;
@@ -101,7 +99,6 @@ absl::Status MoveBlocks(const Call& call, bool to_batch) {
 absl::Status Move(const ops::Pad&, const Call& call) {
   Tensor& y = call.output();
   if (const Tensor* value = call.optional_input(2)) {
-    FL_REQUIRE(value->size() == 1, "the value to pad with must be one element");
     FillElements(y.mutable_raw(), value->raw(), SizeOf(y.dtype()), y.size());
   } else {
     FillWithZero(y);

@@ -69,8 +69,6 @@ absl::Status RunFakeQuant(const ops::FakeQuant& op, const Call& call) {
   if (ranges != 1) {
     FL_ASSIGN_OR_RETURN(axis, AxisOf(op.axis, x.rank()));
   }
-  FL_REQUIRE(call.input(2).size() == ranges && (ranges == 1 || ranges == x.dim(axis)), ranges,
-             " ranges do not fit shape ", x.dims());
   const float lowest = op.narrow_range ? 1 : 0;
   const float highest = std::ldexp(1.0F, op.bits) - 1;
   const auto* reals = x.data<float>();
@@ -122,10 +120,7 @@ Prepared Prepare(const ops::Dequantize&, Setup& setup) {
   return Infallible(VisitQuantized(x.dtype(), []<class T>(T) { return &DequantizeLevels<T>; }));
 }
 
-Prepared Prepare(const ops::FakeQuant& op, Setup& setup) {
-  for (int i = 0; i < setup.input_count(); ++i) {
-    if (setup.input(i).dtype() != DType::kF32) return NoKernel(setup);
-  }
+Prepared Prepare(const ops::FakeQuant& op, Setup&) {
   return Kernel([op](const Call& call) { return RunFakeQuant(op, call); });
 }
 

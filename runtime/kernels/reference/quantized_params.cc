@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/kernels/reference/elements.h"
+
 namespace flatlite {
 
 OutputStage MakeOutputStage(DType dtype, const Quantization& result, Bounds bounds) {
@@ -51,6 +53,16 @@ AddParams MakeAddParams(DType dtype, const Quantization& a, const Quantization& 
           .output = MakeOutputStage(dtype, result, BoundsOf(activation))};
 }
 
+AddParams MakeSquaredDifferenceParams(DType dtype, const Quantization& a, const Quantization& b,
+                                      const Quantization& result) {
+  AddParams params = MakeAddParams(dtype, a, b, result, Activation::kNone);
+  params.left_shift = dtype == DType::kI16 ? 0 : 7;
+  const double common_scale = 2.0 * std::max(a.scale(), b.scale());
+  params.result_multiplier = QuantizeMultiplier(
+      common_scale * common_scale / std::ldexp(double{result.scale()}, 2 * params.left_shift));
+  return params;
+}
+
 MulParams MakeMulParams(DType dtype, const Quantization& a, const Quantization& b,
                         const Quantization& result, Activation activation) {
   return {.a_zero_point = static_cast<int32_t>(a.zero_point()),
@@ -65,6 +77,19 @@ Multiplier MeanMultiplier(const Quantization& input, const Quantization& result,
   const int log_count = static_cast<int>(std::bit_width(static_cast<uint64_t>(count))) - 1;
   const int shift = std::min({log_count, 32, 31 + ratio.shift});
   return {static_cast<int32_t>((int64_t{ratio.fraction} << shift) / count), ratio.shift - shift};
+}
+
+BlockQuantizer::BlockQuantizer(float lo, float hi, bool asymmetric) {
+  const double scale = asymmetric ? (double{hi} - lo) / 255 : std::max(hi, -lo) / 127.0;
+  scale_ = scale > 0 ? static_cast<float>(scale) : 1;
+  inverse_scale_ = asymmetric || scale == 0 ? 1 / scale_ : 127 / std::max(hi, -lo);
+  zero_point_ =
+      asymmetric ? reference::SaturatingCast<int8_t>(std::round(INT8_MIN - lo / scale)) : 0;
+}
+
+int8_t BlockQuantizer::operator()(float real) const {
+  const float level = static_cast<float>(zero_point_) + real * inverse_scale_;
+  return reference::SaturatingCast<int8_t>(std::round(level));
 }
 
 }  // namespace flatlite

@@ -35,7 +35,7 @@ std::vector<Multiplier> ConvolutionMultipliers(const Quantization& input,
 std::vector<Multiplier> MatrixMultipliers(const Quantization& input, const Quantization& weights,
                                           const Quantization& result, int64_t channels);
 
-// Addition and subtraction bring both operands to one fine scale first.
+// Sums and differences bring both operands to one fine scale first.
 struct AddParams {
   int32_t a_zero_point = 0;
   int32_t b_zero_point = 0;
@@ -57,10 +57,17 @@ struct AddParams {
   int32_t Sub(int32_t a, int32_t b) const {
     return output(Rescale(ScaleA(a) - ScaleB(b), result_multiplier));
   }
+  int32_t SquaredDifference(int32_t a, int32_t b) const {
+    const int64_t difference = ScaleA(a) - ScaleB(b);
+    const auto square = static_cast<int32_t>(std::min<int64_t>(difference * difference, INT32_MAX));
+    return output(Rescale(square, result_multiplier));
+  }
 };
 
 AddParams MakeAddParams(DType dtype, const Quantization& a, const Quantization& b,
                         const Quantization& result, Activation activation);
+AddParams MakeSquaredDifferenceParams(DType dtype, const Quantization& a, const Quantization& b,
+                                      const Quantization& result);
 
 struct MulParams {
   int32_t a_zero_point = 0;
@@ -79,5 +86,21 @@ MulParams MakeMulParams(DType dtype, const Quantization& a, const Quantization& 
 
 // Takes the sum of `count` elements, less their zero points, to their mean at the result's scale.
 Multiplier MeanMultiplier(const Quantization& input, const Quantization& result, int64_t count);
+
+// How a hybrid kernel quantizes a block of its float input: a row of a matrix, or a whole image.
+class BlockQuantizer {
+ public:
+  // For elements from `lo` to `hi`, a range that holds zero.
+  BlockQuantizer(float lo, float hi, bool asymmetric);
+
+  float scale() const { return scale_; }
+  int32_t zero_point() const { return zero_point_; }
+  int8_t operator()(float real) const;
+
+ private:
+  float scale_;
+  float inverse_scale_;
+  int32_t zero_point_;
+};
 
 }  // namespace flatlite

@@ -96,8 +96,6 @@ Prepared Prepare(const ops::Random& op, Setup&) {
 }
 
 Prepared Prepare(const ops::Multinomial& op, Setup& setup) {
-  if (setup.input(0).dtype() != DType::kF32) return NoKernel(setup);
-  FL_REQUIRE(setup.input(0).dim(1) > 0, "there are no classes to draw from");
   setup.ReserveScratch(setup.input(0).dim(1) * sizeof(double));
   return Infallible([generator = Philox(op.seed, op.seed2)](const Call& call) mutable {
     DrawClasses(generator, call);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "runtime/kernels/reference/elements.h"
 #include "runtime/kernels/reference/operators.h"
@@ -28,8 +29,7 @@ absl::StatusOr<Reduction> PlanReduction(const Call& call) {
   PerAxis kept{};
   std::copy(x.dims().begin(), x.dims().end(), kept.begin());
   Reduction reduction{call};
-  // A scalar is its own reduction along any axis, as in LiteRT.
-  for (int64_t i = 0; i < axes.size() && x.rank() > 0; ++i) {
+  for (int64_t i = 0; i < axes.size(); ++i) {
     FL_ASSIGN_OR_RETURN(const int axis, AxisOf(axes.IntAt(i), x.rank()));
     reduction.count *= std::exchange(kept[axis], 1);
   }

@@ -51,7 +51,6 @@ absl::Status Move(const ops::Squeeze&, const Call& call) { return CopyWhole(call
 absl::Status Move(const ops::Fill&, const Call& call) {
   const Tensor& value = call.input(1);
   Tensor& y = call.output();
-  FL_REQUIRE(value.size() == 1, "the value to fill with must be one element");
   FillElements(y.mutable_raw(), value.raw(), SizeOf(y.dtype()), y.size());
   return absl::OkStatus();
 }
@@ -83,8 +82,6 @@ Prepared Prepare(const ops::RankOf&, Setup&) {
 Prepared Prepare(const ops::BroadcastShapes&, Setup&) { return Kernel(RunBroadcastShapes); }
 
 Prepared Prepare(const ops::Range&, Setup& setup) {
-  FL_REQUIRE(setup.input(0).size() == 1 && setup.input(2).size() == 1,
-             "the start and the step must be one number each");
   const auto run = VisitNumber(setup.output().dtype(), []<class T>(T) { return &RunRange<T>; });
   if (run == nullptr) return NoKernel(setup);
   return Infallible(run);

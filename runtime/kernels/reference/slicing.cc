@@ -55,7 +55,6 @@ void SetDiagonals(const Tensor& diagonals, Tensor& y) {
 absl::Status Move(const ops::Slice&, const Call& call) {
   const Tensor& x = call.input(0);
   const Tensor& begin = call.input(1);
-  FL_REQUIRE(begin.size() == x.rank(), "the slice needs a start for each of ", x.rank(), " axes");
   AxisSlices slices;
   for (int axis = 0; axis < x.rank(); ++axis) {
     slices[axis] = {begin.IntAt(axis), 1, call.output().dim(axis)};
@@ -79,15 +78,12 @@ absl::Status Move(const ops::DynamicUpdateSlice&, const Call& call) {
   const Tensor& update = call.input(1);
   const Tensor& start = call.input(2);
   Tensor& y = call.output();
-  FL_REQUIRE(start.size() == y.rank() && update.rank() == y.rank(),
-             "the update and its start need ", y.rank(), " axes");
   const PerAxis from = StridesOf(update);
   const PerAxis to = StridesOf(y);
   int64_t first = 0;
   Walk walk;
   for (int axis = 0; axis < y.rank(); ++axis) {
     const int64_t room = y.dim(axis) - update.dim(axis);
-    FL_REQUIRE(room >= 0, "an update of shape ", update.dims(), " does not fit ", y.dims());
     first += std::clamp<int64_t>(start.IntAt(axis), 0, room) * to[axis];
     walk.Add(update.dim(axis), {to[axis], from[axis]});
   }
@@ -104,8 +100,6 @@ absl::Status Move(const ops::MatrixDiag&, const Call& call) {
 
 absl::Status Move(const ops::MatrixSetDiag&, const Call& call) {
   Tensor& y = call.output();
-  FL_REQUIRE(call.input(1).size() == y.size() / std::max(y.dim(-2), y.dim(-1)),
-             "the diagonals do not fit matrices of shape ", y.dims());
   CopyBytes(y.mutable_raw(), call.input(0).raw(), y.byte_size());
   SetDiagonals(call.input(1), y);
   return absl::OkStatus();

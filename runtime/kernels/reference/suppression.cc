@@ -77,11 +77,6 @@ void Suppress(const Call& call) {
 }  // namespace
 
 Prepared Prepare(const ops::NonMaxSuppression&, Setup& setup) {
-  for (int i = 0; i < setup.input_count(); ++i) {
-    if (i != 2 && setup.input(i).dtype() != DType::kF32) return NoKernel(setup);
-    FL_REQUIRE(i < 2 || setup.input(i).size() == 1, "each threshold must be one number");
-  }
-  FL_REQUIRE(setup.input(0).size() == 4 * setup.input(1).size(), "each box needs one score");
   setup.ReserveScratch(setup.input(1).size() * sizeof(CandidateBox));
   return Infallible(&Suppress);
 }

@@ -86,7 +86,7 @@ Kernel ComplexKernel(UnaryOp::Kind kind) {
 // Empty where there is none.
 Kernel UnaryKernel(UnaryOp::Kind kind, const Call& call) {
   const DType dtype = call.input(0).dtype();
-  if (kind == UnaryOp::kZerosLike && dtype != DType::kString && dtype != DType::kHandle) {
+  if (kind == UnaryOp::kZerosLike) {
     return Infallible([](const Call& run) { FillWithZero(run.output()); });
   }
   if (IsQuantized(call.input(0))) {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "runtime/kernels/reference/elements.h"
+#include "runtime/kernels/reference/quantized_params.h"
 
 namespace flatlite::reference {
 namespace {
@@ -175,15 +176,10 @@ class HybridSums final : public SumsOf<int8_t, int8_t> {
       lo = std::min(lo, x[first + i * stride]);
       hi = std::max(hi, x[first + i * stride]);
     }
-    const bool asymmetric = plan_.layer.asymmetric_block;
-    const double scale = asymmetric ? (double{hi} - lo) / 255 : std::max(hi, -lo) / 127.0;
-    scale_ = scale > 0 ? static_cast<float>(scale) : 1;
-    zeros_.input = asymmetric ? SaturatingCast<int8_t>(std::round(INT8_MIN - lo / scale)) : 0;
-    const float inverse = 1 / scale_;
-    for (size_t i = 0; i < levels_.size(); ++i) {
-      const float level = static_cast<float>(zeros_.input) + x[first + i * stride] * inverse;
-      levels_[i] = SaturatingCast<int8_t>(std::round(level));
-    }
+    const BlockQuantizer quantize(lo, hi, plan_.layer.asymmetric_block);
+    scale_ = quantize.scale();
+    zeros_.input = quantize.zero_point();
+    for (size_t i = 0; i < levels_.size(); ++i) levels_[i] = quantize(x[first + i * stride]);
   }
 
   void Emit() override {
@@ -254,8 +250,6 @@ absl::StatusOr<Kernel> PrepareWeighted(const WeightedLayer& layer, Setup& setup,
   const WeightedRun run = FindWeightedRun(x, w, bias, y);
   if (run == nullptr) return NoKernel(setup);
   WeightedPlan plan{.layer = layer};
-  FL_REQUIRE(bias == nullptr || bias->size() == plan.channels(), "the bias must have ",
-             plan.channels(), " elements");
   if (IsQuantized(w)) FL_RETURN_IF_ERROR(CheckWeightQuantization(layer, x, w));
   if (IsQuantized(x)) {
     const auto multipliers = layer.is_matrix_product || w.dtype() == DType::kU8

@@ -8,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "graph/ops/activation.h"
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/reference/quantized_params.h"
 
 namespace flatlite::reference {
 
