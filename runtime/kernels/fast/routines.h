@@ -1,0 +1,211 @@
+// The inner loops, which are compiled once for each instruction set. They know only pointers and
+// counts: the kernels choose what to call, and split the work among threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "graph/ops/activation.h"
+#include "graph/ops/elementwise.h"
+#include "runtime/kernels/reference/quantized_params.h"
+
+namespace flatlite::fast {
+
+inline constexpr int kProductTileRows = 6;
+inline constexpr int kDepthwiseTilePixels = 7;
+// An int8 depthwise filter is summed in float32, which is exact for this many taps.
+inline constexpr int kMaxExactTaps = 128;
+// No instruction set has wider panels.
+inline constexpr int kWidestPanel = 32;
+
+// Takes int32 sums to int8. Each array has an entry for each channel, and a panel to spare.
+struct Requantization {
+  const int32_t* fractions = nullptr;
+  const int32_t* shifts = nullptr;
+  bool all_below_half = false;  // Whether every shift is negative, which saves work.
+  OutputStage output;
+};
+
+// Takes the int32 sums of a hybrid product to float32.
+struct Dequantization {
+  const float* column_scales = nullptr;
+  const float* row_scales = nullptr;
+  const int32_t* row_zero_points = nullptr;
+  int64_t row_step = 0;  // Zero where all rows share one scale and zero point.
+
+  Dequantization From(int64_t row) const {
+    return {column_scales, row_scales + row, row_zero_points + row, row_step};
+  }
+};
+
+// Multiplies rows of the input by panels of weights. A row is a few runs of adjacent elements, so
+// it can be the patch under a filter. Offsets count elements.
+struct Product {
+  const void* input = nullptr;  // float32, or staged int8.
+  int64_t rows = 0;
+  const int64_t* row_offsets = nullptr;
+  std::span<const int64_t> run_offsets;
+  int64_t run_length = 0;  // For integers, a multiple of the depth group.
+
+  const std::byte* panels = nullptr;  // See packing.h.
+  int64_t panel_bytes = 0;
+  int64_t columns = 0;
+  const void* bias = nullptr;  // Optional: int32 for an int8 result, else float32.
+
+  void* output = nullptr;
+  const int64_t* output_offsets = nullptr;  // One for each row.
+
+  Bounds bounds;  // Of a float32 result.
+  // For an int8 result:
+  int32_t input_zero_point = 0;
+  const int32_t* row_terms = nullptr;  // Optional: added to each sum of a row.
+  Requantization requantization;
+  // For a hybrid product:
+  Dequantization dequantization;
+};
+
+// One row of a depthwise convolution's result. A whole tile of pixels and panel of channels is
+// read even where fewer are left, so the input needs that much to spare.
+struct DepthwiseRow {
+  std::span<const float* const> taps;  // What each weight meets at the first pixel.
+  int64_t pixels = 0;
+  int64_t pixel_step = 0;
+  int64_t channels = 0;
+  const float* weights = nullptr;  // [panel][tap][channel]
+  int64_t panel_step = 0;
+  const void* bias = nullptr;  // Optional.
+  void* output = nullptr;
+  Bounds bounds;
+  Requantization requantization;
+};
+
+// Rows of two operands, and the adjacent rows of their result. Strides count elements.
+struct Plane {
+  struct Operand {
+    const std::byte* data = nullptr;
+    int64_t row_stride = 0;
+    int64_t column_stride = 0;  // 1, or 0 where it is broadcast.
+  };
+
+  Operand a;
+  Operand b;
+  std::byte* result = nullptr;
+  int64_t rows = 0;
+  int64_t columns = 0;
+};
+
+// A rectangle of pixels, to be folded into one. Strides count elements.
+struct Patch {
+  const void* first = nullptr;
+  int64_t rows = 0;
+  int64_t row_stride = 0;
+  int64_t columns = 0;
+  int64_t channels = 0;
+};
+
+// All but the last give NaN if they meet one.
+enum class Fold : uint8_t { kSum, kMax, kMin, kMaxNumber };
+
+// Weights for int8 have this many bits below the point.
+inline constexpr int kBilinearBits = 10;
+
+template <class Weight>
+struct BilinearPixel {
+  int64_t left = 0;  // Offsets in a line.
+  int64_t right = 0;
+  Weight right_weight = 0;
+};
+
+// One row of a resized image.
+template <class T, class Weight>
+struct BilinearRow {
+  const T* upper = nullptr;
+  const T* lower = nullptr;
+  Weight lower_weight = 0;
+  std::span<Weight> line;  // Scratch memory as long as an input row, with a panel to spare.
+  std::span<const BilinearPixel<Weight>> pixels;
+  int64_t channels = 0;
+  T* output = nullptr;
+};
+
+using FloatMap = void (*)(const float* from, int64_t count, float* to);
+using FloatPlane = void (*)(const Plane&, Bounds);
+// to[c][r] = from[r][c]. Strides count elements.
+using Transposition = void (*)(const void* from, int64_t from_stride, int64_t rows, int64_t columns,
+                               void* to, int64_t to_stride);
+
+// No routine's result may overlap its operands.
+struct Routines {
+  std::string_view name;
+  // The columns that a product computes at once.
+  int panel_width = 0;
+  // How many adjacent int8 inputs one instruction multiplies and sums.
+  int depth_group = 0;
+  // The bytes of an int8 input once it is staged for a product.
+  int staged_size = 0;
+
+  void (*stage_int8)(const int8_t* from, int64_t count, void* to) = nullptr;
+  void (*fill_staged)(int32_t value, int64_t count, void* to) = nullptr;
+  void (*sum_panel)(const int8_t* weights, int64_t depth, int32_t* sums) = nullptr;
+  void (*product_float)(const Product&) = nullptr;
+  void (*product_int8)(const Product&) = nullptr;
+  void (*product_hybrid)(const Product&) = nullptr;
+
+  void (*depthwise_float)(const DepthwiseRow&) = nullptr;
+  void (*depthwise_int8)(const DepthwiseRow&) = nullptr;
+
+  void (*dequantize)(const int8_t* from, int64_t count, float scale, int32_t zero_point,
+                     float* to) = nullptr;
+  void (*quantize)(const float* from, int64_t count, float scale, int32_t zero_point,
+                   int8_t* to) = nullptr;
+  // As a hybrid kernel does, which rounds after adding the zero point.
+  void (*quantize_block)(const float* from, int64_t count, float scale, int32_t zero_point,
+                         int8_t* to) = nullptr;
+  void (*rescale)(const int32_t* from, int64_t count, Multiplier multiplier,
+                  const OutputStage& output, int8_t* to) = nullptr;
+
+  // The two that find give null for the kinds that they lack.
+  FloatMap (*find_float_map)(ops::Unary::Kind) = nullptr;
+  void (*clamp)(const float* from, int64_t count, Bounds bounds, float* to) = nullptr;
+  void (*leaky_relu)(const float* from, int64_t count, float alpha, float* to) = nullptr;
+  void (*look_up)(const uint8_t* from, int64_t count, const uint8_t* table, uint8_t* to) = nullptr;
+  FloatPlane (*find_float_plane)(ops::Binary::Kind) = nullptr;
+  void (*add_int8)(const Plane&, const AddParams&) = nullptr;
+  void (*subtract_int8)(const Plane&, const AddParams&) = nullptr;
+  void (*squared_difference_int8)(const Plane&, const AddParams&) = nullptr;
+  void (*multiply_int8)(const Plane&, const MulParams&) = nullptr;
+
+  // The float folds divide by `divisor`.
+  void (*fold_patch)(Fold, const Patch&, float divisor, Bounds bounds, float* to) = nullptr;
+  void (*fold_rows)(Fold, const float* from, int64_t rows, int64_t columns, float divisor,
+                    float* to) = nullptr;
+  void (*max_patch_int8)(const Patch&, const OutputStage& clamp, int8_t* to) = nullptr;
+  void (*sum_patch_int8)(const Patch&, int32_t* sums) = nullptr;
+  void (*sum_rows_int8)(const int8_t* from, int64_t rows, int64_t columns, int32_t* sums) = nullptr;
+  void (*softmax)(const float* from, int64_t rows, int64_t columns, float beta,
+                  float* to) = nullptr;
+  // Looks up how far each level lies below the largest. Returns the sum of these, in Q12.
+  int64_t (*exponentials_int8)(const int8_t* from, int64_t count, const int32_t* table,
+                               int32_t* to) = nullptr;
+
+  void (*bilinear_float)(const BilinearRow<float, float>&) = nullptr;
+  void (*bilinear_int8)(const BilinearRow<int8_t, int32_t>&) = nullptr;
+
+  // Sizes and strides are in bytes. Made for short rows.
+  void (*copy_rows)(const void* from, int64_t from_stride, int64_t rows, int64_t bytes, void* to,
+                    int64_t to_stride) = nullptr;
+  Transposition transpose_bytes = nullptr;
+  Transposition transpose_words = nullptr;
+
+  // For elements of one byte or four.
+  Transposition Transposer(int64_t size) const {
+    return size == 1 ? transpose_bytes : transpose_words;
+  }
+};
+
+// Those that this processor can run, best first. Empty if it has no SIMD that we know.
+std::span<const Routines* const> AvailableRoutines();
+
+}  // namespace flatlite::fast

@@ -1,0 +1,78 @@
+#include "runtime/kernels/fast/weighted.h"
+
+#include <memory>
+#include <utility>
+
+#include "runtime/kernels/fast/hybrid_input.h"
+#include "runtime/kernels/fast/kernels.h"
+#include "runtime/kernels/fast/work.h"
+#include "runtime/kernels/reference/elements.h"
+
+namespace flatlite::fast {
+
+std::optional<ProductArithmetic> ArithmeticOf(const WeightedOperator& op, const Call& call) {
+  const Tensor& x = call.input(op.input);
+  const Tensor& weights = call.input(1);
+  const Tensor& y = call.output();
+  const Tensor* bias = call.optional_input(op.bias);
+  const auto bias_is = [&](DType dtype) { return bias == nullptr || bias->dtype() == dtype; };
+
+  if (x.dtype() == DType::kF32 && y.dtype() == DType::kF32 && bias_is(DType::kF32)) {
+    if (weights.dtype() == DType::kF32) return ProductArithmetic{.bounds = op.bounds};
+    if (!IsSymmetricInt8(weights)) return std::nullopt;
+    std::vector<float> scales = weights.quantization()->scales;
+    scales.resize(y.dim(-1), float{scales[0]});
+    return ProductArithmetic{.kind = ProductArithmetic::kHybrid,
+                             .bounds = op.bounds,
+                             .weight_scales = std::move(scales)};
+  }
+  if (!IsInt8(x) || !IsInt8(y) || !bias_is(DType::kI32)) return std::nullopt;
+  if (!IsInt8(weights) && !IsSymmetricInt8(weights)) return std::nullopt;
+  const auto multipliers = op.is_matrix ? MatrixMultipliers : ConvolutionMultipliers;
+  return ProductArithmetic{
+      .kind = ProductArithmetic::kInt8,
+      .input_zero_point = reference::ZeroPointOf(x),
+      .requantizer = {
+          multipliers(*x.quantization(), *weights.quantization(), *y.quantization(), y.dim(-1)),
+          MakeOutputStage(DType::kI8, *y.quantization(), op.bounds)}};
+}
+
+Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, ProductShape shape,
+                       Setup& setup) {
+  std::optional<ProductArithmetic> arithmetic = ArithmeticOf(op, setup);
+  if (!arithmetic || !shape.IsCompact()) return {};
+  if (arithmetic->kind != ProductArithmetic::kFloat && !IsSymmetricInt8(setup.input(1))) return {};
+
+  std::optional<HybridInput> hybrid;
+  if (arithmetic->kind == ProductArithmetic::kHybrid) {
+    const int64_t image_size = setup.input(op.input).size() / shape.images;
+    hybrid.emplace(routines, setup, op.input, op.is_matrix ? shape.input_channels : image_size,
+                   op.asymmetric_inputs);
+  }
+  const int threads = WorthSharing(setup.threads(), shape.Cycles()) ? setup.threads().size() : 1;
+  const auto product =
+      std::make_shared<SlidingProduct>(routines, std::move(shape), *std::move(arithmetic), threads);
+  const PackedInput weights(
+      setup, 1, product->PackedForm(), product->packed_bytes(),
+      [product](const std::byte* from, std::byte* to) { product->Pack(from, to); });
+  const ThreadScratch scratch(setup, product->scratch_bytes());
+  return reference::Infallible([=](const Call& call) {
+    const Tensor* bias = call.optional_input(op.bias);
+    ProductOperands operands{.input = call.input(op.input).raw(),
+                             .packed = weights.Get(call),
+                             .bias = bias != nullptr ? bias->raw() : nullptr,
+                             .output = call.output().mutable_raw()};
+    if (hybrid) {
+      const HybridInput::Blocks blocks = hybrid->Quantize(call);
+      operands.input = reinterpret_cast<const std::byte*>(blocks.levels);
+      operands.dequantization = {.row_scales = blocks.scales,
+                                 .row_zero_points = blocks.zero_points,
+                                 .row_step = op.is_matrix ? 1 : 0};
+    }
+    RunTasks(call.threads(), threads > 1, product->task_count(), [&](int64_t task, int thread) {
+      product->RunTask(task, operands, scratch.Get(call, thread));
+    });
+  });
+}
+
+}  // namespace flatlite::fast
