@@ -45,7 +45,8 @@ struct SourceEdge {
 //   _Table      The handle of SourceGraph::tables[`index`].
 // Calls are gone. Reading a variable that nothing writes is a Const, with its `value`. Control flow
 // of either generation is If (condition, arguments...), Case (index, arguments...) or
-// While (state...).
+// While (state...). Every use of a variable that is written is spelled with ReadVariableOp and
+// AssignVariableOp. Operations that only pass a value on, or only check or print it, are gone.
 struct SourceNode {
   std::string op;
   std::vector<SourceEdge> inputs;
@@ -53,7 +54,8 @@ struct SourceNode {
   std::shared_ptr<const SourceAttributes> attributes;  // Never null.
   // In SourceGraph::functions: then and else; condition and body; or the cases.
   std::vector<int> functions;
-  OriginPtr origin;  // Never null.
+  OriginPtr origin;          // Never null.
+  bool has_effects = false;  // Whether it must run even if nothing uses its outputs.
 };
 
 struct SourceFunction {
@@ -83,6 +85,7 @@ struct SourceSignature {
 struct SourceVariable {
   std::string name;  // Unique.
   Tensor initial;
+  Shape shape;  // That of every value which it may take.
 };
 
 // A lookup table that is filled once, before any signature runs.
