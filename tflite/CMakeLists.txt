@@ -1,0 +1,3 @@
+flatlite_library(tflite flatlite_graph)
+target_link_libraries(flatlite_tflite PRIVATE flatlite_tflite_schema)
+flatlite_tests(tflite flatlite_tflite flatlite_tflite_schema)

@@ -1,0 +1,337 @@
+#include "tflite/writer.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "graph/ops/elementwise.h"
+#include "graph/ops/neural.h"
+#include "schema/tflite/model_generated.h"
+#include "support/status.h"
+#include "tflite/buffer_pool.h"
+#include "tflite/builtins.h"
+#include "tflite/metadata_names.h"
+#include "tflite/tensor_types.h"
+
+namespace flatlite {
+namespace {
+
+template <class T>
+using Offset = flatbuffers::Offset<T>;
+
+// LiteRT's convolutions insist on a bias.
+Tensor ZeroBias(const Node& convolution) {
+  const Value& x = *convolution.input(0);
+  const Ints dims{convolution.output()->dim(3).number_or(0)};
+  if (x.quantization() == nullptr) return Tensor::Zeros(x.dtype(), dims);
+  std::vector<float> scales = convolution.input(1)->quantization()->scales;
+  for (float& scale : scales) scale *= x.quantization()->scale();
+  return Tensor::Zeros(x.dtype() == DType::kI16 ? DType::kI64 : DType::kI32, dims)
+      .WithQuantization(PerChannel(std::move(scales), 0));
+}
+
+// What the subgraphs of one file share. Equal vectors and tables are stored once.
+class FileTables {
+ public:
+  flatbuffers::FlatBufferBuilder builder;
+  BufferPool pool;
+  std::vector<std::string> subgraphs;
+  std::vector<Offset<schema::OperatorCode>> codes;
+  Release release = 1'05;
+
+  template <class T>
+  Offset<flatbuffers::Vector<T>> SharedVector(const std::vector<T>& items) {
+    std::string key(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
+    const auto [entry, is_new] = vectors_.try_emplace({sizeof(T), std::move(key)});
+    if (is_new) entry->second = builder.CreateVector(items).o;
+    return entry->second;
+  }
+
+  uint32_t CodeIndex(schema::BuiltinOperator code, BuiltinVersion version) {
+    release = std::max(release, version.release);
+    const auto [entry, is_new] = code_indices_.try_emplace({code, version.version}, codes.size());
+    if (is_new) {
+      const auto short_code = static_cast<int8_t>(
+          std::min(code, schema::BuiltinOperator::PLACEHOLDER_FOR_GREATER_OP_CODES));
+      codes.push_back(schema::CreateOperatorCode(builder, short_code, 0, version.version, code));
+    }
+    return entry->second;
+  }
+
+  // Without a name, the same arguments give the same table.
+  Offset<schema::Tensor> TensorTable(const Type& type, uint32_t buffer, const std::string& name) {
+    std::vector<int32_t> shape;
+    std::vector<int32_t> signature;
+    for (const Dim& dim : type.shape.dims()) {
+      // With every symbol at 1, so that the shapes agree with one another.
+      shape.push_back(static_cast<int32_t>(std::min<int64_t>(dim.number(), INT32_MAX)));
+      signature.push_back(dim.is_number() ? shape.back() : -1);
+    }
+    const auto shape_at = SharedVector(shape);
+    const auto signature_at = signature == shape ? 0 : SharedVector(signature);
+    const auto quantization_at = type.quantization ? QuantizationTable(*type.quantization) : 0;
+    const auto create = [&](Offset<flatbuffers::String> name_at) {
+      return schema::CreateTensor(builder, shape_at, TensorTypeOf(type.dtype), buffer, name_at,
+                                  quantization_at, false, 0, signature_at, type.shape.has_rank());
+    };
+    if (!name.empty()) return create(builder.CreateString(name));
+    const auto [entry, is_new] = tensors_.try_emplace(
+        {shape_at.o, signature_at.o, quantization_at.o, buffer, type.dtype, type.shape.has_rank()});
+    if (is_new) entry->second = create(0).o;
+    return entry->second;
+  }
+
+ private:
+  Offset<schema::QuantizationParameters> QuantizationTable(const Quantization& quantization) {
+    const auto scales = SharedVector(quantization.scales);
+    const auto zero_points = SharedVector(quantization.zero_points);
+    const auto [entry, is_new] =
+        quantizations_.try_emplace({scales.o, zero_points.o, quantization.axis});
+    if (is_new) {
+      entry->second =
+          schema::CreateQuantizationParameters(builder, scales, zero_points, 0, quantization.axis)
+              .o;
+    }
+    return entry->second;
+  }
+
+  absl::flat_hash_map<std::pair<size_t, std::string>, uint32_t> vectors_;
+  std::map<std::tuple<uint32_t, uint32_t, int>, uint32_t> quantizations_;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, DType, bool>, uint32_t> tensors_;
+  std::map<std::pair<schema::BuiltinOperator, int>, uint32_t> code_indices_;
+};
+
+class SubgraphWriter {
+ public:
+  // `signature` is null for a function that only others call.
+  SubgraphWriter(FileTables& file, const Function& function, const Signature* signature,
+                 const WriteOptions& options)
+      : file_(file),
+        function_(function),
+        options_(options),
+        indices_(function.value_id_limit(), -1) {
+    if (signature == nullptr) return;
+    for (size_t i = 0; i < signature->inputs.size(); ++i) {
+      port_names_.emplace(function.inputs()[i], signature->inputs[i]);
+    }
+    for (size_t i = 0; i < signature->outputs.size(); ++i) {
+      port_names_.emplace(function.outputs()[i], signature->outputs[i]);
+    }
+  }
+
+  absl::StatusOr<Offset<schema::SubGraph>> Write() {
+    inputs = IndicesOf(function_.inputs());
+    std::vector<Offset<schema::Operator>> operators;
+    for (const Node& node : function_.nodes()) {
+      const absl::StatusOr<Offset<schema::Operator>> written = WriteNode(node);
+      if (!written.ok()) return InContext(written.status(), Cat("at ", *node.origin()));
+      operators.push_back(*written);
+    }
+    outputs = IndicesOf(function_.outputs());
+    return schema::CreateSubGraphDirect(file_.builder, &tensors_, &inputs, &outputs, &operators,
+                                        options_.strip_names ? nullptr : function_.name().c_str());
+  }
+
+  std::vector<int32_t> inputs;
+  std::vector<int32_t> outputs;
+
+ private:
+  std::string NameOf(const Value* value) const {
+    if (options_.strip_names) return "";
+    if (const auto port = port_names_.find(value); port != port_names_.end()) return port->second;
+    if (!value->name().empty() || value->producer() == nullptr) return value->name();
+    const std::string& layer = value->producer()->origin()->layer;
+    return value->index() == 0 ? layer : Cat(layer, ':', value->index());
+  }
+
+  int32_t Append(Offset<schema::Tensor> table) {
+    tensors_.push_back(table);
+    return static_cast<int32_t>(tensors_.size()) - 1;
+  }
+
+  int32_t ConstantIndex(const Tensor& tensor, const std::string& name) {
+    const auto table = file_.TensorTable(tensor.type(), file_.pool.Add(tensor), name);
+    const auto [entry, is_new] = constants_.try_emplace(table.o);
+    if (is_new) entry->second = Append(table);
+    return entry->second;
+  }
+
+  std::vector<int32_t> IndicesOf(const Values& values) {
+    std::vector<int32_t> indices;
+    for (const Value* value : values) {
+      int32_t& index = indices_[value->id()];
+      if (index < 0) {
+        index = value->constant() ? ConstantIndex(*value->constant(), NameOf(value))
+                                  : Append(file_.TensorTable(value->type(), 0, NameOf(value)));
+      }
+      indices.push_back(index);
+    }
+    return indices;
+  }
+
+  std::vector<int32_t> OperandsOf(const Node& node) {
+    if (node.As<ops::FakeQuant>()) return IndicesOf({node.input(0)});  // The rest are options.
+    std::vector<int32_t> operands = IndicesOf(node.inputs());
+    if (operands.size() == 2 && node.As<ops::FullyConnected>()) operands.push_back(-1);
+    if (operands.size() == 2 && (node.As<ops::Conv2D>() || node.As<ops::DepthwiseConv2D>())) {
+      operands.push_back(ConstantIndex(ZeroBias(node), ""));
+    }
+    return operands;
+  }
+
+  absl::StatusOr<Offset<schema::Operator>> WriteNode(const Node& node) {
+    const Builtin* builtin = BuiltinFor(node);
+    if (builtin == nullptr) {
+      return Unsupported("no builtin is ", node.op().name(), AttributesToString(node.op()));
+    }
+    if (node.op().traits().scale == Scale::kWeighted && node.input_count() == 2 &&
+        !node.As<ops::FullyConnected>() && !CanMakeBias(node)) {
+      return Unsupported("a convolution needs a filter of known size, quantized if its input is");
+    }
+    schema::BuiltinOptionsUnion stored;
+    OptionsContext context{&node, &file_.subgraphs};
+    if (Op op = node.op(); builtin->link != nullptr) builtin->link(op, stored, context);
+    FL_RETURN_IF_ERROR(context.status);
+    const uint32_t code =
+        file_.CodeIndex(builtin->code, VersionOf(*builtin, node, context.features));
+    const std::vector<int32_t> operands = OperandsOf(node);
+    const std::vector<int32_t> results = IndicesOf(node.outputs());
+    const Offset<void> options = stored.Pack(file_.builder);
+    return schema::CreateOperatorDirect(file_.builder, code, &operands, &results, stored.type,
+                                        options);
+  }
+
+  static bool CanMakeBias(const Node& node) {
+    return node.output()->dim(3).is_number() &&
+           (!node.input(0)->quantization() || node.input(1)->quantization());
+  }
+
+  FileTables& file_;
+  const Function& function_;
+  const WriteOptions& options_;
+  std::map<const Value*, std::string> port_names_;
+  std::vector<Offset<schema::Tensor>> tensors_;
+  std::vector<int32_t> indices_;                      // By value id.
+  absl::flat_hash_map<uint32_t, int32_t> constants_;  // By their table.
+};
+
+class ModelWriter {
+ public:
+  ModelWriter(const Model& model, const WriteOptions& options) : model_(model), options_(options) {}
+
+  absl::StatusOr<WrittenFile> Write(ByteSink& sink) {
+    FL_RETURN_IF_ERROR(WriteSubgraphs());
+    const std::string release = Cat(file_.release / 100, '.', file_.release % 100, ".0");
+    outside_ = file_.pool.total_bytes() + file_.builder.GetSize() > options_.max_inline_bytes;
+    FinishTables(release);
+    FL_ASSIGN_OR_RETURN(const BufferPool::Layout layout,
+                        file_.pool.Write(sink, file_.builder.GetSize()));
+    PointAtBuffers(layout);
+    FL_RETURN_IF_ERROR(sink.WriteAt(
+        0, std::as_bytes(std::span(file_.builder.GetBufferPointer(), file_.builder.GetSize()))));
+    return WrittenFile{layout.end, layout.distinct_bytes, release};
+  }
+
+ private:
+  absl::Status WriteSubgraphs() {
+    // LiteRT runs the first subgraph when no signature is named.
+    std::map<std::string, const Signature*> signature_of;
+    for (const Signature& signature : model_.signatures()) {
+      if (signature_of.emplace(signature.function, &signature).second) {
+        file_.subgraphs.push_back(signature.function);
+      }
+    }
+    for (const Function* function : model_.CalleesFirst()) {
+      if (!signature_of.contains(function->name())) file_.subgraphs.push_back(function->name());
+    }
+    signatures_.resize(model_.signatures().size());
+    for (const std::string& name : file_.subgraphs) {
+      SubgraphWriter writer(file_, *model_.FindFunction(name), signature_of[name], options_);
+      FL_ASSIGN_OR_RETURN(const auto subgraph, writer.Write());
+      for (size_t i = 0; i < signatures_.size(); ++i) {
+        const Signature& signature = model_.signatures()[i];
+        if (signature.function != name) continue;
+        const auto inputs = TensorMaps(signature.inputs, writer.inputs);
+        const auto outputs = TensorMaps(signature.outputs, writer.outputs);
+        signatures_[i] = schema::CreateSignatureDef(file_.builder, inputs, outputs,
+                                                    file_.builder.CreateString(signature.name),
+                                                    subgraphs_.size());
+      }
+      subgraphs_.push_back(subgraph);
+    }
+    return absl::OkStatus();
+  }
+
+  Offset<flatbuffers::Vector<Offset<schema::TensorMap>>> TensorMaps(
+      const std::vector<std::string>& names, const std::vector<int32_t>& indices) {
+    std::vector<Offset<schema::TensorMap>> maps;
+    for (size_t i = 0; i < names.size(); ++i) {
+      maps.push_back(
+          schema::CreateTensorMap(file_.builder, file_.builder.CreateString(names[i]), indices[i]));
+    }
+    return file_.builder.CreateVector(maps);
+  }
+
+  bool IsOutside(const Tensor& buffer) const {
+    return outside_ && buffer.byte_size() > BufferPool::kSmallBytes;
+  }
+
+  void FinishTables(std::string release) {
+    flatbuffers::FlatBufferBuilder& builder = file_.builder;
+    std::map<std::string, std::string> attachments = model_.metadata();
+    release.resize(16);
+    attachments[kMinRuntimeVersionKey] = release;
+    if (outside_) attachments[kBufferLocationKey] = "outside flatbuffers";
+    std::vector<Offset<schema::Metadata>> metadata;
+    for (const auto& [name, content] : attachments) {
+      const Tensor bytes =
+          Tensor::Of<uint8_t>({std::ssize(content)}, {content.begin(), content.end()});
+      metadata.push_back(
+          schema::CreateMetadata(builder, builder.CreateString(name), file_.pool.Add(bytes)));
+    }
+    // Stand-ins, which PointAtBuffers overwrites.
+    const auto no_data = builder.CreateVector(std::vector<uint8_t>());
+    std::vector<Offset<schema::Buffer>> buffers;
+    for (const Tensor& buffer : file_.pool.buffers()) {
+      buffers.push_back(IsOutside(buffer)
+                            ? schema::CreateBuffer(builder, 0, 1, buffer.byte_size())
+                            : schema::CreateBuffer(builder, buffers.empty() ? 0 : no_data));
+    }
+    schema::FinishModelBuffer(
+        builder, schema::CreateModelDirect(builder, 3, &file_.codes, &subgraphs_, "flatlite",
+                                           &buffers, &metadata, &signatures_));
+  }
+
+  // A flatbuffer's offsets only point forward, so its vectors can as well follow the finished
+  // tables.
+  void PointAtBuffers(const BufferPool::Layout& layout) {
+    uint8_t* start = file_.builder.GetBufferPointer();
+    const auto& tables = *schema::GetModel(start)->buffers();
+    for (uint32_t i = 1; i < tables.size(); ++i) {
+      auto* table = reinterpret_cast<flatbuffers::Table*>(const_cast<schema::Buffer*>(tables[i]));
+      if (IsOutside(file_.pool.buffers()[i])) {
+        flatbuffers::WriteScalar(table->GetAddressOf(schema::Buffer::VT_OFFSET), layout.offsets[i]);
+      } else {
+        uint8_t* field = table->GetAddressOf(schema::Buffer::VT_DATA);
+        const uint64_t vector_at = layout.offsets[i] - sizeof(uint32_t);
+        flatbuffers::WriteScalar(field, static_cast<uint32_t>(vector_at - (field - start)));
+      }
+    }
+  }
+
+  const Model& model_;
+  const WriteOptions& options_;
+  FileTables file_;
+  std::vector<Offset<schema::SubGraph>> subgraphs_;
+  std::vector<Offset<schema::SignatureDef>> signatures_;
+  bool outside_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<WrittenFile> WriteTflite(const Model& model, ByteSink& sink,
+                                        const WriteOptions& options) {
+  return ModelWriter(model, options).Write(sink);
+}
+
+}  // namespace flatlite
