@@ -1,0 +1,49 @@
+#include "converter/importer/operation.h"
+
+#include <unordered_map>
+
+namespace flatlite::importer {
+
+const std::vector<Family>& Families() {
+  static const auto* const families = new std::vector<Family>{
+      {"Constants, casts and checks", BasicOperations()},
+      {"Arithmetic and logic", ArithmeticOperations()},
+      {"Special functions", SpecialFunctionOperations()},
+      {"Activations", ActivationOperations()},
+      {"Convolutions", ConvolutionOperations()},
+      {"Pooling and patches", PoolingOperations()},
+      {"Normalization and losses", NormalizationOperations()},
+      {"Matrix products", ProductOperations()},
+      {"Diagonals and small matrices", MatrixOperations()},
+      {"Reductions and sorting", ReductionOperations()},
+      {"Shapes", ShapeOperations()},
+      {"Joining, splitting and padding", LayoutOperations()},
+      {"Slicing and gathering", IndexingOperations()},
+      {"Scattering and segments", ScatterOperations()},
+      {"Resizing", ResizeOperations()},
+      {"Cropping and colour", ImageOperations()},
+      {"Non-max suppression", SuppressionOperations()},
+      {"Fourier transforms", FourierOperations()},
+      {"Complex numbers", ComplexOperations()},
+      {"Random numbers", RandomOperations()},
+      {"Quantization", QuantizationOperations()},
+      {"XLA", XlaOperations()},
+  };
+  return *families;
+}
+
+const Operation* FindOperation(std::string_view name) {
+  static const auto* const by_name = [] {
+    auto* index = new std::unordered_map<std::string_view, const Operation*>;
+    for (const Family& family : Families()) {
+      for (const Operation& operation : family.operations) {
+        index->emplace(operation.name, &operation);
+      }
+    }
+    return index;
+  }();
+  const auto found = by_name->find(name);
+  return found == by_name->end() ? nullptr : found->second;
+}
+
+}  // namespace flatlite::importer

@@ -1,0 +1,110 @@
+// Random numbers. The file draws its own, of the same distribution.
+#include "converter/importer/ops/random.h"
+
+#include <cmath>
+#include <optional>
+
+#include "converter/importer/operation.h"
+#include "converter/importer/ops/composing.h"
+#include "graph/ops/random.h"
+#include "graph/ops/shaping.h"
+#include "graph/rewriter.h"
+
+namespace flatlite::importer {
+namespace {
+
+// Numbers in [lo, hi), of the given shape.
+struct UniformDraw {
+  double lo = 0;
+  double hi = 1;
+  Value* shape = nullptr;
+};
+
+std::optional<UniformDraw> AsUniformDraw(const Value* x, int depth = 4) {
+  if (const auto random = Producer<ops::Random>(x)) {
+    if (random.op->kind != ops::Random::kUniform) return std::nullopt;
+    return UniformDraw{.shape = random.input(0)};
+  }
+  const auto binary = Producer<ops::Binary>(x);
+  if (!binary || depth == 0) return std::nullopt;
+  for (const int side : {0, 1}) {
+    const std::optional<double> number = UniformNumber(binary.input(side));
+    if (!number || binary.input(side)->rank() != 0) continue;
+    const std::optional<UniformDraw> draw = AsUniformDraw(binary.input(1 - side), depth - 1);
+    if (draw && binary.op->kind == ops::Binary::kAdd) {
+      return UniformDraw{draw->lo + *number, draw->hi + *number, draw->shape};
+    }
+    if (draw && binary.op->kind == ops::Binary::kMul && *number > 0) {
+      return UniformDraw{draw->lo * *number, draw->hi * *number, draw->shape};
+    }
+  }
+  return std::nullopt;
+}
+
+int64_t SeedAttr(Site& in, std::string_view name) {
+  const SourceAttribute* seed = in.FindAttr(name);
+  return seed != nullptr && seed->ints.size() == 1 ? seed->ints[0] : 0;
+}
+
+Expr Draw(Site& in, ops::Random::Kind kind) {
+  const ops::Random op{kind, SeedAttr(in, "seed"), SeedAttr(in, "seed2")};
+  return in(in.Emit(op, {in.IndexInput(0)}));
+}
+
+Handler DrawFloats(ops::Random::Kind kind) {
+  return [kind](Site& in) -> Results {
+    if (in.TypeAttr("dtype", DType::kF32) != DType::kF32) {
+      return in.Reject("the attribute 'dtype' must be a floating-point type");
+    }
+    return Draw(in, kind);
+  };
+}
+
+// The bounds are the last two inputs.
+Results DrawIntegers(Site& in) {
+  const Expr lo = in.Input(in.input_count() - 2);
+  const Expr count = in.Input(in.input_count() - 1) - lo;
+  const Expr scaled = Floor(Draw(in, ops::Random::kUniform) * CastTo(count, DType::kF32));
+  return Min(CastTo(scaled, lo->dtype()), count - 1) + lo;
+}
+
+Results DrawClasses(Site& in) {
+  const ops::Multinomial op{SeedAttr(in, "seed"), SeedAttr(in, "seed2"),
+                            in.TypeAttr("output_dtype", DType::kI64)};
+  return in.Emit(op, {in.Input(0), in.IndexInput(1)});
+}
+
+}  // namespace
+
+Value* FloorOfRandom(Site& in, Value* x) {
+  const std::optional<UniformDraw> draw = AsUniformDraw(x);
+  if (!draw || !(draw->hi <= std::floor(draw->lo) + 1)) return nullptr;
+  return in.Emit(ops::Fill{}, {draw->shape, in.Scalar(std::floor(draw->lo))});
+}
+
+Value* RandomIsAtLeast(Site& in, Value* x, Value* threshold) {
+  const std::optional<UniformDraw> draw = AsUniformDraw(x);
+  const std::optional<double> number = UniformNumber(threshold);
+  if (!draw || !number || threshold->rank() != 0 || !(*number <= draw->lo)) return nullptr;
+  return in.Emit(ops::Fill{}, {draw->shape, in.Scalar(1, DType::kBool)});
+}
+
+Operations RandomOperations() {
+  constexpr std::string_view kDiffers = "Not TensorFlow's numbers; converts with a warning.";
+  constexpr std::string_view kNoSeed = "The seed is ignored; converts with a warning.";
+  return {
+      {"RandomUniform", 1, DrawFloats(ops::Random::kUniform), kDiffers},
+      {"RandomStandardNormal", 1, DrawFloats(ops::Random::kNormal), kDiffers},
+      {"RandomUniformInt", 3, DrawIntegers, kDiffers},
+      {"Multinomial", 2, DrawClasses, kDiffers},
+      {"StatelessRandomUniform", 2, DrawFloats(ops::Random::kUniform), kNoSeed},
+      {"StatelessRandomUniformV2", 4, DrawFloats(ops::Random::kUniform), kNoSeed},
+      {"StatelessRandomNormal", 2, DrawFloats(ops::Random::kNormal), kNoSeed},
+      {"StatelessRandomNormalV2", 4, DrawFloats(ops::Random::kNormal), kNoSeed},
+      {"StatelessRandomUniformInt", 4, DrawIntegers, kNoSeed},
+      {"StatelessRandomUniformIntV2", 6, DrawIntegers, kNoSeed},
+      {"StatelessMultinomial", 3, DrawClasses, kNoSeed},
+  };
+}
+
+}  // namespace flatlite::importer
