@@ -94,6 +94,7 @@ class BlockQuantizer {
   BlockQuantizer(float lo, float hi, bool asymmetric);
 
   float scale() const { return scale_; }
+  float inverse_scale() const { return inverse_scale_; }
   int32_t zero_point() const { return zero_point_; }
   int8_t operator()(float real) const;
 
