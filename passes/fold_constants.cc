@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "graph/ops/indexing.h"
+#include "graph/ops/layout.h"
+#include "graph/ops/neural.h"
+#include "passes/matching.h"
+#include "passes/passes.h"
+#include "passes/reshaping.h"
+#include "runtime/node_runner.h"
+#include "support/limits.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+// How many more elements a fold may give than it takes.
+constexpr int64_t kAllowedGrowth = int64_t{1} << 14;
+// How many deferred folds reading one tensor may set off.
+constexpr int kMaxDeferredFolds = 12;
+// Multiplications, beyond which a fold would look like a hang.
+constexpr double kMaxFoldWork = 4e9;
+
+absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, const std::vector<Tensor>& inputs) {
+  Model scratch;
+  Function& function = scratch.AddFunction("fold");
+  Values operands;
+  for (const Tensor& input : inputs) operands.push_back(function.AddConstant(input.Materialized()));
+  FL_ASSIGN_OR_RETURN(const Node* node, function.AddNode(op, operands, std::make_shared<Origin>()));
+  // The other fast kernels round differently from one CPU to the next.
+  const bool exact = op.Is<ops::Transpose>() || op.Is<ops::Concat>() ||
+                     BinaryOf(node->output(), ops::Binary::kMul) != nullptr;
+  return NodeRunner(*node, exact ? KernelSet::kFast : KernelSet::kReference).Run();
+}
+
+// The quantizer needs their parameters.
+bool MarksQuantization(const Op& op) {
+  return op.Is<ops::FakeQuant>() || op.Is<ops::Quantize>() || op.Is<ops::Dequantize>();
+}
+
+// Whether the kernel runs on any data, once the operands have passed inference.
+bool CannotFail(const Node& node) {
+  const Op& op = node.op();
+  const DType from = node.input(0)->dtype();
+  const DType to = node.output()->dtype();
+  if (op.Is<ops::Cast>()) return IsFloat(to) && (IsFloat(from) || IsInteger(from));
+  if (op.Is<ops::Unary>() || op.Is<ops::Binary>() || op.Is<ops::Clamp>()) {
+    return from == DType::kF32;
+  }
+  const bool moves = op.Is<ops::Transpose>() || op.Is<ops::Concat>() || op.Is<ops::Pack>() ||
+                     op.Is<ops::Slice>() || op.Is<ops::StridedSlice>() || op.Is<ops::Reverse>() ||
+                     op.Is<ops::Pad>() || op.Is<ops::Split>() || op.Is<ops::SplitV>() ||
+                     op.Is<ops::Unpack>();
+  return moves && to != DType::kString;
+}
+
+const Tensor& LargestOf(const std::vector<Tensor>& tensors) {
+  return *std::max_element(tensors.begin(), tensors.end(), [](const Tensor& a, const Tensor& b) {
+    return a.byte_size() < b.byte_size();
+  });
+}
+
+bool IsAffordable(const Node& node, const std::vector<Tensor>& inputs) {
+  std::set<const void*> seen;
+  int64_t taken = 0;
+  for (const Tensor& input : inputs) {
+    if (seen.insert(input.identity()).second) taken += input.size();
+  }
+  const Tensor& largest = LargestOf(inputs);
+  int64_t given = 0;
+  for (const Value* output : node.outputs()) {
+    // Where only the data tells the size, as in Where or Unique, it is near that of the input.
+    const int64_t count = output->shape().element_count().number_or(largest.size());
+    const int64_t bytes = count * std::max<int64_t>(SizeOf(output->dtype()), 1);
+    if (count > largest.size() && bytes > limits::kExpandedConstantBytes) return false;
+    given += count;
+  }
+  if (given > taken + kAllowedGrowth) return false;
+
+  double work_per_result = 1;
+  if (node.op().traits().scale == Scale::kWeighted || node.op().Is<ops::Conv3D>() ||
+      node.op().Is<ops::TransposeConv3D>()) {
+    work_per_result = static_cast<double>(inputs[1].size()) /
+                      std::max<int64_t>(node.output()->dim(-1).number_or(1), 1);
+  } else if (node.op().Is<ops::BatchMatMul>()) {
+    work_per_result = std::max(inputs[0].dim(-1), inputs[0].dim(-2));
+  } else if (const auto* pool = node.As<ops::Pool2D>()) {
+    work_per_result = Product(pool->size);
+  }
+  return work_per_result * given <= kMaxFoldWork;
+}
+
+// Equal for equal folds of the same weights. Reads only small tensors.
+uint64_t RecipeOf(const Op& op, const std::vector<Tensor>& inputs, size_t result) {
+  std::string text = Cat(op.name(), AttributesToString(op), '#', result);
+  for (const Tensor& input : inputs) {
+    Append(text, input.dims());
+    if (input.byte_size() <= kSmallConstantBytes) {
+      text.append(reinterpret_cast<const char*>(input.raw()), input.byte_size());
+    } else {
+      const auto lineage = input.lineage();
+      text += Cat(reinterpret_cast<uintptr_t>(lineage.source), ':', lineage.recipe);
+    }
+  }
+  return std::hash<std::string>()(text);
+}
+
+std::optional<std::vector<Tensor>> Defer(const Node& node, const std::vector<Tensor>& inputs) {
+  const Tensor& largest = LargestOf(inputs);
+  if (largest.byte_size() <= kSmallConstantBytes || !CannotFail(node)) return std::nullopt;
+  int64_t folds = node.outputs().size();
+  for (const Tensor& input : inputs) folds += input.deferred_depth();
+  if (folds > kMaxDeferredFolds) return std::nullopt;
+
+  std::vector<Tensor> results;
+  for (const Value* output : node.outputs()) {
+    const std::optional<Ints> dims = output->shape().numbers();
+    if (!dims || Product(*dims) * SizeOf(output->dtype()) <= kSmallConstantBytes) {
+      return std::nullopt;
+    }
+    auto fill = [op = node.op(), inputs, index = results.size()](Tensor& tensor) {
+      const absl::StatusOr<std::vector<Tensor>> computed = Evaluate(op, inputs);
+      if (!computed.ok()) std::abort();  // CannotFail was wrong: write no file.
+      std::memcpy(tensor.mutable_raw(), (*computed)[index].raw(), tensor.byte_size());
+    };
+    results.push_back(
+        Tensor::Deferred(output->dtype(), *dims, static_cast<int>(folds), std::move(fill),
+                         {largest.lineage().source, RecipeOf(node.op(), inputs, results.size())}));
+  }
+  return results;
+}
+
+}  // namespace
+
+std::optional<std::vector<Tensor>> FoldConstants(const Node& node) {
+  const Op& op = node.op();
+  if (node.inputs().empty() || node.outputs().empty() || op.traits().effect != Effect::kNone ||
+      MarksQuantization(op) || TouchesQuantized(node)) {
+    return std::nullopt;
+  }
+  std::vector<Tensor> inputs;
+  for (const Value* input : node.inputs()) {
+    if (input->constant() == nullptr) return std::nullopt;
+    inputs.push_back(*input->constant());
+  }
+  if (!op.callees().empty()) return std::nullopt;
+
+  if (const auto dims = node.output()->shape().numbers(); dims && ReshapedFrom(node.output())) {
+    return std::vector<Tensor>{inputs[0].Reshaped(*dims)};
+  }
+  if (!IsAffordable(node, inputs)) return std::nullopt;
+  if (auto deferred = Defer(node, inputs)) return deferred;
+  // A node that fails, as on an index out of range, stays: it may lie in a branch never taken.
+  absl::StatusOr<std::vector<Tensor>> results = Evaluate(op, inputs);
+  if (!results.ok()) return std::nullopt;
+  return *std::move(results);
+}
+
+}  // namespace flatlite

@@ -1,0 +1,69 @@
+#include <cmath>
+
+#include "passes/matching.h"
+#include "passes/passes.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+// TensorFlow's arithmetic, step for step. Builder folds whatever is constant.
+void SpellFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b) {
+  Value* x = node.input(0);
+  Ints dims;
+  if (node.input(1)->shape().element_count() != 1) {
+    const int axis = op.axis < 0 ? op.axis : op.axis - x->rank();
+    if (axis >= 0) {
+      b.Fail(Unsupported("a range for each channel needs a tensor of known rank"));
+      return;
+    }
+    dims.assign(-axis, 1);
+    dims[0] = -1;
+  }
+  Value* min = b.Reshape(node.input(1), dims);
+  Value* range = b.Sub(b.Reshape(node.input(2), dims), min);
+  Value* lowest = b.Scalar(op.narrow_range ? 1 : 0);
+  Value* highest = b.Scalar(std::ldexp(1, op.bits) - 1);
+  Value* steps = b.Sub(highest, lowest);
+  const auto rounded = [&](Value* value) {
+    return b.Unary(ops::Unary::kFloor, b.Add(value, b.Scalar(0.5)));
+  };
+
+  // An empty range gives zeros, by way of `true_scale` alone.
+  Value* true_scale = b.Div(range, steps);
+  range = b.Select(b.Binary(ops::Binary::kEqual, range, b.Scalar(0)), b.Scalar(1), range);
+  Value* scale = b.Div(range, steps);
+  Value* inverse = b.Div(steps, range);
+  Value* zero_point =
+      rounded(b.Minimum(b.Maximum(b.Sub(lowest, b.Div(min, scale)), lowest), highest));
+  Value* lo = b.Mul(b.Sub(lowest, zero_point), scale);
+  Value* hi = b.Mul(b.Sub(highest, zero_point), scale);
+  Value* steps_to_zero = rounded(b.Mul(b.Unary(ops::Unary::kNeg, lo), inverse));
+
+  Value* level = b.Mul(b.Sub(b.Maximum(b.Minimum(x, hi), lo), lo), inverse);
+  b.Replace(b.Mul(rounded(b.Sub(level, steps_to_zero)), true_scale));
+}
+
+// LiteRT's FAKE_QUANT has one range, as an attribute, and refuses a narrow one.
+void SpellFakeQuantForLiteRt(const Node& node, const ops::FakeQuant& op, Patch& patch) {
+  const std::optional<double> min = ScalarOf(node.input(1));
+  const std::optional<double> max = ScalarOf(node.input(2));
+  const bool builtin = min && max && *min <= 0 && *max >= 0 && *min < *max && !op.narrow_range;
+  if (!builtin || node.input(0)->constant() != nullptr) SpellFakeQuant(node, op, patch);
+}
+
+}  // namespace
+
+absl::Status SpellOutFakeQuant(Model& model, Target target) {
+  const Rule rule = target == Target::kMicro
+                        ? MakeRule<SpellFakeQuant>("spell_fake_quant")
+                        : MakeRule<SpellFakeQuantForLiteRt>("spell_fake_quant");
+  int64_t spelled = 0;
+  for (const auto& function : model.functions()) {
+    FL_ASSIGN_OR_RETURN(const int64_t count, Rewrite(*function, {&rule, 1}, FoldConstants));
+    spelled += count;
+  }
+  return spelled > 0 ? Legalize(model, target) : absl::OkStatus();
+}
+
+}  // namespace flatlite

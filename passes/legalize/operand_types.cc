@@ -1,0 +1,80 @@
+// Operands of types that a kernel lacks are cast to ones that it has.
+#include <algorithm>
+
+#include "graph/ops/indexing.h"
+#include "passes/element_types.h"
+#include "passes/legalize/limits.h"
+#include "passes/legalize/rules.h"
+
+namespace flatlite {
+namespace {
+
+bool TakesInt64Indices(const Node& node, int operand, Target target) {
+  const Op& op = node.op();
+  const bool indices = op.Is<ops::OneHot>()
+                           ? operand == 0
+                           : operand == 1 && (op.Is<ops::Gather>() || op.Is<ops::GatherNd>());
+  return indices && target == Target::kLiteRt;
+}
+
+// Bounds beyond int32, which mean "to the end", must saturate and not wrap around.
+Value* IndicesAsInt32(Builder& builder, Value* indices) {
+  const Tensor* constant = indices->constant();
+  if (constant == nullptr) return builder.Cast(indices, DType::kI32);
+  Ints numbers = constant->ToInts();
+  for (int64_t& number : numbers) number = std::clamp<int64_t>(number, INT32_MIN, INT32_MAX);
+  return builder.Constant(Tensor::OfInts(DType::kI32, constant->dims(), numbers));
+}
+
+void ReplaceWithConverted(const Node& node, const OperatorLimits& limits, Op (*conversion)(DType),
+                          DType to, Patch& patch) {
+  Values inputs = node.inputs();
+  for (int i = 0; i < node.input_count(); ++i) {
+    if (limits.IsData(i)) inputs[i] = patch.Emit(conversion(to), {inputs[i]});
+  }
+  Values results = patch.EmitAll(node.op(), inputs, static_cast<int>(node.outputs().size()));
+  for (const Value* output : node.outputs()) {
+    Value*& result = results[output->index()];
+    if (result->dtype() != output->dtype()) {
+      result = patch.Emit(conversion(output->dtype()), {result});
+    }
+  }
+  patch.Replace(results);
+}
+
+}  // namespace
+
+void NarrowIndices(const Node& node, Target target, Patch& patch) {
+  const OperatorLimits limits = LimitsOf(node.op(), target);
+  Values inputs = node.inputs();
+  for (int i = 0; i < node.input_count(); ++i) {
+    const DType dtype = inputs[i]->dtype();
+    if (limits.IsData(i) || !IsInteger(dtype) || dtype == DType::kI32) continue;
+    if (dtype == DType::kI64 && TakesInt64Indices(node, i, target)) continue;
+    inputs[i] = IndicesAsInt32(patch, inputs[i]);
+  }
+  if (inputs == node.inputs()) return;
+  patch.Replace(patch.EmitAll(node.op(), inputs, static_cast<int>(node.outputs().size())));
+}
+
+void SubstituteType(const Node& node, Target target, Patch& patch) {
+  const std::optional<DType> missing = MissingType(node, target);
+  if (!missing || node.op().Is<ops::Cast>()) return;
+  const OperatorLimits limits = LimitsOf(node.op(), target);
+  const OperatorLimits casts = LimitsOf(ops::Cast{}, target);
+  for (const DType wide : {DType::kI32, DType::kI64, DType::kF32}) {
+    const bool same_arithmetic = IsFloat(wide) == IsFloat(*missing);
+    if (limits.Takes(wide) && casts.Takes(wide) && casts.Takes(*missing) &&
+        HoldsEvery(wide, *missing) && (same_arithmetic || limits.use != DataUse::kComputes)) {
+      return ReplaceWithConverted(
+          node, limits, [](DType to) -> Op { return ops::Cast{to}; }, wide, patch);
+    }
+  }
+  if (limits.use == DataUse::kMoves && SizeOf(*missing) == SizeOf(DType::kI64) &&
+      limits.Takes(DType::kI64) && target == Target::kLiteRt) {
+    ReplaceWithConverted(
+        node, limits, [](DType to) -> Op { return ops::Bitcast{to}; }, DType::kI64, patch);
+  }
+}
+
+}  // namespace flatlite

@@ -1,0 +1,79 @@
+// Operators that move elements, and that the target has no kernel for, composed from those it has.
+#include "graph/ops/indexing.h"
+#include "graph/ops/layout.h"
+#include "graph/ops/shaping.h"
+#include "passes/legalize/limits.h"
+#include "passes/legalize/rules.h"
+#include "passes/matching.h"
+#include "passes/reshaping.h"
+
+namespace flatlite {
+namespace {
+
+Value* TileByBroadcasting(Builder& b, Value* x, const Value* multiples) {
+  const std::optional<Ints> counts = multiples->Numbers();
+  std::optional<Ints> dims = x->shape().numbers();
+  if (!counts || !dims) return nullptr;
+  for (size_t axis = 0; axis < dims->size(); ++axis) {
+    if ((*counts)[axis] == 1) continue;
+    const int64_t outer = Product(std::span(*dims).first(axis));
+    const int64_t inner = Product(std::span(*dims).subspan(axis));
+    x = b.Emit(ops::BroadcastTo{},
+               {b.Reshape(x, Ints{outer, 1, inner}), b.IntVector({outer, (*counts)[axis], inner})});
+    (*dims)[axis] *= (*counts)[axis];
+  }
+  return b.Reshape(x, *dims);
+}
+
+Value* OneHotByComparing(Builder& b, const Node& node, const ops::OneHot& op) {
+  const int rank = node.output()->rank();
+  const std::optional<int> axis = NormalizeAxis(op.axis, rank);
+  const int64_t depth = node.output()->dim(op.axis).number_or(-1);
+  if (!axis || depth < 0 || depth > (1 << 20)) return nullptr;
+  Ints dims(rank - *axis, 1);
+  dims[0] = depth;
+  Value* classes = b.Constant(
+      Tensor::OfInts(node.input(0)->dtype(), dims, IdentityPermutation(static_cast<int>(depth))));
+  Value* hot = b.Binary(ops::Binary::kEqual, b.ExpandDims(node.input(0), *axis), classes);
+  return b.Select(hot, b.Reshape(node.input(2), Ints{}), b.Reshape(node.input(3), Ints{}));
+}
+
+Value* SelectByBroadcasting(Builder& b, const Node& node) {
+  Value* condition = node.input(0);
+  if (condition->rank() == 1) {
+    for (int axis = 1; axis < node.output()->rank(); ++axis) {
+      condition = b.ExpandDims(condition, axis);
+    }
+  }
+  return b.Select(condition, node.input(1), node.input(2));
+}
+
+Values UnpackBySlicing(Builder& b, Value* x, const ops::Unpack& op) {
+  Values parts;
+  for (int i = 0; i < op.count; ++i) parts.push_back(b.IndexAxis(x, op.axis, i));
+  return parts;
+}
+
+}  // namespace
+
+void SpellOutMovement(const Node& node, Target target, Patch& patch) {
+  const std::optional<DType> missing = MissingType(node, target);
+  if (!missing) return;
+  Value* x = node.input(0);
+  if (const auto* unpack = node.As<ops::Unpack>()) {
+    return patch.Replace(UnpackBySlicing(patch, x, *unpack));
+  }
+  if (target != Target::kMicro || *missing == DType::kString) return;
+  Value* result = nullptr;
+  if (node.op().Is<ops::Tile>()) result = TileByBroadcasting(patch, x, node.input(1));
+  if (node.op().Is<ops::Fill>()) {
+    result = patch.Emit(ops::BroadcastTo{}, {patch.Reshape(node.input(1), Ints{}), x});
+  }
+  if (node.op().Is<ops::SelectRows>()) result = SelectByBroadcasting(patch, node);
+  if (const auto* one_hot = node.As<ops::OneHot>()) {
+    result = OneHotByComparing(patch, node, *one_hot);
+  }
+  if (result != nullptr) patch.Replace(result);
+}
+
+}  // namespace flatlite

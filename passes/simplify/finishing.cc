@@ -1,0 +1,71 @@
+// The forms that LiteRT runs fastest.
+#include "graph/ops/layout.h"
+#include "graph/ops/neural.h"
+#include "passes/matching.h"
+#include "passes/reshaping.h"
+#include "passes/simplify/rules.h"
+#include "passes/weighted.h"
+
+namespace flatlite {
+namespace {
+
+// A dense layer that gives a matrix flattens its input by itself.
+void FlattenIntoDense(const Node& node, const ops::FullyConnected& op, Patch& patch) {
+  if (node.output()->rank() != 2) return;
+  Value* x = ReshapedFrom(node.input(0));
+  if (x == nullptr || x->rank() < 2 || x->rank() > 4) x = node.input(0);
+  if (x == node.input(0) && !op.keep_dims) return;
+  ops::FullyConnected flattening = op;
+  flattening.keep_dims = false;
+  patch.Replace(patch.Emit(flattening, InputsWith(node, 0, x)));
+}
+
+// A transposed convolution needs its output shape as an operand. With an unknown batch size that is
+// computed at run time, and then XNNPACK declines it. Two common kinds need no such operand.
+void AvoidComputedOutputShape(const Node& node, const ops::TransposeConv2D& op, Patch& patch) {
+  const std::optional<Weighted> conv = Weighted::Of(&node);
+  if (!conv || node.input(0)->constant() != nullptr ||
+      !MayRewriteWeights(conv->weights, node.function())) {
+    return;
+  }
+  const Ints& strides = op.window.strides;
+  const Ints filter{conv->filter_size(0), conv->filter_size(1)};
+  for (const int axis : {0, 1}) {
+    if (node.output()->dim(axis + 1) != conv->x->dim(axis + 1) * strides[axis]) return;
+  }
+  // Without a stride it is a convolution with the filter turned around.
+  if (strides == Ints{1, 1} && op.window.padding == Padding::kSame && Product(filter) % 2 == 1) {
+    Value* turned = patch.Emit(ops::Reverse{}, {conv->weights, patch.IntVector({1, 2})});
+    return patch.Replace(
+        patch.Emit(ops::Conv2D{op.window, op.activation}, {conv->x, turned, conv->bias}));
+  }
+  // Where the windows neither overlap nor leave gaps, each pixel gives one block.
+  if (strides != filter || filter[0] != filter[1] || filter[0] == 1) return;
+  const int64_t pixels = Product(filter);
+  Value* weights = patch.Reshape(patch.Transpose(conv->weights, {1, 2, 0, 3}),
+                                 Ints{pixels * conv->channels(), 1, 1, -1});
+  Value* bias = conv->bias != nullptr
+                    ? patch.Emit(ops::Tile{}, {conv->bias, patch.IntVector({pixels})})
+                    : nullptr;
+  Value* blocks = patch.Emit(ops::Conv2D{.activation = op.activation}, {conv->x, weights, bias});
+  patch.Replace(patch.Emit(ops::DepthToSpace{static_cast<int>(filter[0])}, {blocks}));
+}
+
+// So that it fuses with the convolution.
+void ClampBeforeDepthToSpace(const Node& node, const ops::Clamp& op, Patch& patch) {
+  const auto blocks = SoleUseProducer<ops::DepthToSpace>(node.input(0));
+  if (blocks) patch.Replace(patch.Emit(*blocks.op, {patch.Emit(op, {blocks.input(0)})}));
+}
+
+}  // namespace
+
+Rules FinishingRules() {
+  static constexpr Rule kRules[] = {
+      PlainRule<FlattenIntoDense>("flatten_into_dense"),
+      PlainRule<AvoidComputedOutputShape>("avoid_computed_output_shape"),
+      PlainRule<ClampBeforeDepthToSpace>("clamp_before_depth_to_space"),
+  };
+  return kRules;
+}
+
+}  // namespace flatlite

@@ -1,0 +1,42 @@
+// The rules of Simplify, by family. Each family is one file of this folder, with its list at the
+// end. docs/rewrites.md describes them.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "graph/rewriter.h"
+
+namespace flatlite {
+
+using Rules = std::span<const Rule>;
+
+// These remove nodes and choose one spelling, so that the rest have one to match.
+Rules ReshapeRules();
+Rules TransposeRules();
+Rules SelectionRules();
+Rules ArithmeticRules();
+Rules MarkedWeightRules();
+
+// These make one operator of several.
+Rules ActivationRules();
+Rules NormalizationRules();
+Rules ConvolutionRules();
+Rules ResizeRules();
+
+// These move work across its neighbours, which would hide the patterns above.
+Rules SinkingRules();
+Rules ScalingRules();
+Rules ProductRules();
+
+// These give forms that run faster, but that the other rules cannot see through.
+Rules FinishingRules();
+
+std::vector<Rule> JoinRules(std::initializer_list<Rules> families);
+
+// One rule of any family. An unknown name gives a rule that fails.
+Rule FindRule(std::string_view name);
+
+}  // namespace flatlite

@@ -1,0 +1,90 @@
+#include "passes/simplify/shared_weights.h"
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "passes/matching.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+// What a model holds of one large tensor of its source.
+struct Descendants {
+  int64_t uses = 0;
+  std::map<uint64_t, size_t> bytes_by_recipe;
+
+  size_t bytes() const {
+    size_t total = 0;
+    for (const auto& [recipe, size] : bytes_by_recipe) total += size;
+    return total;
+  }
+};
+
+bool IsLargeConstant(const Value* value) {
+  return value->constant() != nullptr && value->constant()->byte_size() > kSmallConstantBytes;
+}
+
+std::map<const void*, Descendants> DescendantsBySource(const Model& model) {
+  std::map<const void*, Descendants> found;
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      for (const Value* input : node.inputs()) {
+        if (!IsLargeConstant(input)) continue;
+        const auto lineage = input->constant()->lineage();
+        Descendants& descendants = found[lineage.source];
+        ++descendants.uses;
+        descendants.bytes_by_recipe[lineage.recipe] = input->constant()->byte_size();
+      }
+    }
+  }
+  return found;
+}
+
+absl::Status RunPinned(Model& model, const std::set<const void*>& sources,
+                       absl::Status (*pass)(Model&)) {
+  std::vector<std::pair<Function*, size_t>> output_counts;
+  for (const auto& function : model.functions()) {
+    Values outputs = function->outputs();
+    output_counts.emplace_back(function.get(), outputs.size());
+    std::set<const Value*> pinned;
+    for (const Node& node : function->nodes()) {
+      for (Value* input : node.inputs()) {
+        if (IsLargeConstant(input) && sources.contains(input->constant()->lineage().source) &&
+            pinned.insert(input).second) {
+          outputs.push_back(input);
+        }
+      }
+    }
+    function->SetOutputs(std::move(outputs));
+  }
+  absl::Status status = pass(model);
+  for (const auto& [function, count] : output_counts) {
+    function->SetOutputs(Values(function->outputs().begin(), function->outputs().begin() + count));
+  }
+  return status;
+}
+
+}  // namespace
+
+absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&)) {
+  std::map<const void*, Descendants> shared = DescendantsBySource(model);
+  std::erase_if(shared, [](const auto& entry) { return entry.second.uses == 1; });
+  if (shared.empty()) return pass(model);
+
+  Model original = model.Clone();
+  FL_RETURN_IF_ERROR(pass(model));
+  std::set<const void*> multiplied;
+  for (const auto& [source, after] : DescendantsBySource(model)) {
+    const auto before = shared.find(source);
+    if (before != shared.end() && after.bytes() > before->second.bytes()) multiplied.insert(source);
+  }
+  if (multiplied.empty()) return absl::OkStatus();
+  model = std::move(original);
+  return RunPinned(model, multiplied, pass);
+}
+
+}  // namespace flatlite

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "graph/model.h"
+
+namespace flatlite {
+
+// Runs `pass`, without letting it make different copies of a large weight that several nodes share.
+//
+// No rule can tell that alone: two signatures that fold the same batch norm into the same filter
+// still share one buffer in the file, and two that fold different ones do not. So the pass runs
+// freely first. If that multiplied a weight, it runs again from the start with that weight pinned
+// as an extra output of its functions, where MayRewriteWeights sees it.
+absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&));
+
+}  // namespace flatlite

@@ -1,0 +1,61 @@
+// Transposes merge and cancel.
+#include <algorithm>
+
+#include "graph/ops/layout.h"
+#include "passes/matching.h"
+#include "passes/reshaping.h"
+#include "passes/simplify/rules.h"
+
+namespace flatlite {
+namespace {
+
+void MergeTransposes(const Node& node, const ops::Transpose& /*op*/, Patch& patch) {
+  const auto inner = Producer<ops::Transpose>(node.input(0));
+  if (!inner) return;
+  const int rank = node.input(0)->rank();
+  const std::optional<Ints> first = AxesOf(inner.input(1), rank);
+  std::optional<Ints> both = AxesOf(node.input(1), rank);
+  if (!first || !both) return;
+  for (int64_t& axis : *both) axis = (*first)[axis];
+  patch.Replace(patch.Transpose(inner.input(0), *both));
+}
+
+// The same, across a reshape that only adds or drops axes of size 1.
+void MergeTransposesAcrossReshape(const Node& node, const ops::Transpose& /*op*/, Patch& patch) {
+  const Value* between = node.input(0);
+  const Value* transposed = ReshapedFrom(between);
+  const auto inner = Producer<ops::Transpose>(transposed);
+  if (!inner) return;
+  const std::optional<Ints> map = MapAxes(transposed->shape(), between->shape());
+  const std::optional<Ints> first = AxesOf(inner.input(1), transposed->rank());
+  const std::optional<Ints> second = AxesOf(node.input(1), between->rank());
+  if (!map || !first || !second) return;
+
+  Ints order;
+  for (const int64_t axis : *second) {
+    if ((*map)[axis] >= 0) order.push_back((*first)[(*map)[axis]]);
+  }
+  const bool cancels = std::is_sorted(order.begin(), order.end());
+  if (!cancels && !(HasOneUse(between) && HasOneUse(transposed))) return;
+  Value* x = inner.input(0);
+  for (int axis = 0; axis < x->rank(); ++axis) {
+    if (transposed->dim(InversePermutation(*first)[axis]) == 1) {
+      order.insert(order.begin() + axis, axis);
+    }
+  }
+  if (Value* result = TryReshape(patch, patch.Transpose(x, order), node.output()->shape())) {
+    patch.Replace(result);
+  }
+}
+
+}  // namespace
+
+Rules TransposeRules() {
+  static constexpr Rule kRules[] = {
+      PlainRule<MergeTransposes>("merge_transposes"),
+      PlainRule<MergeTransposesAcrossReshape>("merge_transposes_across_reshape"),
+  };
+  return kRules;
+}
+
+}  // namespace flatlite
