@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "api/converter/budgets.h"
+#include "api/converter/build_files.h"
+#include "api/converter/callback_monitor.h"
+#include "api/converter/expectation.h"
+#include "api/converter/html_report.h"
+#include "api/converter/micro_arena.h"
+#include "api/converter/output_set.h"
+#include "api/converter/pipeline_options.h"
+#include "api/converter/sample_sources.h"
+#include "api/converter/summaries.h"
+#include "api/runtime/errors.h"
+#include "flatlite/converter.h"
+#include "support/mapped_file.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+// Opened before the work starts, so that a path that cannot be written is reported at once.
+class ConversionOutputs {
+ public:
+  ConversionOutputs(const std::string& output, const ConvertOptions& options)
+      : model_(OrThrow(set_.Add(output))), c_files_(options.emit_c) {
+    if (!options.emit_c.empty()) {
+      c_source_ = OrThrow(set_.Add(c_files_.source_path));
+      c_header_ = OrThrow(set_.Add(c_files_.header_path));
+    }
+    if (!options.depfile.empty()) depfile_ = OrThrow(set_.Add(options.depfile));
+    if (!options.report.empty()) html_ = OrThrow(set_.Add(options.report));
+  }
+
+  OutputFile& model() { return *model_; }
+  const OutputSet& set() const { return set_; }
+
+  absl::Status Finish(const ConversionReport& report) {
+    if (c_source_ != nullptr) {
+      FL_ASSIGN_OR_RETURN(const auto written, MappedFile::Open(model_->pending_path()));
+      FL_RETURN_IF_ERROR(WriteCSource(c_files_, written->bytes(), *c_source_));
+      FL_RETURN_IF_ERROR(c_header_->Append(CHeader(c_files_, report)));
+    }
+    if (depfile_ != nullptr) FL_RETURN_IF_ERROR(depfile_->Append(Depfile(report)));
+    if (html_ != nullptr) FL_RETURN_IF_ERROR(html_->Append(HtmlReport(report)));
+    return set_.Commit();
+  }
+
+ private:
+  OutputSet set_;
+  OutputFile* model_;
+  CFiles c_files_;
+  OutputFile* c_source_ = nullptr;
+  OutputFile* c_header_ = nullptr;
+  OutputFile* depfile_ = nullptr;
+  OutputFile* html_ = nullptr;
+};
+
+// In a folder of numbered versions, a new version changes what is converted.
+bool IsFolderOfVersions(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) &&
+         !std::filesystem::exists(path / "saved_model.pb", ignored) &&
+         !std::filesystem::exists(path / "saved_model.pbtxt", ignored);
+}
+
+std::vector<std::string> AllFilesRead(const std::string& model, const ConvertOptions& options,
+                                      const std::vector<std::string>& model_files,
+                                      const CalibrationStreams& calibration) {
+  std::vector<std::string> files = model_files;
+  if (IsFolderOfVersions(model)) files.push_back(model);
+  for (const auto& more : {calibration.FilesRead(), SampleFilesAt(options.expect),
+                           SampleFilesAt(options.expect_input)}) {
+    files.insert(files.end(), more.begin(), more.end());
+  }
+  std::sort(files.begin(), files.end());
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  return files;
+}
+
+ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& options) {
+  ConversionReport report;
+  report.quantize = kQuantizeModeNames[static_cast<size_t>(options.quantize)];
+  report.file = SummarizeFile(result.model, result.file.bytes);
+  report.file.constant_bytes = result.file.constant_bytes;
+  report.min_runtime_version = result.file.min_runtime_version;
+  if (options.max_arena || !options.report.empty())
+    report.file.arena = SummarizeArena(result.model);
+  if (options.target == ConvertOptions::Target::kMicro) {
+    report.micro_arena_bytes = EstimateMicroArena(result.model);
+  }
+
+  const QuantizationReport& quantization = result.quantization;
+  report.composites = quantization.composites;
+  report.quantized_composites = quantization.quantized_composites;
+  report.calibration_samples = quantization.calibration_samples;
+  report.methods = quantization.methods;
+  for (const FloatOperator& op : quantization.in_float) {
+    report.in_float.push_back({op.layer, op.op, op.reason});
+  }
+  if (quantization.accuracy.samples > 0)
+    report.accuracy = SummarizeComparison(quantization.accuracy);
+  if (result.verification) report.verification = SummarizeComparison(*result.verification);
+  return report;
+}
+
+ConversionReport ConvertOrThrow(const std::string& model, const std::string& output,
+                                const ConvertOptions& options) {
+  PipelineOptions pipeline = ToPipelineOptions(options);
+  OrThrow(CheckQuantizeOptions(pipeline.quantizing));
+  OrThrow(CheckBudgetOptions(options));
+  CalibrationStreams calibration(options.calibration,
+                                 ToSampleOptions(options.images, pipeline.quantizing.max_samples));
+  pipeline.open_samples = [&](const Model& imported) { return calibration.Open(imported); };
+  ConversionOutputs outputs(output, options);
+  OrThrow(outputs.set().RefuseToReplace(AllFilesRead(model, options, {model}, calibration)));
+
+  CallbackMonitor monitor(options.callbacks);
+  ImportRefusal refusal;
+  const absl::StatusOr<PipelineResult> result =
+      RunPipeline(model, pipeline, &outputs.model(), monitor, &refusal);
+  if (!result.ok()) throw ToError(result.status(), refusal);
+
+  ConversionReport report = ReportOn(*result, options);
+  report.model = model;
+  report.output = output;
+  report.files_read = AllFilesRead(model, options, result->files_read, calibration);
+  report.files_written = outputs.set().paths();
+  OrThrow(outputs.set().RefuseToReplace(report.files_read));
+  if (!options.expect.empty()) {
+    report.expectation =
+        OrThrow(MeasureExpectation(outputs.model().pending_path(), options, monitor));
+  }
+  EnforceBudgets(report, options);
+  report.warnings = monitor.warnings();
+  OrThrow(outputs.Finish(report));
+  return report;
+}
+
+}  // namespace
+
+ConversionReport v1::Convert(const std::string& model, const std::string& output,
+                             const ConvertOptions& options) {
+  return Guarded([&] { return ConvertOrThrow(model, output, options); });
+}
+
+}  // namespace flatlite

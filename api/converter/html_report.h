@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "flatlite/reports.h"
+
+namespace flatlite {
+
+// One page without scripts, which loads nothing else.
+std::string HtmlReport(const ConversionReport& report);
+
+}  // namespace flatlite

@@ -1,0 +1,73 @@
+#include "api/converter/callback_monitor.h"
+#include "api/converter/pipeline_options.h"
+#include "api/converter/summaries.h"
+#include "api/runtime/errors.h"
+#include "api/runtime/public_types.h"
+#include "converter/reader/saved_model.h"
+#include "flatlite/tools.h"
+#include "support/mapped_file.h"
+#include "tflite/reader.h"
+
+namespace flatlite {
+namespace {
+
+std::vector<TensorSpec> PortSpecs(const std::vector<SourcePort>& ports) {
+  std::vector<TensorSpec> specs;
+  for (const SourcePort& port : ports) {
+    specs.push_back(SpecOf(port.name, {port.type.dtype.value_or(DType::kHandle), port.shape}));
+  }
+  return specs;
+}
+
+SavedModelDetails DetailsOf(const SavedModelSummary& summary) {
+  SavedModelDetails details{.tensorflow_version = summary.tensorflow_version,
+                            .tags = summary.tags,
+                            .tag_sets = summary.tag_sets,
+                            .graph_bytes = summary.graph_bytes,
+                            .checkpoint_bytes = summary.checkpoint_bytes};
+  for (const SourceSignature& signature : summary.signatures) {
+    details.signatures.push_back(
+        {signature.name, PortSpecs(signature.inputs), PortSpecs(signature.outputs)});
+  }
+  return details;
+}
+
+FileSummary SummarizeWithArena(const Model& model, uint64_t bytes) {
+  FileSummary summary = SummarizeFile(model, bytes);
+  summary.arena = SummarizeArena(model);
+  return summary;
+}
+
+Inspection InspectSavedModel(const std::string& path, const ModelSelection& select,
+                             Monitor& monitor) {
+  Inspection inspection;
+  inspection.saved_model = DetailsOf(OrThrow(SavedModel::Open(path, select.tags))->summary());
+  ImportRefusal refusal;
+  const absl::StatusOr<PipelineResult> result =
+      RunPipeline(path, ToPipelineOptions({.select = select}), nullptr, monitor, &refusal);
+  if (result.ok()) {
+    inspection.file = SummarizeWithArena(result->model, result->file.bytes);
+    inspection.file->constant_bytes = result->file.constant_bytes;
+  } else {
+    inspection.refusal = ToError(result.status(), refusal);
+    if (inspection.refusal->kind != ErrorKind::kUnsupported) throw Error(*inspection.refusal);
+  }
+  return inspection;
+}
+
+}  // namespace
+
+Inspection v1::InspectModel(const std::string& path, const ModelSelection& select,
+                            const Callbacks& callbacks) {
+  return Guarded([&] {
+    const auto file = MappedFile::Open(path);
+    if (file.ok() && LooksLikeTflite((*file)->bytes())) {
+      return Inspection{
+          .file = SummarizeWithArena(OrThrow(ReadTfliteFile(path)), (*file)->bytes().size())};
+    }
+    CallbackMonitor monitor(callbacks);
+    return InspectSavedModel(path, select, monitor);
+  });
+}
+
+}  // namespace flatlite

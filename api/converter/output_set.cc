@@ -1,0 +1,51 @@
+#include "api/converter/output_set.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+std::filesystem::path ResolvedPath(const std::string& path) {
+  std::error_code error;
+  auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? std::filesystem::path(path) : resolved;
+}
+
+}  // namespace
+
+absl::StatusOr<OutputFile*> OutputSet::Add(const std::string& path) {
+  if (path.empty()) return WrongUsage("the output's path is empty");
+  for (const std::string& earlier : paths_) {
+    if (ResolvedPath(earlier) == ResolvedPath(path)) {
+      return WrongUsage(Quoted(path), " is named for two outputs. Give each its own path");
+    }
+  }
+  FL_ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Create(path));
+  paths_.push_back(path);
+  return files_.emplace_back(std::move(file)).get();
+}
+
+absl::Status OutputSet::RefuseToReplace(const std::vector<std::string>& inputs) const {
+  std::error_code ignored;
+  for (const std::string& output : paths_) {
+    if (!std::filesystem::exists(output, ignored)) continue;
+    for (const std::string& input : inputs) {
+      if (std::filesystem::equivalent(output, input, ignored)) {
+        return WrongUsage("the output ", Quoted(output),
+                          " is one of the inputs. Choose another path for it");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputSet::Commit() {
+  // The first goes last: a build system that finds it new can trust the others.
+  for (size_t i = files_.size(); i-- > 0;) FL_RETURN_IF_ERROR(files_[i]->Commit());
+  return absl::OkStatus();
+}
+
+}  // namespace flatlite

@@ -1,0 +1,43 @@
+// Opens what the API calls a SampleSource.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "flatlite/tools.h"
+#include "quantization/quantize.h"
+#include "samples/open_samples.h"
+
+namespace flatlite {
+
+SampleOptions ToSampleOptions(const ImageSettings& images, int64_t max_samples);
+
+bool IsGiven(const SampleSource& source);
+
+// The samples that the options name, or else `fallback_count` seeded random ones.
+absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& options,
+                                                       const std::vector<SampleInput>& inputs,
+                                                       int64_t fallback_count);
+
+// The file, or the folder and the samples in it.
+std::vector<std::string> SampleFilesAt(const std::string& path);
+
+// Assigns a conversion's sources to its signatures, and owns their streams.
+class CalibrationStreams {
+ public:
+  CalibrationStreams(std::vector<SampleSource> sources, SampleOptions options)
+      : sources_(std::move(sources)), options_(std::move(options)) {}
+
+  absl::StatusOr<SamplesBySignature> Open(const Model& model);
+
+  std::vector<std::string> FilesRead() const;
+
+ private:
+  std::vector<SampleSource> sources_;
+  SampleOptions options_;
+  std::vector<std::unique_ptr<SampleStream>> streams_;
+};
+
+}  // namespace flatlite

@@ -1,0 +1,108 @@
+#include "api/converter/summaries.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+#include <utility>
+
+#include "api/runtime/public_types.h"
+#include "runtime/interpreter.h"
+#include "tflite/writer.h"
+
+namespace flatlite {
+namespace {
+
+std::vector<OperatorCount> CountOperators(const std::vector<LayerSummary>& layers) {
+  std::map<std::string, int64_t> counts;
+  for (const LayerSummary& layer : layers) ++counts[layer.op];
+  std::vector<OperatorCount> operators;
+  for (const auto& [name, count] : counts) operators.push_back({name, count});
+  std::stable_sort(
+      operators.begin(), operators.end(),
+      [](const OperatorCount& a, const OperatorCount& b) { return a.count > b.count; });
+  return operators;
+}
+
+std::optional<std::vector<Ints>> DimsForBatchOfOne(const Function& function) {
+  std::vector<Ints> all;
+  for (const Value* input : function.inputs()) {
+    Dims dims = input->shape().dims();
+    if (!dims.empty()) dims[0] = dims[0].number_or(1);
+    std::optional<Ints> numbers = AsNumbers(dims);
+    if (!numbers || !input->shape().has_rank()) return std::nullopt;
+    all.push_back(*std::move(numbers));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string LayerNameOf(const Node& node) {
+  if (!node.origin()->layer.empty() || node.outputs().empty()) return node.origin()->layer;
+  return node.output()->name();
+}
+
+FileSummary SummarizeFile(const Model& model, uint64_t file_bytes) {
+  FileSummary summary{.bytes = file_bytes, .signatures = SignatureSpecs(model)};
+  std::unordered_set<const void*> counted;
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      LayerSummary layer{LayerNameOf(node), BuiltinName(node), node.origin()->composite};
+      if (!node.outputs().empty()) layer.type = ToElementType(node.output()->dtype());
+      for (const Value* input : node.inputs()) {
+        const Tensor* constant = input == nullptr ? nullptr : input->constant();
+        if (constant != nullptr && counted.insert(constant->identity()).second) {
+          layer.constant_bytes += constant->byte_size();
+        }
+      }
+      summary.constant_bytes += layer.constant_bytes;
+      summary.layers.push_back(std::move(layer));
+    }
+  }
+  summary.operators = CountOperators(summary.layers);
+  return summary;
+}
+
+std::optional<ArenaSummary> SummarizeArena(const Model& model) {
+  Interpreter interpreter(model, {.kernels = KernelSet::kReference});  // These pack no weights.
+  ArenaSummary arena;
+  for (const Signature& signature : model.signatures()) {
+    const std::optional<std::vector<Ints>> dims = DimsForBatchOfOne(model.FunctionOf(signature));
+    if (!dims) return std::nullopt;
+    const absl::StatusOr<MemoryPlan> plan = interpreter.Plan(signature, *dims);
+    if (!plan.ok()) return std::nullopt;
+    arena.bytes = std::max<uint64_t>(arena.bytes, plan->arena_bytes);
+    if (&signature != &model.signatures().front()) continue;
+    for (const ArenaBlock& block : plan->blocks) {
+      const Node* producer = block.value->producer();
+      arena.blocks.push_back({producer != nullptr ? LayerNameOf(*producer) : block.value->name(),
+                              block.offset, block.size, block.first_node, block.last_node});
+    }
+  }
+  return arena;
+}
+
+OutputAccuracy SummarizeOutput(const OutputDifference& output) {
+  const Difference& difference = output.difference;
+  return {.signature = output.signature,
+          .name = output.name,
+          .sqnr = output.real ? std::optional(difference.sqnr) : std::nullopt,
+          .max_error = difference.max_error,
+          .elements = difference.elements,
+          .unequal = difference.unequal,
+          .top1_agreement = output.top1_agreement};
+}
+
+AccuracyReport SummarizeComparison(const Comparison& comparison) {
+  AccuracyReport report{.samples = comparison.samples};
+  for (const OutputDifference& output : comparison.outputs) {
+    report.outputs.push_back(SummarizeOutput(output));
+  }
+  for (const LayerDifference& layer : comparison.layers) {
+    report.layers.push_back(
+        {layer.layer, layer.op, layer.difference.sqnr, layer.difference.max_error});
+  }
+  return report;
+}
+
+}  // namespace flatlite

@@ -1,0 +1,25 @@
+// Describes models and comparisons in the API's terms.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "flatlite/reports.h"
+#include "graph/model.h"
+#include "quantization/compare.h"
+
+namespace flatlite {
+
+// The user's name for what the node computes.
+std::string LayerNameOf(const Node& node);
+
+// Of a model that is legal. Leaves out the arena, which takes time to plan.
+FileSummary SummarizeFile(const Model& model, uint64_t file_bytes);
+
+// Empty where a size other than a batch size is unknown.
+std::optional<ArenaSummary> SummarizeArena(const Model& model);
+
+OutputAccuracy SummarizeOutput(const OutputDifference& output);
+AccuracyReport SummarizeComparison(const Comparison& comparison);
+
+}  // namespace flatlite

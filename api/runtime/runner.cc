@@ -1,0 +1,55 @@
+#include <utility>
+
+#include "api/runtime/errors.h"
+#include "api/runtime/public_types.h"
+#include "flatlite/runtime.h"
+#include "tflite/reader.h"
+
+namespace flatlite {
+
+std::string_view v1::Version() { return FLATLITE_VERSION; }
+
+struct Runner::Loaded {
+  Loaded(Model read, const RunnerOptions& options)
+      : model(std::move(read)), interpreter(model, ToInterpreterOptions(options)) {}
+
+  Model model;
+  Interpreter interpreter;
+};
+
+Runner::Runner(std::unique_ptr<Loaded> loaded) : loaded_(std::move(loaded)) {}
+Runner::Runner(Runner&&) noexcept = default;
+Runner& Runner::operator=(Runner&&) noexcept = default;
+Runner::~Runner() = default;
+
+Runner Runner::FromFile(const std::string& path, const RunnerOptions& options) {
+  return Guarded(
+      [&] { return Runner(std::make_unique<Loaded>(OrThrow(ReadTfliteFile(path)), options)); });
+}
+
+Runner Runner::FromMemory(std::span<const std::byte> bytes, const RunnerOptions& options) {
+  return Guarded([&] {
+    return Runner(std::make_unique<Loaded>(OrThrow(ReadTflite(bytes, nullptr)), options));
+  });
+}
+
+std::vector<SignatureSpec> Runner::signatures() const { return SignatureSpecs(loaded_->model); }
+
+NamedArrays Runner::Run(const NamedArrays& inputs, std::string_view signature) {
+  return Guarded([&] {
+    const Signature& called = *OrThrow(loaded_->model.FindSignature(signature));
+    std::vector<Tensor> arguments = OrThrow(ViewInputs(inputs, called.inputs));
+    const Values& declared = loaded_->model.FunctionOf(called).inputs();
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      arguments[i] = arguments[i].WithQuantization(declared[i]->quantization());
+    }
+    const std::span<const Tensor> results = OrThrow(loaded_->interpreter.Run(called, arguments));
+    NamedArrays outputs;
+    for (size_t i = 0; i < results.size(); ++i) outputs[called.outputs[i]] = ToArray(results[i]);
+    return outputs;
+  });
+}
+
+void Runner::ResetState() { loaded_->interpreter.ResetState(); }
+
+}  // namespace flatlite

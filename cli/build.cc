@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/json_output.h"
+#include "cli/manifest.h"
+#include "cli/markdown_summary.h"
+#include "cli/stamp.h"
+#include "cli/values.h"
+
+namespace flatlite::cli {
+namespace {
+
+// A folder that cannot be made is reported when its file is opened.
+void MakeOutputFolders(const ConvertRequest& request) {
+  const ConvertOptions& options = request.options;
+  for (const std::string& path :
+       {request.output, options.emit_c, options.report, options.depfile}) {
+    std::error_code ignored;
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+  }
+}
+
+Outcome BuildEntry(ManifestEntry& entry, bool force, Console& console) {
+  ConvertRequest& request = entry.request;
+  Outcome outcome{request.model, request.output};
+  request.options.callbacks = console.callbacks();
+  request.options.callbacks.on_warning = [&](const std::string& message) {
+    console.Warn(Cat(Printable(request.output), ": ", message));
+  };
+  try {
+    if (force || !IsUpToDate(entry)) {
+      MakeOutputFolders(request);
+      outcome.report = Convert(request.model, request.output, request.options);
+      WriteStamp(entry, *outcome.report);
+    }
+    std::error_code ignored;
+    outcome.bytes = std::filesystem::file_size(request.output, ignored);
+  } catch (const Error& error) {
+    outcome.error = error;
+    console.PrintError(Cat(Printable(request.output), ": ", error.what()));
+  }
+  return outcome;
+}
+
+std::string DescribeOutcome(const Outcome& outcome) {
+  if (outcome.error) return Cat("failed      ", Printable(outcome.output), '\n');
+  if (!outcome.report) return Cat("up to date  ", Printable(outcome.output), '\n');
+  const std::optional<double> sqnr = LowestSqnr(*outcome.report);
+  return Cat("converted   ", Headline(*outcome.report), sqnr ? ", SQNR " + Decibels(*sqnr) : "",
+             '\n');
+}
+
+class BuildCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"build",
+            "Convert the models that flatlite.toml lists, skipping those that are up to date",
+            "  flatlite build\n  flatlite build models/flatlite.toml --summary "
+            "\"$GITHUB_STEP_SUMMARY\"\n"};
+  }
+
+  std::vector<OptionGroup> Options() override {
+    return {{"Options",
+             {{"MANIFEST", "", "Paths in it start at its folder (default: flatlite.toml)",
+               SetText(manifest_)},
+              {"--force", "", "Convert even what is up to date", SetSwitch(force_)},
+              SummaryOption(summary_)}}};
+  }
+
+  int Run(Console& console) override {
+    std::vector<ManifestEntry> entries = EnterManifest();
+    std::vector<Outcome> outcomes;
+    for (ManifestEntry& entry : entries) {
+      outcomes.push_back(BuildEntry(entry, force_, console));
+      if (!console.json()) console.Print(DescribeOutcome(outcomes.back()));
+    }
+    AppendSummary(summary_, outcomes);
+    if (console.json()) console.Print(ToJson(outcomes, console));
+
+    const auto failed = [](const Outcome& outcome) { return outcome.error.has_value(); };
+    const auto first = std::find_if(outcomes.begin(), outcomes.end(), failed);
+    if (first == outcomes.end()) return 0;
+    console.PrintError(Cat(std::count_if(outcomes.begin(), outcomes.end(), failed), " of ",
+                           Counted(outcomes.size(), "model"), " failed"));
+    return static_cast<int>(first->error->kind);
+  }
+
+ private:
+  // Reads the manifest, and makes its folder the current one.
+  std::vector<ManifestEntry> EnterManifest() {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    if (fs::is_directory(manifest_, error)) manifest_ = fs::path(manifest_) / "flatlite.toml";
+    std::vector<ManifestEntry> entries = ReadManifest(manifest_);
+    if (!summary_.empty()) summary_ = fs::absolute(summary_, error);
+    const fs::path manifest = fs::absolute(manifest_, error);
+    fs::current_path(manifest.parent_path(), error);
+    if (error) throw Error(ErrorKind::kBadInput, Cat(Quoted(manifest_), ": ", error.message()));
+
+    std::vector<std::string> paths{manifest};
+    for (const ManifestEntry& entry : entries) {
+      for (const std::string& path : entry.request.Paths()) {
+        if (fs::equivalent(path, manifest, error))
+          throw UsageError(Quoted(manifest_), " names itself");
+        paths.push_back(path);
+      }
+    }
+    CheckSummaryPath(summary_, paths);
+    return entries;
+  }
+
+  std::string manifest_ = "flatlite.toml";
+  bool force_ = false;
+  std::string summary_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeBuildCommand() { return std::make_unique<BuildCommand>(); }
+
+}  // namespace flatlite::cli

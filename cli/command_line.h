@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace flatlite::cli {
+
+// Sets the options of the command that the arguments name, in the order given, and returns it.
+// Returns null after printing the help or the version. Throws an Error on wrong usage.
+Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands, int argc,
+                          char** argv, Console& console);
+
+}  // namespace flatlite::cli

@@ -1,0 +1,96 @@
+#include <algorithm>
+
+#include "cli/convert_request.h"
+#include "cli/json_output.h"
+#include "cli/markdown_summary.h"
+#include "cli/tflite_convert_flags.h"
+#include "cli/values.h"
+
+namespace flatlite::cli {
+namespace {
+
+std::string DescribeFloatLayers(const std::vector<FloatLayer>& layers) {
+  constexpr size_t kShown = 8;
+  if (layers.empty()) return "";
+  TableRows rows;
+  for (size_t i = 0; i < std::min(layers.size(), kShown); ++i) {
+    rows.push_back({Printable(layers[i].name), layers[i].op, layers[i].reason});
+  }
+  return Cat(Counted(layers.size(), "operator"), " left in float\n", Table(rows),
+             layers.size() > kShown ? "  and more, which --report and --json list\n" : "");
+}
+
+std::string DescribeCheck(const std::optional<AccuracyReport>& check, std::string_view against) {
+  if (!check) return "";
+  return Cat("against ", against, ", on ", Counted(check->samples, "sample"), '\n',
+             DescribeOutputs(*check));
+}
+
+std::string DescribeConversion(const ConversionReport& report) {
+  std::string text = Cat("wrote ", Headline(report), '\n');
+  for (const std::string& file : report.files_written) {
+    if (file != report.output) text += Cat("wrote ", Printable(file), '\n');
+  }
+  text += DescribeSignatures(report.file.signatures);
+  if (report.micro_arena_bytes) {
+    text += Cat("TFLite Micro needs an arena of about ", *report.micro_arena_bytes, " bytes\n");
+  } else if (report.file.arena) {
+    text += Cat("the arena is ", FormatBytes(report.file.arena->bytes), '\n');
+  }
+  if (report.calibration_samples > 0) {
+    text += Cat("calibrated on ", Counted(report.calibration_samples, "sample"),
+                report.methods.empty() ? "" : ", with ", Join(report.methods), '\n');
+  }
+  return Cat(text, DescribeFloatLayers(report.in_float), DescribeCheck(report.accuracy, "float"),
+             DescribeCheck(report.verification, "the graph as imported"),
+             DescribeCheck(report.expectation, "the recorded outputs"));
+}
+
+class ConvertCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"convert", "Convert a SavedModel to a .tflite file, or quantize a float one",
+            "  flatlite convert saved_model -o model.tflite\n"
+            "  flatlite convert saved_model -o model.tflite --quantize int8 --calibration "
+            "inputs.npy\n"};
+  }
+
+  std::vector<OptionGroup> Options() override {
+    std::vector<OptionGroup> groups = ConvertRequestOptions(request_);
+    groups.back().options.push_back(SummaryOption(summary_));
+    groups.push_back(tflite_convert_.Options());
+    return groups;
+  }
+
+  int Run(Console& console) override {
+    tflite_convert_.Apply(console);
+    RequireArgument(request_.model, "MODEL");
+    RequireArgument(request_.output, "-o OUT.tflite");
+    CheckSummaryPath(summary_, request_.Paths());
+    request_.options.callbacks = console.callbacks();
+    Outcome outcome{request_.model, request_.output};
+    try {
+      outcome.report = Convert(request_.model, request_.output, request_.options);
+    } catch (const Error& error) {
+      outcome.error = error;
+      AppendSummary(summary_, {outcome});
+      throw;
+    }
+    outcome.bytes = outcome.report->file.bytes;
+    AppendSummary(summary_, {outcome});
+    console.Print(console.json() ? ToJson(*outcome.report, console)
+                                 : DescribeConversion(*outcome.report));
+    return 0;
+  }
+
+ private:
+  ConvertRequest request_;
+  TfliteConvertFlags tflite_convert_{request_};
+  std::string summary_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeConvertCommand() { return std::make_unique<ConvertCommand>(); }
+
+}  // namespace flatlite::cli

@@ -1,0 +1,122 @@
+#include "cli/convert_request.h"
+
+#include "cli/shared_options.h"
+#include "cli/values.h"
+
+namespace flatlite::cli {
+namespace {
+
+using RuleAction = ConvertOptions::Rule::Action;
+
+Setter AddRule(ConvertOptions& options, RuleAction action) {
+  return [&options, action](const std::string& text) { options.rules.push_back({text, action}); };
+}
+
+Setter SetByteCount(std::optional<uint64_t>& field) {
+  return [&field](const std::string& text) { field = ParseByteCount(text); };
+}
+
+Setter SetReal(std::optional<double>& field) {
+  return [&field](const std::string& text) { field = ParseReal(text); };
+}
+
+Option IoTypeOption(ElementType& type) {
+  static constexpr std::string_view kWords = "float32|int8|uint8|int16";
+  static constexpr ElementType kTypes[] = {ElementType::kFloat32, ElementType::kInt8,
+                                           ElementType::kUInt8, ElementType::kInt16};
+  return {"--io-type", std::string(kWords), "The type of inputs and outputs (default: float32)",
+          [&type](const std::string& text) { type = kTypes[ParseChoice(text, kWords)]; }};
+}
+
+OptionGroup MainOptions(ConvertRequest& request) {
+  ConvertOptions& options = request.options;
+  return {"Options",
+          {{"MODEL", "", "A SavedModel's folder, a folder of numbered versions, or a float .tflite",
+            SetText(request.model)},
+           {"-o,--output", "OUT.tflite", "The file to write", SetText(request.output)},
+           ChoiceOption("--target", "litert|micro",
+                        "The runtime that will run it (default: litert)", options.target),
+           {"--unroll", "", "Unroll loops of known length", SetSwitch(options.unroll)},
+           {"--state-as-io", "", "Turn variables into extra inputs and outputs",
+            SetSwitch(options.state_as_io)},
+           {"--strip", "", "Drop the names of tensors, for the smallest file",
+            SetSwitch(options.strip)},
+           ThreadsOption(options.threads)}};
+}
+
+OptionGroup QuantizationOptions(ConvertOptions& options) {
+  return {"Quantization",
+          {ChoiceOption("--quantize", "none|float16|weights|dynamic|int8|int16x8",
+                        "int8 and int16x8 need --calibration (default: none)", options.quantize),
+           {"--calibration", "[SIGNATURE=]SAMPLES...",
+            "Typical inputs: an .npz, .npy or CSV file, or a folder of arrays or images",
+            [&options](const std::string& text) {
+              SetText(options.calibration.emplace_back().path)(text);
+            }},
+           {"--max-samples", "N", "Use at most this many samples; 0 is all (default: 512)",
+            SetInteger(options.max_samples, 0)},
+           IoTypeOption(options.io_type),
+           ChoiceOption("--effort", "normal|max", "max is more accurate, and may take minutes",
+                        options.effort),
+           {"--integer-only", "", "Fail if any arithmetic would stay in float",
+            SetSwitch(options.integer_only)},
+           {"--keep-float", "PATTERN...", "Leave the matching layers in float",
+            AddRule(options, RuleAction::kKeepFloat)},
+           {"--per-tensor", "PATTERN...", "Give the matching layers' weights one scale",
+            AddRule(options, RuleAction::kPerTensor)},
+           {"--quantize-layer", "PATTERN...", "Exempt the matching layers from the rules before",
+            AddRule(options, RuleAction::kDefault)}}};
+}
+
+OptionGroup BudgetOptions(ConvertOptions& options) {
+  return {
+      "Checks: missing one is exit code 4, and writes nothing",
+      {{"--max-size", "BYTES", "Of the file, as 300kB or 1.5MiB", SetByteCount(options.max_size)},
+       {"--max-arena", "BYTES", "Of the memory that a run needs", SetByteCount(options.max_arena)},
+       {"--min-sqnr", "DB", "Reach this accuracy, keeping layers in float if need be",
+        SetReal(options.min_sqnr)},
+       {"--verify", "", "Run the file against the graph as imported", SetSwitch(options.verify)},
+       {"--expect", "FILE.npz", "Run the file against inputs and outputs recorded from TensorFlow",
+        SetText(options.expect)},
+       {"--expect-input", "SAMPLES", "The inputs, if that file has only outputs",
+        SetText(options.expect_input)},
+       {"--expect-sqnr", "DB", "How close they must be (default: 60, or 20 if quantized)",
+        SetReal(options.expect_sqnr)}}};
+}
+
+OptionGroup FurtherFileOptions(ConvertOptions& options) {
+  return {
+      "Further files",
+      {{"--emit-c", "NAME", "The model as a C array, in NAME.c and NAME.h",
+        SetText(options.emit_c)},
+       {"--report", "FILE.html", "A page with size and error by layer, and the memory plan",
+        SetText(options.report)},
+       {"--depfile", "FILE.d", "The files that were read, as a Makefile rule",
+        SetText(options.depfile)},
+       {"--dump-ir", "FOLDER", "The graph as text after each stage", SetText(options.dump_ir)}}};
+}
+
+}  // namespace
+
+std::vector<std::string> ConvertRequest::Paths() const {
+  std::vector<std::string> paths{
+      model, output, options.expect, options.expect_input, options.report, options.depfile};
+  for (const SampleSource& source : options.calibration) paths.push_back(source.path);
+  std::erase(paths, "");
+  return paths;
+}
+
+std::vector<OptionGroup> ConvertRequestOptions(ConvertRequest& request) {
+  ConvertOptions& options = request.options;
+  return {MainOptions(request),         SelectionOptions(options.select),
+          QuantizationOptions(options), ImageOptionGroup(options.images),
+          BudgetOptions(options),       FurtherFileOptions(options)};
+}
+
+std::string Headline(const ConversionReport& report) {
+  return Cat(Printable(report.output), ": ", FormatBytes(report.file.bytes), ", ",
+             Counted(report.file.layers.size(), "operator"),
+             report.quantize == "none" ? "" : ", " + report.quantize);
+}
+
+}  // namespace flatlite::cli

@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <string_view>
+
+#include "api/runtime/errors.h"
+#include "cli/command_line.h"
+#include "cli/json_output.h"
+#include "support/text.h"
+
+namespace flatlite::cli {
+namespace {
+
+int RunCommandLine(int argc, char** argv, Console& console) {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {MakeConvertCommand, MakeBuildCommand, MakeInspectCommand, MakeRunCommand,
+                          MakeCompareCommand, MakeBenchCommand}) {
+    commands.push_back(make());
+  }
+  Command* command = ParseCommandLine(commands, argc, argv, console);
+  const int code = command == nullptr ? 0 : command->Run(console);
+  if (std::ferror(stdout) != 0)
+    throw Error(ErrorKind::kBadInput, "cannot write to standard output");
+  return code;
+}
+
+int Fail(const Error& error, Console& console) {
+  console.PrintError(error.what());
+  if (console.json()) console.Print(ToJson(error, console));
+  return static_cast<int>(error.kind);
+}
+
+}  // namespace
+}  // namespace flatlite::cli
+
+int main(int argc, char** argv) {
+  using flatlite::Error;
+  // Past a limit on file size, a write then fails with an error that can be reported.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Found before parsing, so that wrong usage is reported as JSON too.
+  flatlite::cli::Console console(std::count(argv, argv + argc, std::string_view("--json")) > 0);
+  try {
+    return flatlite::Guarded([&] { return flatlite::cli::RunCommandLine(argc, argv, console); });
+  } catch (const Error& error) {
+    return flatlite::cli::Fail(error, console);
+  } catch (const std::exception& fault) {
+    return flatlite::cli::Fail(
+        Error(flatlite::ErrorKind::kInternal, flatlite::Cat("internal: ", fault.what())), console);
+  }
+}

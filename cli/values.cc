@@ -1,0 +1,120 @@
+#include "cli/values.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "samples/unicode.h"
+
+namespace flatlite::cli {
+namespace {
+
+template <class Number>
+bool ParseWhole(std::string_view text, Number& number) {
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  return result.ec == std::errc() && result.ptr == text.data() + text.size();
+}
+
+std::string_view Trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace
+
+void RequireArgument(const std::string& value, std::string_view what) {
+  if (value.empty()) throw UsageError(what, " is missing. --help shows the usage");
+}
+
+bool ParseSwitch(std::string_view text) {
+  const std::string word = Lowercase(text);
+  if (word == "true" || word == "1") return true;
+  if (word == "false" || word == "0") return false;
+  throw UsageError(Quoted(text), " is neither true nor false");
+}
+
+int64_t ParseInteger(std::string_view text, int64_t least, int64_t most) {
+  int64_t number = 0;
+  if (ParseWhole(text, number) && number >= least && number <= most) return number;
+  throw UsageError(Quoted(text), " is not a whole number from ", least, " to ", most);
+}
+
+double ParseReal(std::string_view text) {
+  double number = 0;
+  if (ParseWhole(text, number) && std::isfinite(number)) return number;
+  throw UsageError(Quoted(text), " is not a number such as 30 or 127.5");
+}
+
+uint64_t ParseByteCount(std::string_view text) {
+  static const std::map<std::string, double> kUnits{
+      {"", 1},       {"b", 1},      {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},    {"k", 0x1p10},
+      {"m", 0x1p20}, {"g", 0x1p30}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto unit = kUnits.find(Lowercase(Trimmed(text.substr(digits))));
+  double number = 0;
+  if (unit == kUnits.end() || !ParseWhole(text.substr(0, digits), number) ||
+      number * unit->second > 0x1p62 || (unit->second == 1 && number != std::floor(number))) {
+    throw UsageError(Quoted(text), " is not a size such as 300000, 300kB or 1.5MiB");
+  }
+  return static_cast<uint64_t>(std::llround(number * unit->second));
+}
+
+std::vector<int64_t> ParseShape(std::string_view text) {
+  std::string_view list = Trimmed(text);
+  if ((list.starts_with('[') && list.ends_with(']')) ||
+      (list.starts_with('(') && list.ends_with(')'))) {
+    list = list.substr(1, list.size() - 2);
+  }
+  std::vector<int64_t> shape;
+  if (list.empty()) return shape;
+  for (const std::string& part : SplitAt(list, ',')) {
+    int64_t size = -1;
+    if (part != "?" && part != "None" &&
+        (!ParseWhole(part, size) || size < -1 || size > INT32_MAX)) {
+      throw UsageError(Quoted(text), " is not a shape such as 1,224,224,3");
+    }
+    shape.push_back(size);
+  }
+  return shape;
+}
+
+int ParseChoice(std::string_view text, std::string_view words) {
+  const std::vector<std::string> choices = SplitAt(words, '|');
+  const auto found = std::find(choices.begin(), choices.end(), Lowercase(text));
+  if (found == choices.end()) throw UsageError(Quoted(text), " is not one of ", Join(choices));
+  return static_cast<int>(found - choices.begin());
+}
+
+std::vector<std::string> SplitAt(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    parts.emplace_back(Trimmed(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::pair<std::string, std::string> SplitAssignment(const std::string& text,
+                                                    std::string_view form) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw UsageError(Quoted(text), " does not have the form ", form);
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Setter SetText(std::string& field) {
+  return [&field](const std::string& text) {
+    if (text.empty()) throw UsageError("the value is empty");
+    field = text;
+  };
+}
+
+Setter SetSwitch(bool& field) {
+  return [&field](const std::string& text) { field = ParseSwitch(text); };
+}
+
+}  // namespace flatlite::cli

@@ -1,0 +1,91 @@
+// Converts a SavedModel, or a float .tflite file, to a .tflite file. Link flatlite::converter.
+//
+//   flatlite::ConvertOptions options;
+//   options.quantize = flatlite::ConvertOptions::Quantize::kInt8;
+//   options.calibration.push_back({.path = "images.npy"});
+//   flatlite::Convert("saved_model", "model.tflite", options);
+//
+// Each option is a flag of `flatlite convert`, which docs/commands.md explains.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flatlite/error.h"
+#include "flatlite/reports.h"
+#include "flatlite/samples.h"
+
+namespace flatlite {
+inline namespace v1 {
+
+// Which part of a SavedModel is meant, and for which shapes.
+struct ModelSelection {
+  struct Cut {
+    std::string name;    // In the signature.
+    std::string tensor;  // A layer's name, with ":1" for its second output.
+  };
+
+  std::vector<std::string> signatures;  // All of them, if empty.
+  std::vector<std::string> tags;
+  std::map<std::string, std::vector<int64_t>> input_shapes;  // A size of -1 stays as declared.
+  std::optional<int64_t> batch_size;
+  std::vector<Cut> cut_inputs;
+  std::vector<Cut> cut_outputs;
+};
+
+struct ConvertOptions {
+  enum class Quantize : uint8_t { kNone, kFloat16, kWeights, kDynamic, kInt8, kInt16x8 };
+  enum class Effort : uint8_t { kNormal, kMax };
+  enum class Target : uint8_t { kLiteRt, kMicro };
+
+  // The pattern matches a composite's name, a layer's, or whole parts of one; * is any text.
+  struct Rule {
+    enum class Action : uint8_t { kKeepFloat, kPerTensor, kDefault };
+
+    std::string pattern;
+    Action action = Action::kKeepFloat;
+  };
+
+  ModelSelection select;
+  Target target = Target::kLiteRt;
+  bool unroll = false;
+  bool state_as_io = false;
+  bool strip = false;
+
+  Quantize quantize = Quantize::kNone;
+  std::vector<SampleSource> calibration;
+  std::optional<int64_t> max_samples;  // 512 if empty. Zero is all of them.
+  ImageSettings images;
+  ElementType io_type = ElementType::kFloat32;
+  Effort effort = Effort::kNormal;
+  bool integer_only = false;
+  std::vector<Rule> rules;  // The last that matches a layer wins.
+
+  // Missing one of these is an error of kind kBudgetMissed.
+  std::optional<uint64_t> max_size;
+  std::optional<uint64_t> max_arena;
+  std::optional<double> min_sqnr;
+  bool verify = false;
+  std::string expect;        // An .npz of recorded outputs, and of their inputs
+  std::string expect_input;  // unless those are here.
+  std::optional<double> expect_sqnr;
+
+  // Further files to write.
+  std::string emit_c;  // NAME.c and NAME.h.
+  std::string depfile;
+  std::string report;   // An HTML page.
+  std::string dump_ir;  // A folder.
+
+  int threads = 0;  // Zero is all that are available. The result does not depend on it.
+  Callbacks callbacks;
+};
+
+// On failure, files that were at the output paths are untouched.
+ConversionReport Convert(const std::string& model, const std::string& output,
+                         const ConvertOptions& options = {});
+
+}  // namespace v1
+}  // namespace flatlite

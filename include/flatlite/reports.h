@@ -1,0 +1,108 @@
+// What conversions and measurements say about a model.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flatlite/array.h"
+
+namespace flatlite {
+inline namespace v1 {
+
+struct OperatorCount {
+  std::string name;  // The builtin's, as "CONV_2D".
+  int64_t count = 0;
+};
+
+// One operator of a .tflite file.
+struct LayerSummary {
+  std::string name;
+  std::string op;
+  std::string composite;                     // Empty outside composites.
+  ElementType type = ElementType::kFloat32;  // Of its result.
+  uint64_t constant_bytes = 0;               // A shared constant counts for its first user.
+};
+
+// Where a tensor lives in the arena, from the operator that writes it to the last that reads it.
+struct MemoryBlock {
+  std::string name;
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  int first_step = 0;
+  int last_step = 0;
+};
+
+// For a batch of 1 where the batch size is unknown.
+struct ArenaSummary {
+  uint64_t bytes = 0;               // The most that any signature's tensors need.
+  std::vector<MemoryBlock> blocks;  // Of the default signature.
+};
+
+struct FileSummary {
+  uint64_t bytes = 0;
+  uint64_t constant_bytes = 0;
+  std::vector<SignatureSpec> signatures;
+  std::vector<OperatorCount> operators;  // The most frequent first.
+  std::vector<LayerSummary> layers;      // In running order.
+  std::optional<ArenaSummary> arena;     // Empty if not asked for, or if sizes are unknown.
+};
+
+// Signal-to-noise ratios are in dB. 200 stands for no error, and -200 for a result that is not
+// finite.
+struct OutputAccuracy {
+  std::string signature;
+  std::string name;
+  std::optional<double> sqnr;  // Empty for indices, strings and the like.
+  double max_error = 0;
+  int64_t elements = 0;
+  int64_t unequal = 0;
+  std::optional<double> top1_agreement;  // For a classifier, from 0 to 1.
+};
+
+struct LayerAccuracy {
+  std::string name;
+  std::string op;
+  double sqnr = 0;  // With all the error of the layers before it.
+  double max_error = 0;
+};
+
+struct AccuracyReport {
+  int64_t samples = 0;
+  std::vector<OutputAccuracy> outputs;
+  std::vector<LayerAccuracy> layers;
+};
+
+// An operator that computes in float32 among integer ones.
+struct FloatLayer {
+  std::string name;
+  std::string op;
+  std::string reason;
+};
+
+struct ConversionReport {
+  std::string model;
+  std::string output;
+  std::string quantize;  // The mode, as "int8".
+  FileSummary file;
+  std::string min_runtime_version;
+  std::optional<uint64_t> micro_arena_bytes;  // An estimate, with TFLite Micro's own bookkeeping.
+
+  int64_t composites = 0;
+  int64_t quantized_composites = 0;
+  int64_t calibration_samples = 0;
+  std::vector<std::string> methods;  // As "bias correction".
+  std::vector<FloatLayer> in_float;
+
+  std::optional<AccuracyReport> accuracy;      // Against float, after calibration.
+  std::optional<AccuracyReport> verification;  // Against the graph as imported.
+  std::optional<AccuracyReport> expectation;   // Against the recorded outputs.
+
+  std::vector<std::string> warnings;
+  std::vector<std::string> files_read;  // With the folders whose listing mattered.
+  std::vector<std::string> files_written;
+};
+
+}  // namespace v1
+}  // namespace flatlite

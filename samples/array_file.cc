@@ -1,0 +1,113 @@
+#include "samples/array_file.h"
+
+#include <minizip/unzip.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "samples/npy.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+constexpr std::string_view kMemberSuffix = ".npy";
+
+// Lets minizip read a mapped file.
+struct MemoryCursor {
+  std::string_view bytes;
+  uint64_t position = 0;
+};
+
+zlib_filefunc64_def ReadFrom(MemoryCursor& cursor) {
+  zlib_filefunc64_def io{};
+  io.opaque = &cursor;
+  io.zopen64_file = [](void* opaque, const void*, int) { return opaque; };
+  io.zread_file = [](void* opaque, void*, void* out, uLong size) -> uLong {
+    auto& in = *static_cast<MemoryCursor*>(opaque);
+    if (in.position >= in.bytes.size()) return 0;
+    const size_t copied = in.bytes.copy(static_cast<char*>(out), size, in.position);
+    in.position += copied;
+    return copied;
+  };
+  io.ztell64_file = [](void* opaque, void*) -> ZPOS64_T {
+    return static_cast<MemoryCursor*>(opaque)->position;
+  };
+  io.zseek64_file = [](void* opaque, void*, ZPOS64_T offset, int origin) -> long {
+    auto& in = *static_cast<MemoryCursor*>(opaque);
+    if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += in.position;
+    if (origin == ZLIB_FILEFUNC_SEEK_END) offset += in.bytes.size();
+    in.position = offset;
+    return offset <= in.bytes.size() ? 0 : -1;
+  };
+  io.zclose_file = io.zerror_file = [](void*, void*) { return 0; };
+  return io;
+}
+
+absl::Status DamagedArchive() { return Damaged("the archive is truncated or damaged"); }
+
+// Adds the archive's current member, if it is an array.
+absl::Status AddMember(unzFile zip, const std::shared_ptr<const MappedFile>& file,
+                       ArrayFile& arrays) {
+  unz_file_info64 info;
+  if (unzGetCurrentFileInfo64(zip, &info, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK) {
+    return DamagedArchive();
+  }
+  std::string name(info.size_filename, '\0');
+  unzGetCurrentFileInfo64(zip, nullptr, name.data(), name.size(), nullptr, 0, nullptr, 0);
+  if (!name.ends_with(kMemberSuffix) || name.starts_with("__MACOSX/")) return absl::OkStatus();
+
+  const bool deflated = info.compression_method == Z_DEFLATED;
+  FL_REQUIRE((info.flag & 1) == 0, Quoted(name), " is encrypted");
+  FL_REQUIRE(deflated || info.compression_method == 0, Quoted(name),
+             " is compressed by a method other than deflate. Save it with numpy.savez");
+  if (unzOpenCurrentFile2(zip, nullptr, nullptr, /*raw=*/1) != UNZ_OK) return DamagedArchive();
+  const uint64_t offset = unzGetCurrentFileZStreamPos64(zip);
+  unzCloseCurrentFile(zip);
+  const std::span<const std::byte> bytes = file->bytes();
+  if (offset > bytes.size() || info.compressed_size > bytes.size() - offset ||
+      (!deflated && info.compressed_size != info.uncompressed_size)) {
+    return DamagedArchive();
+  }
+  name.resize(name.size() - kMemberSuffix.size());
+  arrays[name] = {.file = file,
+                  .stored = bytes.subspan(offset, info.compressed_size),
+                  .size = info.uncompressed_size,
+                  .deflated = deflated,
+                  .crc = static_cast<uint32_t>(info.crc)};
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+bool LooksLikeArrayFile(std::string_view bytes) {
+  return LooksLikeNpy(bytes) || bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6");
+}
+
+absl::StatusOr<ArrayFile> ListArrays(const std::shared_ptr<const MappedFile>& file) {
+  FL_REQUIRE(LooksLikeArrayFile(file->text()), "it is not an .npy or .npz file");
+  if (LooksLikeNpy(file->text())) return ArrayFile{{"", StoredBytes::WholeFile(file)}};
+  ArrayFile arrays;
+  if (file->text().starts_with("PK\5\6")) return arrays;  // Without members.
+
+  MemoryCursor cursor{file->text()};
+  zlib_filefunc64_def io = ReadFrom(cursor);
+  const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &io), unzClose);
+  if (!zip) return DamagedArchive();
+  int result = unzGoToFirstFile(zip.get());
+  for (; result == UNZ_OK; result = unzGoToNextFile(zip.get())) {
+    FL_RETURN_IF_ERROR(AddMember(zip.get(), file, arrays));
+  }
+  // minizip takes a count of 65535 for unknown, and reads on until the directory ends.
+  unz_global_info64 whole;
+  unzGetGlobalInfo64(zip.get(), &whole);
+  if (result != UNZ_END_OF_LIST_OF_FILE && arrays.size() < whole.number_entry) {
+    return DamagedArchive();
+  }
+  FL_REQUIRE(!arrays.empty(),
+             "it is an archive without NumPy arrays. Unpack it, or save a spreadsheet as CSV");
+  return arrays;
+}
+
+}  // namespace flatlite

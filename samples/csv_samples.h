@@ -1,0 +1,20 @@
+// Samples from a CSV file, one a row.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "samples/sample_stream.h"
+#include "support/mapped_file.h"
+
+namespace flatlite {
+
+// A sole input takes all columns. Several take those headed by their names, as "age" or, for more
+// than one element, "pixel_0", "pixel_1" and so on. Titles above the header are skipped.
+absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
+    const std::string& path, const std::shared_ptr<const MappedFile>& file,
+    const std::vector<SampleInput>& inputs);
+
+}  // namespace flatlite

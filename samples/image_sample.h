@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "samples/open_samples.h"
+
+namespace flatlite {
+
+// Decodes, resizes and normalizes an image for an input that takes one, with or without a batch
+// axis and with its channels last, first or left out.
+absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& input,
+                                   const ImageOptions& options);
+
+}  // namespace flatlite

@@ -1,0 +1,46 @@
+#include "samples/open_samples.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "samples/adapters.h"
+#include "samples/array_file.h"
+#include "samples/array_samples.h"
+#include "samples/csv_samples.h"
+#include "samples/folder_samples.h"
+#include "samples/image_decoder.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace {
+
+absl::StatusOr<std::unique_ptr<SampleStream>> OpenAllSamples(const std::string& path,
+                                                             std::vector<SampleInput> inputs,
+                                                             const SampleOptions& options) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    FL_ASSIGN_OR_RETURN(std::vector<std::string> files, ListSampleFiles(path));
+    return OpenSampleFiles(std::move(files), std::move(inputs), options);
+  }
+  FL_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
+  const std::string_view bytes = file->text();
+  FL_REQUIRE(!bytes.empty(), Quoted(path), " is empty: it has no samples");
+  FL_REQUIRE(!bytes.starts_with("version https://git-lfs"), Quoted(path),
+             " is a Git LFS pointer, not the samples. Run 'git lfs pull'");
+  if (LooksLikeImage(bytes)) return OpenSampleFiles({path}, std::move(inputs), options);
+  auto samples = LooksLikeArrayFile(bytes) ? OpenArraySamples(path, file, inputs)
+                                           : OpenCsvSamples(path, file, inputs);
+  FL_RETURN_IF_ERROR(InContext(samples.status(), Quoted(path)));
+  return samples;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& path,
+                                                          std::vector<SampleInput> inputs,
+                                                          const SampleOptions& options) {
+  FL_ASSIGN_OR_RETURN(auto samples, OpenAllSamples(path, std::move(inputs), options));
+  if (options.max_samples > 0) return FirstSamples(std::move(samples), options.max_samples);
+  return samples;
+}
+
+}  // namespace flatlite
