@@ -17,7 +17,8 @@ NodeKernel::NodeKernel(Op op, const std::vector<Slot*>& inputs, std::vector<Slot
 }
 
 absl::Status NodeKernel::Prepare(Workspace& workspace) {
-  kernel_ = nullptr;
+  // Lasts until the new kernel is ready, which can then share its packed weights.
+  const Kernel earlier = std::exchange(kernel_, nullptr);
   if (std::all_of(outputs_.begin(), outputs_.end(),
                   [](const Tensor* output) { return output->size() == 0; })) {
     return absl::OkStatus();

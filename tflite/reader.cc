@@ -35,7 +35,7 @@ absl::StatusOr<std::vector<const Builtin*>> ResolveCodes(const schema::Model& fi
     const schema::OperatorCode& code = *file.operator_codes()->Get(i);
     builtins.push_back(BuiltinFor(CodeOf(code)));
     if (builtins.back() != nullptr || missing.size() > 20) continue;
-    const std::string name = code.custom_code() ? Printable(code.custom_code()->c_str())
+    const std::string name = code.custom_code() ? Printable(code.custom_code()->string_view())
                                                 : schema::EnumNameBuiltinOperator(CodeOf(code));
     missing.insert(name.empty() ? Cat("builtin ", static_cast<int>(CodeOf(code))) : name);
   }

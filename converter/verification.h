@@ -1,0 +1,20 @@
+// The checks of --verify: that the rewrites and the file keep what the imported graph computes.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "graph/model.h"
+#include "quantization/quantize.h"
+
+namespace flatlite {
+
+// Rewrites reorder float sums, so results may differ by this share of their largest magnitude.
+inline constexpr double kRewriteTolerance = 1e-3;
+
+// Runs each signature of both models, on its samples or else on seeded random inputs. An output
+// that differs by more than `tolerance` is a missed budget, which names the first layer that does.
+// `what` says how `actual` came from `expected`. Returns the default signature's comparison.
+absl::StatusOr<Comparison> VerifySameResults(const Model& expected, const Model& actual,
+                                             const SamplesBySignature& samples, double tolerance,
+                                             std::string_view what, int threads, Monitor& monitor);
+
+}  // namespace flatlite
