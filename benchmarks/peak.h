@@ -1,0 +1,14 @@
+#pragma once
+
+namespace flatlite::benchmarks {
+
+// What one thread of this processor can do at best, each second.
+struct Peak {
+  double float_operations = 0;  // A multiplication and an addition count as two.
+  double int8_operations = 0;   // Widened to 16 bits, as without dot-product instructions.
+  double bytes_copied = 0;      // Read plus written, within the second cache.
+};
+
+Peak MeasurePeak();
+
+}  // namespace flatlite::benchmarks
