@@ -7,6 +7,23 @@ function(flatlite_set_options target)
     -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
     -ffunction-sections -fdata-sections)
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}>")
+  if(CMAKE_UNITY_BUILD)
+    flatlite_unbundle_highway_sources(${target})
+  endif()
+endfunction()
+
+# Highway includes such a file once for each processor, so it cannot share a unity bundle.
+function(flatlite_unbundle_highway_sources target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(source "${source}" ABSOLUTE)
+    if(EXISTS "${source}")
+      file(STRINGS "${source}" uses REGEX "HWY_TARGET_INCLUDE")
+      if(uses)
+        set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+      endif()
+    endif()
+  endforeach()
 endfunction()
 
 # flatlite_library(NAME [libraries...]) builds every source under the current folder.

@@ -1,0 +1,77 @@
+# Shortcuts that also install what they need on Debian 12. Plain CMake works too: see CONTRIBUTING.md.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flatlite
+
+BUILD_PACKAGES := g++ cmake ninja-build pkg-config python3 \
+	libabsl-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev flatbuffers-compiler \
+	libhwy-dev libsnappy-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev \
+	zlib1g-dev libminizip-dev libjpeg-dev libpng-dev libgtest-dev libgmock-dev libbenchmark-dev
+PYTHON_PACKAGES := python3-venv
+LINT_PACKAGES := clang-format clang-tidy git
+
+# $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.
+venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))
+PEERS_REQUIREMENTS := tests/conformance/requirements.txt
+LINT_REQUIREMENTS := scripts/lint-requirements.txt
+PEERS := $(call venv,$(PEERS_REQUIREMENTS))
+LINTERS := $(call venv,$(LINT_REQUIREMENTS))
+
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+CXX_SOURCES = $(call sources,'*.cc' '*.h')
+# Tests need no annotations. Each folder is checked by itself, as each has its own modules.
+TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
+TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
+
+.PHONY: all configure demo test conformance arm testdata lint format peers linters clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target flatlite
+
+configure:
+	@scripts/install-packages $(BUILD_PACKAGES)
+	@test -f $(BUILD)/build.ninja -o -f $(BUILD)/Makefile || cmake -S . -B $(BUILD) -G Ninja
+
+demo: all
+	@python3 scripts/demo.py $(BUILD)/flatlite $(BUILD)/demo
+
+test: configure
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error --progress
+
+conformance: all peers
+	FLATLITE=$(BUILD)/flatlite $(PEERS)/bin/python -m pytest -q tests/conformance
+
+arm: configure
+	tests/arm/check.sh
+
+testdata: peers
+	@scripts/install-packages dataset-fashion-mnist
+	cd testdata && $(PEERS)/bin/python -m generate
+
+lint: linters
+	clang-format --dry-run --Werror $(CXX_SOURCES)
+	$(LINTERS)/bin/ruff format --check .
+	$(LINTERS)/bin/ruff check .
+	@set -e; $(foreach folder,$(TYPED_FOLDERS),echo mypy $(folder); \
+		$(LINTERS)/bin/mypy --cache-dir $(CACHE)/mypy/$(folder) \
+		$(filter $(folder) $(folder)/%,$(TYPED_PYTHON));)
+	python3 scripts/tidy.py --build $(BUILD)-lint --cache $(CACHE)/tidy --jobs $(JOBS)
+
+format: linters
+	clang-format -i $(CXX_SOURCES)
+	$(LINTERS)/bin/ruff check --fix-only .
+	$(LINTERS)/bin/ruff format .
+
+peers:
+	@scripts/install-packages $(PYTHON_PACKAGES)
+	@scripts/make-venv $(PEERS) $(PEERS_REQUIREMENTS)
+
+linters:
+	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)
+	@scripts/make-venv $(LINTERS) $(LINT_REQUIREMENTS)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-lint

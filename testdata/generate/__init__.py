@@ -1,0 +1,1 @@
+"""Writes the models in testdata/, each with what TensorFlow computes for it."""
