@@ -149,16 +149,11 @@ absl::StatusOr<Kernel> PrepareReferenceKernel(const Op& op, Setup& setup) {
   for (int i = 0; i < setup.input_count(); ++i) {
     FL_RETURN_IF_ERROR(reference::CheckQuantizationOf(setup.input(i)));
   }
-  bool runs = false;
   for (int i = 0; i < setup.output_count(); ++i) {
     FL_RETURN_IF_ERROR(reference::CheckQuantizationOf(setup.output(i)));
-    runs = runs || setup.output(i).size() > 0;
   }
   for (const reference::KernelRow& row : reference::kKernelRows) {
-    if (row.id != op.id()) continue;
-    absl::StatusOr<Kernel> kernel = row.prepare(op, setup);
-    if (!runs) setup.ReserveScratch(0);
-    return kernel;
+    if (row.id == op.id()) return row.prepare(op, setup);
   }
   return Unsupported(op.name(), " can run only in an interpreter");
 }
