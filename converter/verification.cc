@@ -1,9 +1,7 @@
 #include "converter/verification.h"
 
-#include <cmath>
-#include <random>
-
 #include "graph/ops/random.h"
+#include "samples/random_samples.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -11,34 +9,6 @@ namespace {
 
 constexpr int kRandomSamples = 4;
 constexpr int64_t kMaxVerifiedSamples = 16;
-// For sizes that the model leaves open. The second is large enough for most stacks of strides.
-constexpr int64_t kOpenBatchSize = 2;
-constexpr int64_t kOpenSize = 64;
-
-// Integers are 0 or 1, which any table of ids has.
-Tensor RandomInput(const Type& type, std::mt19937& bits) {
-  Ints dims = type.shape.has_rank() ? Ints() : Ints{kOpenBatchSize, 3};
-  for (const Dim& dim : type.shape.dims()) {
-    dims.push_back(dim.number_or(dims.empty() ? kOpenBatchSize : kOpenSize));
-  }
-  if (type.dtype == DType::kString) return Tensor::Zeros(type.dtype, dims);
-  std::vector<double> numbers(Product(dims));
-  for (double& number : numbers) {
-    const double share = static_cast<double>(bits()) / 0x1p32;
-    number =
-        IsFloat(type.dtype) ? 2 * share - 1 : std::floor(share * (type.quantization ? 128 : 2));
-  }
-  return Tensor::OfNumbers(type.dtype, dims, numbers).WithQuantization(type.quantization);
-}
-
-std::vector<Sample> RandomSamplesFor(const Function& function) {
-  std::mt19937 bits(1);
-  std::vector<Sample> samples(kRandomSamples);
-  for (Sample& sample : samples) {
-    for (const Value* input : function.inputs()) sample.push_back(RandomInput(input->type(), bits));
-  }
-  return samples;
-}
 
 bool DrawsRandomNumbers(const Model& model) {
   for (const auto& function : model.functions()) {
@@ -79,9 +49,11 @@ absl::StatusOr<Comparison> VerifySameResults(const Model& expected, const Model&
   for (const Signature& signature : expected.signatures()) {
     const auto given = samples.find(signature.name);
     const bool random = given == samples.end();
-    MemorySamples made(random ? RandomSamplesFor(expected.FunctionOf(signature))
-                              : std::vector<Sample>());
-    SampleStream& stream = random ? made : *given->second;
+    std::unique_ptr<SampleStream> made;
+    if (random) {
+      FL_ASSIGN_OR_RETURN(made, RandomSamples(InputsOf(expected, signature), kRandomSamples));
+    }
+    SampleStream& stream = random ? *made : *given->second;
     FL_RETURN_IF_ERROR(stream.Rewind());
     const absl::StatusOr<Comparison> comparison = Compare(
         expected, actual, stream,

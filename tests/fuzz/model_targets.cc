@@ -1,0 +1,193 @@
+// The targets for SavedModels, their checkpoints and .tflite files.
+#include <algorithm>
+#include <filesystem>
+
+#include "converter/pipeline.h"
+#include "converter/reader/checkpoint.h"
+#include "converter/reader/crc32c.h"
+#include "converter/reader/wire.h"
+#include "samples/random_samples.h"
+#include "tests/fuzz/messages.h"
+#include "tests/fuzz/targets.h"
+#include "tests/testing/graphs.h"
+#include "tflite/reader.h"
+
+namespace flatlite::fuzz {
+namespace {
+
+constexpr std::string_view kIndexFile = "variables/variables.index";
+constexpr std::string_view kShardFile = "variables/variables.data-00000-of-00001";
+constexpr size_t kMaxSeedBytes = 150'000;
+
+std::string Word32(uint32_t word) { return {reinterpret_cast<const char*>(&word), sizeof word}; }
+
+// `block` ends with its compression byte.
+std::string WithChecksum(const std::string& block) {
+  return block + Word32(MaskCrc(Crc32c(block)));
+}
+
+// An index of one data block, with the checksums that no fuzzer would find.
+std::string IndexAround(std::string_view block) {
+  std::string file = WithChecksum(std::string(block));
+  const std::string handle = Varint(0) + Varint(block.size() - 1);
+  const std::string index =
+      Varint(0) + Varint(1) + Varint(handle.size()) + "\xff" + handle + Word32(0) + Word32(1);
+  const std::string index_handle = Varint(file.size()) + Varint(index.size());
+  std::string footer = index_handle + index_handle;
+  footer.resize(40);
+  return file + WithChecksum(index + '\0') + footer + Word32(0x8b80fb57) + Word32(0xdb477524);
+}
+
+// A small index has one data block, which ends where the footer says that the next block starts.
+std::string FirstBlockOf(std::string_view index) {
+  std::string_view footer = index.substr(index.size() - 48);
+  return std::string(index.substr(0, TakeVarint(footer).value_or(4) - 4));
+}
+
+// Counts the elements computed. A valid model may take any time, so slow ones are left out.
+class WorkMeter final : public RunObserver {
+ public:
+  void BeforeNode(const Node& node) override {
+    double work = 1;
+    for (const Value* output : node.outputs()) {
+      work = std::max<double>(work, output->shape().element_count().number_or(1));
+    }
+    work_ += work;
+    stop = work_ > 1e6;
+  }
+
+  std::atomic<bool> stop = false;
+
+ private:
+  double work_ = 0;
+};
+
+bool HasSmallInputs(const Function& function) {
+  return std::all_of(function.inputs().begin(), function.inputs().end(), [](const Value* input) {
+    double count = 1;
+    for (const Dim& dim : input->shape().dims()) count *= static_cast<double>(dim.number_or(32));
+    return count < 1e5;
+  });
+}
+
+bool RunSignatures(const Model& model) {
+  bool all_ran = true;
+  for (const KernelSet kernels : {KernelSet::kReference, KernelSet::kFast}) {
+    WorkMeter meter;
+    Interpreter interpreter(model, {.kernels = kernels,
+                                    .observer = &meter,
+                                    .max_loop_iterations = 100,
+                                    .cancel = &meter.stop,
+                                    .max_tensor_bytes = 1 << 20});
+    for (const Signature& signature : model.signatures()) {
+      if (!HasSmallInputs(model.FunctionOf(signature))) return false;
+      const auto samples = RandomSamples(InputsOf(model, signature), 1);
+      Sample sample;
+      all_ran &=
+          samples.ok() && (*samples)->Next(sample).ok() && interpreter.Run(signature, sample).ok();
+    }
+  }
+  return all_ran;
+}
+
+absl::StatusOr<std::string> ConvertForSeed(const std::string& folder, QuantizeMode mode) {
+  std::vector<std::unique_ptr<SampleStream>> streams;
+  PipelineOptions options;
+  options.quantizing = {.mode = mode, .threads = 1};
+  options.writing.strip_names = true;
+  options.open_samples = [&](const Model& model) -> absl::StatusOr<SamplesBySignature> {
+    SamplesBySignature samples;
+    for (const Signature& signature : model.signatures()) {
+      if (!IsCalibrated(mode)) break;
+      FL_ASSIGN_OR_RETURN(streams.emplace_back(), RandomSamples(InputsOf(model, signature), 2));
+      samples[signature.name] = streams.back().get();
+    }
+    return samples;
+  };
+  Monitor silent;
+  FL_ASSIGN_OR_RETURN(const PipelineResult result, RunPipeline(folder, options, nullptr, silent));
+  StringSink sink;
+  FL_RETURN_IF_ERROR(WriteTflite(result.model, sink, options.writing).status());
+  return sink.content();
+}
+
+}  // namespace
+
+// The input bundles one data block, a shard, and perhaps a whole index to use instead.
+bool RunCheckpoint(std::string_view input) {
+  const std::vector<std::string_view> parts = Unbundle(input, 3);
+  const std::string index = parts[0].empty() ? std::string(parts[2]) : IndexAround(parts[0]);
+  WriteScratch(kShardFile, parts[1]);
+  std::filesystem::path prefix = WriteScratch(kIndexFile, index);
+  const auto checkpoint = Checkpoint::Open(prefix.replace_extension());
+  if (!checkpoint.ok()) return false;
+  bool any_read = false;
+  for (const auto& entry : testing::Must(ReadSortedTable(index))) {
+    for (const std::string_view slice : {"", "4 3 2,2:-"}) {
+      const absl::StatusOr<Tensor> tensor = (*checkpoint)->Read(entry.first, slice);
+      any_read |= tensor.ok() && Identical(*tensor, tensor->Clone());
+    }
+  }
+  (*checkpoint)->KeyOfObject(1).IgnoreError();
+  return any_read;
+}
+
+std::vector<std::string> CheckpointSeeds() {
+  std::vector<std::string> seeds;
+  for (const std::string& folder : SeedModels()) {
+    const std::string index = ContentOf(Cat(folder, '/', kIndexFile));
+    const std::string shard = ContentOf(Cat(folder, '/', kShardFile));
+    if (shard.empty() || shard.size() > 8000) continue;
+    seeds.push_back(Bundle({FirstBlockOf(index), shard}));
+    seeds.push_back(Bundle({"", shard, index}));
+  }
+  return seeds;
+}
+
+// The input bundles saved_model.pb, its index and its shard. What converts must read back.
+bool RunGraph(std::string_view input) {
+  const std::vector<std::string_view> parts = Unbundle(input, 3);
+  WriteScratch(kIndexFile, parts[1]);
+  WriteScratch(kShardFile, parts[2]);
+  Monitor silent;
+  PipelineOptions options;
+  options.quantizing.threads = 1;
+  const auto result =
+      RunPipeline(WriteScratch("saved_model.pb", parts[0]), options, nullptr, silent);
+  if (absl::IsInternal(result.status())) testing::Must(result.status());
+  if (!result.ok() || result->file.bytes > kMaxSeedBytes * 10) return false;
+  StringSink sink;
+  testing::Must(WriteTflite(result->model, sink));
+  RunSignatures(testing::Must(ReadTflite(std::as_bytes(std::span(sink.content())), nullptr)));
+  return true;
+}
+
+std::vector<std::string> GraphSeeds() {
+  std::vector<std::string> seeds;
+  for (const std::string& folder : SeedModels()) {
+    std::string seed =
+        Bundle({ContentOf(folder + "/saved_model.pb"), ContentOf(Cat(folder, '/', kIndexFile)),
+                ContentOf(Cat(folder, '/', kShardFile))});
+    if (seed.size() < kMaxSeedBytes) seeds.push_back(std::move(seed));
+  }
+  return seeds;
+}
+
+bool RunTflite(std::string_view input) {
+  const absl::StatusOr<Model> model = ReadTflite(std::as_bytes(std::span(input)), nullptr);
+  return model.ok() && RunSignatures(*model);
+}
+
+std::vector<std::string> TfliteSeeds() {
+  std::vector<std::string> seeds;
+  for (const std::string& folder : SeedModels()) {
+    for (const QuantizeMode mode : {QuantizeMode::kNone, QuantizeMode::kDynamic,
+                                    QuantizeMode::kInt8, QuantizeMode::kInt16x8}) {
+      const absl::StatusOr<std::string> file = ConvertForSeed(folder, mode);
+      if (file.ok() && file->size() < kMaxSeedBytes / 5) seeds.push_back(*file);
+    }
+  }
+  return seeds;
+}
+
+}  // namespace flatlite::fuzz
