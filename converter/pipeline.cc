@@ -6,6 +6,7 @@
 #include "converter/verification.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
+#include "passes/loops/loops.h"
 #include "support/status.h"
 #include "tflite/reader.h"
 
@@ -53,6 +54,12 @@ LoadOptions LoadOptionsOf(const PipelineOptions& options) {
   return load;
 }
 
+// Unrolled, a recurrent layer runs in integers throughout, and each step gets its own scales.
+Unrolling UnrollingOf(const PipelineOptions& options) {
+  if (options.unroll) return Unrolling::kAll;
+  return IsCalibrated(options.quantizing.mode) ? Unrolling::kModest : Unrolling::kNone;
+}
+
 // The rewrites take integers for plain numbers, which quantized ones are not.
 absl::Status RequireUnquantized(const Model& model, const std::string& path) {
   for (const auto& function : model.functions()) {
@@ -96,6 +103,7 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Pipeli
   Model& model = result.model;
   Stages stages(model, options.dump_folder);
   FL_RETURN_IF_ERROR(stages.Dump("import"));
+  if (options.state_as_io) FL_RETURN_IF_ERROR(stages.After("state", TurnStateIntoIo(model)));
 
   SamplesBySignature samples;
   if (options.open_samples) {
@@ -104,6 +112,8 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Pipeli
   const Model imported = options.verify ? model.Clone() : Model();
 
   FL_RETURN_IF_ERROR(stages.After("simplify", Simplify(model)));
+  FL_RETURN_IF_ERROR(
+      stages.After("loops", OptimizeControlFlow(model, UnrollingOf(options), monitor)));
   FL_RETURN_IF_ERROR(stages.After("legalize", Legalize(model, options.target)));
   FL_RETURN_IF_ERROR(stages.After("lift", Lift(model)));
   if (options.verify) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "converter/importer/flow/state.h"
 #include "converter/importer/input_shapes.h"
 #include "converter/importer/ops/complex.h"
 #include "converter/importer/quantized_arithmetic.h"
@@ -145,6 +146,7 @@ absl::StatusOr<Model> Import(const SourceGraph& source, const ImportOptions& opt
     return importer::RefusalError(found);
   }
 
+  FL_RETURN_IF_ERROR(importer::AddStateInitializer(session));
   for (const auto& function : model.functions()) function->RemoveDeadNodes();
   model.RemoveUnreachableFunctions();
   for (const auto& function : model.functions()) {

@@ -26,6 +26,9 @@ const std::vector<Family>& Families() {
       {"Fourier transforms", FourierOperations()},
       {"Complex numbers", ComplexOperations()},
       {"Random numbers", RandomOperations()},
+      {"Branches and loops", ControlOperations()},
+      {"Tensor lists and arrays", ListOperations()},
+      {"Variables and tables", StateOperations()},
       {"Quantization", QuantizationOperations()},
       {"XLA", XlaOperations()},
   };

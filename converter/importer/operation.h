@@ -69,4 +69,9 @@ Operations SpecialFunctionOperations();
 Operations SuppressionOperations();
 Operations XlaOperations();
 
+// And those in flow/.
+Operations ControlOperations();
+Operations ListOperations();
+Operations StateOperations();
+
 }  // namespace flatlite::importer

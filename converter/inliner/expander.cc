@@ -238,6 +238,7 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
   const Wires operands(inputs.begin() + (is_loop ? 0 : 1), inputs.end());
 
   std::vector<int> functions;
+  bool has_effects = false;
   // The outputs that are one resource however the node runs.
   Wires resources = is_loop ? operands : Wires();
   for (size_t k = 0; k < bodies.size(); ++k) {
@@ -273,11 +274,13 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
       }
     }
     function.results = UseAll(results, out);
+    for (const SourceNode& added : function.nodes) has_effects |= added.has_effects;
   }
 
   const SourceEdge first = scope.out.Emit(node.op, UseAll(inputs, scope.out), node.attributes);
   scope.out.last().output_count = node.output_count;
   scope.out.last().functions = std::move(functions);
+  scope.out.last().has_effects = has_effects;
   Wires outputs = OutputsOf(first, node.output_count);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (resources[i].is_resource()) outputs[i] = resources[i];

@@ -1,0 +1,68 @@
+#include "converter/importer/flow/crossing.h"
+
+#include "converter/importer/flow/tensor_list.h"
+
+namespace flatlite::importer {
+
+Values PartsOf(const Imported& whole) {
+  if (const auto* list = whole.As<TensorList>()) return {list->rows ? list->rows : list->length};
+  if (whole.is_complex()) return {whole.value, whole.imaginary};
+  return whole.value != nullptr ? Values{whole.value} : Values{};
+}
+
+Values PartsOf(const Results& wholes) {
+  Values parts;
+  for (const Imported& whole : wholes) {
+    for (Value* part : PartsOf(whole)) parts.push_back(part);
+  }
+  return parts;
+}
+
+Results Reassembled(const Results& like, const Values& parts) {
+  Results wholes = like;
+  auto part = parts.begin();
+  for (Imported& whole : wholes) {
+    if (const auto* original = whole.As<TensorList>()) {
+      TensorList list = *original;
+      (list.rows != nullptr ? list.rows : list.length) = *part++;
+      whole = list.Share();
+    }
+    if (whole.value != nullptr) whole.value = *part++;
+    if (whole.imaginary != nullptr) whole.imaginary = *part++;
+  }
+  return wholes;
+}
+
+bool SameKind(const Imported& a, const Imported& b) {
+  const auto* first = a.As<TensorList>();
+  const auto* second = b.As<TensorList>();
+  if (first != nullptr && second != nullptr) {
+    return first->dtype == second->dtype && (first->rows == nullptr) == (second->rows == nullptr);
+  }
+  return a.value != nullptr && b.value != nullptr && a.value->dtype() == b.value->dtype() &&
+         a.is_complex() == b.is_complex();
+}
+
+bool RequireUnblocked(Site& site, const Results& results) {
+  for (const Imported& result : results) {
+    if (result.is_blocked()) site.ValueOf(result);
+  }
+  return site.ok();
+}
+
+bool CatchUpWith(const Imported& other, Imported& list, Builder& builder, const Values& witnesses) {
+  const auto* ahead = other.As<TensorList>();
+  const auto* behind = list.As<TensorList>();
+  if (ahead == nullptr || behind == nullptr || ahead->rows == nullptr) return false;
+  if (behind->rows != nullptr && (behind->is_padded || !ahead->is_padded)) return false;
+  TensorList caught_up = *behind;
+  if (caught_up.rows == nullptr) {
+    if (ahead->rows->rank() < 1) return false;
+    caught_up = WithZeroRows(builder, caught_up, ahead->RowShape(), witnesses);
+  }
+  caught_up.is_padded |= ahead->is_padded;
+  list = caught_up.Share();
+  return true;
+}
+
+}  // namespace flatlite::importer
