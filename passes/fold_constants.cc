@@ -47,11 +47,12 @@ bool MarksQuantization(const Op& op) {
 // Whether the kernel runs on any data, once the operands have passed inference.
 bool CannotFail(const Node& node) {
   const Op& op = node.op();
-  const DType from = node.input(0)->dtype();
   const DType to = node.output()->dtype();
-  if (op.Is<ops::Cast>()) return IsFloat(to) && (IsFloat(from) || IsInteger(from));
-  if (op.Is<ops::Unary>() || op.Is<ops::Binary>() || op.Is<ops::Clamp>()) {
-    return from == DType::kF32;
+  if (op.traits().elementwise) {
+    // Float arithmetic fails only for want of a kernel, which a trial on scalars shows.
+    std::vector<Tensor> scalars;
+    for (const Value* input : node.inputs()) scalars.push_back(Tensor::Zeros(input->dtype(), {}));
+    return IsFloat(to) && Evaluate(op, scalars).ok();
   }
   const bool moves = op.Is<ops::Transpose>() || op.Is<ops::Concat>() || op.Is<ops::Pack>() ||
                      op.Is<ops::Slice>() || op.Is<ops::StridedSlice>() || op.Is<ops::Reverse>() ||
