@@ -40,11 +40,14 @@ inline constexpr int64_t kDefaultMaxSamples = 512;
 
 struct QuantizeOptions {
   QuantizeMode mode = QuantizeMode::kNone;
-  DType io_type = DType::kF32;  // Of the inputs and outputs that are float32 in the source.
+  DType io_type = DType::kF32;      // Of the inputs and outputs that are float32 in the source.
+  std::optional<DType> input_type;  // Each overrides io_type on its side.
+  std::optional<DType> output_type;
   Effort effort = Effort::kNormal;
   std::optional<double> min_sqnr;            // In dB, for every float output.
   bool integer_only = false;                 // Float arithmetic is an error.
   bool allow_hybrid = true;                  // Whether the target has float-by-int8 kernels.
+  bool for_xnnpack = true;                   // Whether to avoid the int8 operators that it lacks.
   std::vector<LayerRule> rules;              // The last that matches a layer wins.
   int64_t max_samples = kDefaultMaxSamples;  // Of each signature. Zero is all of them.
   int threads = 0;                           // Zero is all that are available.

@@ -1,0 +1,52 @@
+// Runs samples side by side, in such a way that no result depends on the number of threads.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "graph/model.h"
+#include "runtime/interpreter.h"
+#include "samples/sample_stream.h"
+#include "support/thread_pool.h"
+
+namespace flatlite::quantization {
+
+// How threads are spent: on samples side by side, each in its slot, and inside each run.
+struct Crew {
+  int slots = 1;
+  int threads_per_slot = 1;
+};
+
+// One slot where samples must follow one another through the model's state.
+Crew CrewFor(std::initializer_list<const Model*> models, int threads);
+
+// An interpreter for each slot. Random operators draw the same numbers every time.
+class SlotInterpreters {
+ public:
+  // `observers` is empty, or has one for each slot. They may see a copy of the model.
+  SlotInterpreters(const Model& model, const Signature& signature, Crew crew, KernelSet kernels,
+                   std::span<RunObserver* const> observers = {});
+
+  // Takes real numbers for a quantized input too. The results last until the slot's next run.
+  absl::StatusOr<std::span<const Tensor>> Run(int slot, Sample sample);
+
+ private:
+  std::optional<Model> seeded_;
+  Signature signature_;
+  std::vector<Type> input_types_;
+  std::vector<std::unique_ptr<Interpreter>> interpreters_;
+};
+
+// Reads the stream from where it stands, up to the sample before `end`. Calls `run` on all slots at
+// once, and then `merge` for each in the samples' order. Returns the index that it reached.
+absl::StatusOr<int64_t> RunInWaves(
+    SampleStream& stream, int64_t begin, int64_t end, Crew crew,
+    absl::FunctionRef<absl::Status(int slot, int64_t index, const Sample& sample)> run,
+    absl::FunctionRef<void(int slot, int64_t index, const Sample& sample)> merge);
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,86 @@
+// Every choice that quantizing a float model involves, made before the graph is touched.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/model.h"
+#include "quantization/measure/statistics.h"
+#include "quantization/options.h"
+
+namespace flatlite::quantization {
+
+// The float constants that arrived as integers.
+class CarriedConstants {
+ public:
+  // Returns the real numbers, by which the integers are found again.
+  Tensor Add(const Tensor& integers);
+  // Null for any other value.
+  const Tensor* Find(const Value& value) const;
+
+ private:
+  struct Entry {
+    Tensor real;
+    Tensor integers;
+  };
+  std::map<const void*, Entry> entries_;
+};
+
+struct Policy {
+  DType activations = DType::kI8;
+  DType inputs = DType::kF32;  // Of the signatures.
+  DType outputs = DType::kF32;
+  bool integer_only = false;
+  bool only_carried = false;  // Rounds no constant that did not arrive rounded.
+  std::span<const LayerRule> rules;
+  const CarriedConstants* carried = nullptr;
+  std::function<bool(const Node&)> too_sensitive;  // May be empty.
+  int threads = 1;
+};
+
+// Both are empty for an operand that is not a real number.
+struct OperandPlan {
+  QuantizationPtr parameters;      // In which a computed operand is wanted.
+  std::optional<Tensor> constant;  // What replaces a constant one.
+};
+
+struct NodePlan {
+  bool integer = false;
+  std::string reason;  // Why it computes in float. Empty if it does no float arithmetic.
+  std::vector<OperandPlan> operands;
+
+  // For layers, by output channel.
+  std::vector<double> bias;          // Real numbers, corrected for the rounding of the weights.
+  std::vector<double> target_means;  // Of the float layer, before its activation. May be empty.
+  std::vector<float> least_scales;   // Of weights, below which the bias would overflow.
+};
+
+struct ValuePlan {
+  QuantizationPtr parameters;  // If it is a real number whose range is known.
+  NodePlan producer;           // At a node's first result.
+};
+
+using FunctionPlan = std::vector<ValuePlan>;
+
+struct Plan {
+  ValueTable<ValuePlan> values;
+  std::vector<std::string> warnings;
+};
+
+inline bool RunsOnIntegers(const FunctionPlan& plan, const Node& node) {
+  return !node.outputs().empty() && plan[node.output()->id()].producer.integer;
+}
+
+// Whether it is float32 and not a constant.
+bool IsActivation(const Value* value);
+
+bool IsEntryPoint(const Function& function);
+
+// The statistics must cover every function.
+Plan MakePlan(const Model& model, const Statistics& statistics, const Policy& policy);
+
+}  // namespace flatlite::quantization

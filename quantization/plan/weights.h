@@ -1,0 +1,49 @@
+// Rounds weights to symmetric int8, and biases to the scale of their products.
+#pragma once
+
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "quantization/layer.h"
+#include "quantization/plan/plan.h"
+
+namespace flatlite::quantization {
+
+inline constexpr float kWeightLevels = 127;
+// Rows up to this long are rounded at several scales, one of which tends to fit their few numbers.
+inline constexpr int64_t kShortRow = 32;
+inline constexpr int kTrialScales = 24;
+inline float TrialScale(float least, int trial) { return least * (1 + 0.008F * trial); }
+
+// For float32 rows. `least_scales` is empty, or has a floor for each row.
+std::vector<float> ChooseWeightScales(const Tensor& rows, std::span<const float> least_scales,
+                                      bool per_tensor);
+
+// Gives int8 weights in the layer's own layout. There is one scale, or one for each row.
+Tensor RoundWeights(const Layer& layer, const Tensor& rows, std::vector<float> scales);
+
+// The real numbers of such weights, as rows.
+Tensor RealRows(const Layer& layer, const Tensor& weights);
+
+// Int32 for int8 activations, int64 for int16.
+Tensor RoundBias(std::span<const double> bias, float input_scale, const Quantization& weights,
+                 DType activations);
+
+// Plans the weights of each integer layer, once for all the nodes that share them, and its bias.
+void PlanWeights(const Function& function, const FunctionStatistics& statistics,
+                 const Policy& policy, FunctionPlan& plan);
+
+// Finds the weights that several nodes read, in any function. Fitting them to one reader would
+// leave the file with a copy for each.
+class SharedWeights {
+ public:
+  explicit SharedWeights(const Model& model);
+  bool Contains(const Value& weights) const;
+
+ private:
+  std::map<std::pair<const void*, uint64_t>, int> readers_;
+};
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,176 @@
+#include "quantization/quantize.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "graph/ops/elementwise.h"
+#include "graph/rewriter.h"
+#include "quantization/assessment.h"
+#include "quantization/measure/calibration.h"
+#include "quantization/plan/bounds.h"
+#include "quantization/rewrite/integer_graph.h"
+#include "quantization/rewrite/markers.h"
+#include "quantization/rewrite/spelling.h"
+#include "quantization/rewrite/weights_only.h"
+#include "quantization/rules.h"
+#include "quantization/tune/search.h"
+#include "quantization/tune/sensitivity.h"
+#include "support/status.h"
+#include "support/thread_pool.h"
+
+namespace flatlite {
+namespace quantization {
+namespace {
+
+std::vector<std::string> MethodsOf(const Recipe& recipe) {
+  std::vector<std::string> methods = {"bias correction"};
+  if (recipe.equalize) methods.emplace_back("equalization");
+  if (recipe.gate_splits > 0) methods.push_back(Counted(recipe.gate_splits, "split gate"));
+  if (recipe.clipping_caution > 0) methods.emplace_back("clipping");
+  if (recipe.compensate_rounding) methods.emplace_back("compensated rounding");
+  return methods;
+}
+
+void WarnOfFlatInputs(const Model& model, const Statistics& statistics, Monitor& monitor) {
+  for (const Signature& signature : model.signatures()) {
+    const Function& function = model.FunctionOf(signature);
+    for (size_t i = 0; i < signature.inputs.size(); ++i) {
+      const Value& input = *function.inputs()[i];
+      const ValueStatistics& seen = statistics.at(function)[input.id()];
+      if (input.uses().empty() || seen.range.width() != 0) continue;
+      monitor.Warn(Cat("the input ", Quoted(signature.inputs[i]), " is ", seen.range.lo,
+                       " throughout the samples, so the ranges will not fit other data"));
+    }
+  }
+}
+
+absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const QuantizeOptions& options,
+                               const SamplesBySignature& samples, Monitor& monitor,
+                               QuantizationReport& report) {
+  FL_RETURN_IF_ERROR(SpellForIntegers(model, policy.activations));
+  FL_ASSIGN_OR_RETURN(Calibration calibration, Calibrate(model, samples, options, monitor));
+  WarnOfFlatInputs(model, calibration.statistics, monitor);
+  BoundByConsumers(model, policy.activations, calibration.statistics);
+
+  const Problem problem{&model, &calibration, policy,
+                        options.for_xnnpack || policy.activations == DType::kI16};
+  FL_ASSIGN_OR_RETURN(Candidate best, SearchRecipes(problem, options.effort, monitor));
+  if (options.min_sqnr) {
+    FL_ASSIGN_OR_RETURN(best, ReachSqnr(problem, std::move(best), *options.min_sqnr, monitor));
+  }
+  for (const std::string& warning : best.warnings) monitor.Warn(warning);
+  FL_ASSIGN_OR_RETURN(report.accuracy, Assess(model, best.model, calibration, options, monitor));
+  report.calibration_samples = calibration.samples;
+  report.methods = MethodsOf(best.recipe);
+  report.in_float = std::move(best.in_float);
+  model = std::move(best.model);
+  return absl::OkStatus();
+}
+
+absl::Status QuantizeByMarkers(Model& model, Policy policy, bool exact,
+                               QuantizationReport& report) {
+  policy.activations = DType::kI8;
+  policy.only_carried = exact;
+  const Plan plan = MakePlan(model, RangesFromMarkers(model, *policy.carried, exact), policy);
+  if (HasActivationMarkers(model) || policy.integer_only)
+    report.in_float = FloatOperatorsOf(model, plan);
+  return ApplyPlan(plan, policy, model);
+}
+
+void CountComposites(const Model& model, QuantizationReport& report) {
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      if (!IsComposite(node)) continue;
+      const Value* weights = node.input(node.op().traits().scale == Scale::kSame ? 0 : 1);
+      const auto dequantize = Producer<ops::Dequantize>(weights);
+      const bool narrow =
+          weights->dtype() != DType::kF32 || (dequantize && dequantize.input(0)->constant());
+      ++report.composites;
+      report.quantized_composites += narrow ? 1 : 0;
+    }
+  }
+}
+
+absl::Status RefuseFloat(const std::vector<FloatOperator>& operators) {
+  constexpr size_t kListed = 20;
+  std::string message = Cat("--integer-only cannot be met: ", Counted(operators.size(), "operator"),
+                            " would compute in float");
+  for (size_t i = 0; i < std::min(operators.size(), kListed); ++i) {
+    message +=
+        Cat("\n  ", operators[i].op, " at ", Quoted(operators[i].layer), ": ", operators[i].reason);
+  }
+  return Unsupported(message, "\nmove them out of the model, or leave out --integer-only");
+}
+
+absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
+  if (dtype == DType::kF32) return absl::OkStatus();
+  const bool bytes = dtype == DType::kI8 || dtype == DType::kU8;
+  if (!bytes && dtype != DType::kI16)
+    return WrongUsage("--io-type must be float32, int8, uint8 or int16");
+  if (mode == (bytes ? QuantizeMode::kInt8 : QuantizeMode::kInt16x8)) return absl::OkStatus();
+  return WrongUsage("--io-type ", NumpyName(dtype), " needs --quantize ",
+                    bytes ? "int8" : "int16x8");
+}
+
+}  // namespace
+}  // namespace quantization
+
+absl::Status CheckQuantizeOptions(const QuantizeOptions& options) {
+  const bool calibrated = IsCalibrated(options.mode);
+  FL_RETURN_IF_ERROR(
+      quantization::CheckIoType(options.input_type.value_or(options.io_type), options.mode));
+  FL_RETURN_IF_ERROR(
+      quantization::CheckIoType(options.output_type.value_or(options.io_type), options.mode));
+  if (!calibrated && (options.min_sqnr || options.integer_only)) {
+    return WrongUsage(options.min_sqnr ? "--min-sqnr" : "--integer-only",
+                      " needs --quantize int8 or int16x8");
+  }
+  if (options.min_sqnr && !std::isfinite(*options.min_sqnr))
+    return WrongUsage("--min-sqnr must be a number of dB");
+  if (options.mode == QuantizeMode::kNone && !options.rules.empty()) {
+    return WrongUsage("--keep-float and --per-tensor need --quantize");
+  }
+  if (options.mode == QuantizeMode::kDynamic && !options.allow_hybrid) {
+    return WrongUsage("the target has no kernels for --quantize dynamic; use --quantize int8");
+  }
+  if (options.max_samples < 0) return WrongUsage("the number of samples cannot be negative");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions& options,
+                                            const SamplesBySignature& samples, Monitor& monitor) {
+  namespace q = quantization;
+  FL_RETURN_IF_ERROR(CheckQuantizeOptions(options));
+  FL_RETURN_IF_ERROR(q::CheckRulesMatch(options.rules, model));
+  const bool calibrated = IsCalibrated(options.mode);
+  const bool shrinks = !calibrated && options.mode != QuantizeMode::kNone;
+  if (options.mode != QuantizeMode::kNone) q::WidenHalfConstants(model);
+
+  q::CarriedConstants carried;
+  const q::Policy policy{
+      .activations = options.mode == QuantizeMode::kInt16x8 ? DType::kI16 : DType::kI8,
+      .inputs = options.input_type.value_or(options.io_type),
+      .outputs = options.output_type.value_or(options.io_type),
+      .integer_only = options.integer_only,
+      .rules = options.rules,
+      .carried = &carried,
+      .threads = options.threads > 0 ? options.threads : AvailableThreads()};
+  const bool marked = q::HasMarkers(model);
+  const bool needs_no_samples = options.mode == QuantizeMode::kInt8 && samples.empty() &&
+                                !options.min_sqnr && q::HasActivationMarkers(model);
+  if (marked) FL_RETURN_IF_ERROR(q::NormalizeMarkers(model, carried));
+
+  QuantizationReport report;
+  if (calibrated && !needs_no_samples) {
+    FL_RETURN_IF_ERROR(q::QuantizeOnSamples(model, policy, options, samples, monitor, report));
+  } else if (marked) {
+    FL_RETURN_IF_ERROR(q::QuantizeByMarkers(model, policy, !calibrated, report));
+  }
+  if (shrinks) FL_RETURN_IF_ERROR(q::ShrinkWeights(model, options));
+  if (options.integer_only && !report.in_float.empty()) return q::RefuseFloat(report.in_float);
+  q::CountComposites(model, report);
+  return report;
+}
+
+}  // namespace flatlite

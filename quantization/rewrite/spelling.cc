@@ -1,0 +1,147 @@
+#include "quantization/rewrite/spelling.h"
+
+#include <cmath>
+#include <vector>
+
+#include "graph/ops/elementwise.h"
+#include "graph/ops/neural.h"
+#include "graph/ops/reduction.h"
+#include "graph/rewriter.h"
+#include "quantization/layer.h"
+#include "quantization/plan/plan.h"
+#include "support/status.h"
+
+namespace flatlite::quantization {
+namespace {
+
+using ops::Binary;
+using ops::Unary;
+
+void SpellUnary(const Node& node, const Unary& op, Patch& patch) {
+  Value* x = node.input(0);
+  if (!IsActivation(x)) return;
+  if (op.kind == Unary::kSquare) patch.Replace(patch.Mul(x, x));
+  if (op.kind == Unary::kNeg) patch.Replace(patch.Mul(x, patch.Scalar(-1)));
+}
+
+void SpellDivision(const Node& node, const Binary& op, Patch& patch) {
+  if (op.kind != Binary::kDiv || node.output()->dtype() != DType::kF32) return;
+  Value* reciprocal = nullptr;
+  const auto root = SoleUseProducer<Unary>(node.input(1));
+  if (root && root.op->kind == Unary::kSqrt) {
+    reciprocal = patch.Unary(Unary::kRsqrt, root.input(0));
+  } else if (const Tensor* divisor = node.input(1)->constant()) {
+    Tensor inverse = divisor->Clone();
+    for (float& number : inverse.mutable_values<float>()) {
+      number = 1 / number;
+      if (!std::isnormal(number)) return;
+    }
+    reciprocal = patch.Constant(inverse);
+  } else {
+    return;
+  }
+  patch.Replace(patch.Emit(Binary{Binary::kMul, op.activation}, {node.input(0), reciprocal}));
+}
+
+void SpellAddN(const Node& node, const ops::AddN&, Patch& patch) {
+  if (node.output()->dtype() != DType::kF32) return;
+  Value* sum = node.input(0);
+  for (int i = 1; i < node.input_count(); ++i) sum = patch.Add(sum, node.input(i));
+  patch.Replace(sum);
+}
+
+void SpellBoolCast(const Node& node, const ops::Cast& op, Patch& patch) {
+  Value* mask = node.input(0);
+  if (op.to != DType::kF32 || mask->dtype() != DType::kBool || mask->rank() < 0 ||
+      mask->rank() > 5) {
+    return;
+  }
+  patch.Replace(patch.Select(mask, patch.Scalar(1), patch.Scalar(0)));
+}
+
+// TensorFlow 2.19's int8 reference kernel for a sum gives wrong values.
+void SpellSum(const Node& node, const ops::Reduce& op, Patch& patch) {
+  if (op.kind != ops::Reduce::kSum || !IsActivation(node.input(0))) return;
+  const Dim count =
+      ExactQuotient(node.input(0)->shape().element_count(), node.output()->shape().element_count());
+  if (count.number_or(0) == 0) return;
+  Value* mean = patch.Emit(ops::Reduce{ops::Reduce::kMean, op.keep_dims}, node.inputs());
+  patch.Replace(patch.Mul(mean, patch.Scalar(static_cast<double>(count.number()))));
+}
+
+// A mean has a scale of its own, finer than its input's, and XNNPACK runs it.
+void SpellGlobalAveragePool(const Node& node, const ops::Pool2D& op, Patch& patch) {
+  Value* x = node.input(0);
+  if (op.kind == ops::Pool2D::kAverage && IsActivation(x) && op.activation == Activation::kNone &&
+      op.window.padding == Padding::kValid && x->dim(1) == op.size[0] && x->dim(2) == op.size[1]) {
+    patch.Replace(patch.Reduce(ops::Reduce::kMean, x, {1, 2}, true));
+  }
+}
+
+// Not where steps of a loop share the weights, since each would need a bias of its own.
+void AddZeroBias(const Node& node, Patch& patch) {
+  const std::optional<Layer> layer = Layer::Of(node);
+  if (!layer || layer->bias() != nullptr || !layer->is_constant() ||
+      !IsActivation(layer->input()) || layer->weights()->dtype() != DType::kF32 ||
+      layer->weights()->uses().size() > 1) {
+    return;
+  }
+  Values inputs = node.inputs();
+  inputs.resize(layer->bias_index());
+  inputs.push_back(patch.Constant(Tensor::Zeros(DType::kF32, {layer->outputs})));
+  patch.Replace(patch.Emit(node.op(), std::move(inputs)));
+}
+
+// The tanh form, which is within 0.0005 of the exact one.
+void SpellGeluForInt16(const Node& node, const Unary& op, Patch& patch) {
+  Value* x = node.input(0);
+  if ((op.kind != Unary::kGelu && op.kind != Unary::kGeluTanh) || !IsActivation(x)) return;
+  constexpr double kSlope = 1.5957691216057308;  // Twice the root of 2 / pi.
+  Value* square = patch.Mul(x, x);
+  Value* curve = patch.Mul(square, patch.Scalar(kSlope * 0.044715));
+  Value* argument = patch.Mul(x, patch.Add(curve, patch.Scalar(kSlope)));
+  patch.Replace(patch.Mul(x, patch.Unary(Unary::kLogistic, argument)));
+}
+
+void SpellBinaryForInt16(const Node& node, const Binary& op, Patch& patch) {
+  if (node.output()->dtype() != DType::kF32) return;
+  Value* x = node.input(0);
+  if (op.kind == Binary::kSquaredDifference) {
+    Value* difference = patch.Sub(x, node.input(1));
+    patch.Replace(patch.Mul(difference, difference));
+  } else if (op.kind == Binary::kPrelu) {
+    Value* negative = patch.Mul(patch.Minimum(x, patch.Scalar(0)), node.input(1));
+    patch.Replace(patch.Add(patch.Activate(x, Activation::kRelu), negative));
+  }
+}
+
+void SpellClampForInt16(const Node& node, const ops::Clamp& op, Patch& patch) {
+  if (op.hi != 1 || !IsActivation(node.input(0))) return;
+  Value* floored = patch.Maximum(node.input(0), patch.Scalar(op.lo));
+  patch.Replace(patch.Minimum(floored, patch.Scalar(1)));
+}
+
+}  // namespace
+
+absl::Status SpellForIntegers(Model& model, DType activations) {
+  std::vector<Rule> rules = {
+      MakeRule<SpellUnary>("spell_unary"),
+      MakeRule<SpellDivision>("spell_division"),
+      MakeRule<SpellAddN>("spell_add_n"),
+      MakeRule<SpellBoolCast>("spell_bool_cast"),
+      MakeRule<SpellSum>("spell_sum"),
+      MakeRule<SpellGlobalAveragePool>("spell_global_average_pool"),
+      {"add_zero_bias", nullptr, AddZeroBias},
+  };
+  if (activations == DType::kI16) {
+    rules.push_back(MakeRule<SpellGeluForInt16>("spell_gelu_for_int16"));
+    rules.push_back(MakeRule<SpellBinaryForInt16>("spell_binary_for_int16"));
+    rules.push_back(MakeRule<SpellClampForInt16>("spell_clamp_for_int16"));
+  }
+  for (const auto& function : model.functions()) {
+    FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,13 @@
+// Spells float operators that lack a good integer kernel with ones that have it.
+#pragma once
+
+#include "absl/status/status.h"
+#include "graph/model.h"
+
+namespace flatlite::quantization {
+
+// Runs before calibration, so that what is measured is what gets written. Also gives each layer a
+// bias that can be corrected.
+absl::Status SpellForIntegers(Model& model, DType activations);
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,182 @@
+#include "quantization/rewrite/weights_only.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "graph/builder.h"
+#include "graph/ops/elementwise.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/neural.h"
+#include "graph/rewriter.h"
+#include "quantization/layer.h"
+#include "quantization/plan/weights.h"
+#include "quantization/rules.h"
+#include "support/status.h"
+#include "support/thread_pool.h"
+
+namespace flatlite::quantization {
+namespace {
+
+// Fewer weights than this save too little to be worth their error.
+constexpr int64_t kFewestInt8Weights = 1024;
+constexpr float kLargestHalf = 65504;
+constexpr float kSmallestNormalHalf = 0x1p-14F;
+
+// One way of shrinking one constant, and the operands that take the result.
+struct Shrinking {
+  enum Form : uint8_t { kHalf, kPerChannel, kPerTensorRows, kSymmetric, kAsymmetric };
+
+  Form form = kHalf;
+  std::vector<std::pair<Node*, int>> readers;
+  std::optional<Tensor> result;
+};
+
+// Empty for numbers that float16 would lose, such as a mask or a tiny epsilon.
+std::optional<Tensor> ToHalf(const Tensor& real) {
+  const std::span<const float> numbers = real.values<float>();
+  const float magnitude = RangeOf(numbers).WithZero().magnitude();
+  const auto overflows = [](float x) { return std::isfinite(x) && std::abs(x) > kLargestHalf; };
+  if (magnitude > 0 && magnitude < kSmallestNormalHalf) return std::nullopt;
+  if (magnitude > kLargestHalf && std::any_of(numbers.begin(), numbers.end(), overflows)) {
+    return std::nullopt;
+  }
+  Tensor half = Tensor::Uninitialized(DType::kF16, real.dims());
+  std::transform(numbers.begin(), numbers.end(), half.mutable_data<uint16_t>(), FloatToHalf);
+  return half;
+}
+
+std::optional<Tensor> Shrink(const Shrinking& shrinking) {
+  const Node& node = *shrinking.readers.front().first;
+  const Tensor real = node.input(shrinking.readers.front().second)->constant()->Materialized();
+  if (shrinking.form == Shrinking::kHalf) return ToHalf(real);
+  const Range range = RangeOf(real);
+  if (!(range.magnitude() <= kLargestMagnitude)) return std::nullopt;
+  if (shrinking.form == Shrinking::kSymmetric) {
+    return QuantizeTensor(real, DType::kI8, SymmetricParametersFor(range, DType::kI8));
+  }
+  if (shrinking.form == Shrinking::kAsymmetric) {
+    return QuantizeTensor(real, DType::kI8, ParametersFor(range, DType::kI8));
+  }
+  const Layer layer = *Layer::Of(node);
+  const Tensor rows = layer.ToRows(real);
+  return RoundWeights(layer, rows,
+                      ChooseWeightScales(rows, {}, shrinking.form == Shrinking::kPerTensorRows));
+}
+
+std::optional<Shrinking::Form> FormFor(const Node& node, int index,
+                                       const QuantizeOptions& options) {
+  const Value* input = node.input(index);
+  if (input == nullptr || input->dtype() != DType::kF32 || input->constant() == nullptr ||
+      input->constant()->size() <= 1) {
+    return std::nullopt;
+  }
+  const LayerRule::Action action = ActionFor(options.rules, node);
+  if (action == LayerRule::kKeepFloat) return std::nullopt;
+  if (options.mode == QuantizeMode::kFloat16) return Shrinking::kHalf;
+  if (input->constant()->size() < kFewestInt8Weights) return std::nullopt;
+  if (node.op().Is<ops::BatchMatMul>()) return Shrinking::kSymmetric;
+  if (node.op().Is<ops::Gather>()) return Shrinking::kAsymmetric;
+  if (index != Layer::kWeightsIndex || !Layer::Of(node)) return std::nullopt;
+  return action == LayerRule::kPerTensor ? Shrinking::kPerTensorRows : Shrinking::kPerChannel;
+}
+
+// Puts each shrunk constant behind a Dequantize.
+absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options) {
+  std::vector<Shrinking> shrinkings;
+  std::map<std::tuple<int, Shrinking::Form, bool>, size_t> positions;
+  for (Node* node = function.first_node(); node != nullptr; node = node->next()) {
+    for (int i = 0; i < node->input_count(); ++i) {
+      const std::optional<Shrinking::Form> form = FormFor(*node, i, options);
+      if (!form) continue;
+      const bool by_columns = form != Shrinking::kHalf && node->op().Is<ops::DepthwiseConv2D>();
+      const auto [entry, is_new] =
+          positions.try_emplace({node->input(i)->id(), *form, by_columns}, shrinkings.size());
+      if (is_new) shrinkings.push_back({*form});
+      shrinkings[entry->second].readers.emplace_back(node, i);
+    }
+  }
+  if (shrinkings.empty()) return absl::OkStatus();
+  ThreadPool(options.threads).ParallelFor(shrinkings.size(), [&](int64_t i, int) {
+    shrinkings[i].result = Shrink(shrinkings[i]);
+  });
+  Builder builder(function);
+  for (const Shrinking& shrinking : shrinkings) {
+    if (!shrinking.result) continue;
+    Node* first = shrinking.readers.front().first;
+    builder.InsertBefore(first);
+    builder.SetOrigin(std::make_shared<const Origin>(Origin{.operation = "Dequantize"}));
+    Value* real = builder.Emit(ops::Dequantize{}, {builder.Constant(*shrinking.result)});
+    for (const auto& [node, index] : shrinking.readers) function.SetInput(*node, index, real);
+  }
+  function.RemoveDeadNodes();
+  return builder.status();
+}
+
+// Null unless the value is an int8 constant behind a Dequantize.
+Value* Int8Behind(const Value* value) {
+  const auto dequantize = Producer<ops::Dequantize>(value);
+  Value* integers = dequantize ? dequantize.input(0) : nullptr;
+  const bool found = integers && integers->constant() && integers->dtype() == DType::kI8;
+  return found && integers->quantization() ? integers : nullptr;
+}
+
+// Only the rows that are picked need to become float.
+void GatherBeforeDequantize(const Node& node, const ops::Gather& op, Patch& patch) {
+  Value* table = Int8Behind(node.input(0));
+  if (table == nullptr || table->quantization()->per_channel()) return;
+  Value* rows = patch.EmitQuantized(op, {table, node.input(1)}, table->quantization());
+  patch.Replace(patch.Emit(ops::Dequantize{}, {rows}));
+}
+
+void UseHybridKernel(const Node& node, Patch& patch) {
+  Value* weights = IsComposite(node) ? Int8Behind(node.input(1)) : nullptr;
+  if (weights == nullptr) return;
+  const Quantization& parameters = *weights->quantization();
+  const auto is_zero = [](int64_t zero_point) { return zero_point == 0; };
+  if (!std::all_of(parameters.zero_points.begin(), parameters.zero_points.end(), is_zero)) return;
+  Op op = node.op();
+  if (const auto* product = node.As<ops::BatchMatMul>()) {
+    if (parameters.per_channel()) return;
+    op = ops::BatchMatMul{product->transpose_a, product->transpose_b, true};
+  } else {
+    const std::optional<Layer> layer = Layer::Of(node);
+    if (!layer || layer->kind == Layer::kTransposed) return;
+    if (parameters.per_channel() && parameters.axis != layer->channel_axis()) return;
+    if (layer->kind == Layer::kDepthwise ? !parameters.per_channel() : layer->groups() > 1) return;
+    if (const auto* dense = node.As<ops::FullyConnected>()) {
+      op = ops::FullyConnected{dense->keep_dims, dense->activation, true};
+    }
+  }
+  Values inputs = node.inputs();
+  inputs[Layer::kWeightsIndex] = weights;
+  patch.Replace(patch.Emit(op, std::move(inputs)));
+}
+
+}  // namespace
+
+absl::Status ShrinkWeights(Model& model, const QuantizeOptions& options) {
+  std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
+  if (options.mode == QuantizeMode::kDynamic)
+    rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
+  for (const auto& function : model.functions()) {
+    FL_RETURN_IF_ERROR(ShrinkConstants(*function, options));
+    FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
+  }
+  return absl::OkStatus();
+}
+
+void WidenHalfConstants(Model& model) {
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      const Tensor* half = node.op().Is<ops::Dequantize>() ? node.input(0)->constant() : nullptr;
+      if (half == nullptr || half->dtype() != DType::kF16) continue;
+      function->ReplaceUses(node.output(), function->AddConstant(RealTensor(*half)));
+    }
+    function->RemoveDeadNodes();
+  }
+}
+
+}  // namespace flatlite::quantization

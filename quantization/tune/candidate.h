@@ -1,0 +1,66 @@
+// One way to quantize a calibrated model, and how good it is.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "quantization/measure/calibration.h"
+#include "quantization/plan/plan.h"
+#include "quantization/tune/clipping.h"
+
+namespace flatlite::quantization {
+
+struct Recipe {
+  bool equalize = true;
+  int64_t gate_splits = 0;
+  double clipping_caution = 0;  // Zero does not clip.
+  bool compensate_rounding = false;
+};
+
+// What every candidate starts from.
+struct Problem {
+  const Model* model = nullptr;
+  const Calibration* calibration = nullptr;
+  Policy policy;
+  bool spell_out_hard_swish = true;
+};
+
+struct Candidate {
+  Recipe recipe;  // Without what found nothing to act on.
+  Model model;
+  std::vector<FloatOperator> in_float;
+  std::vector<std::string> warnings;
+  ValueTable<LevelCounts> levels;
+};
+
+// To clip, it needs the `levels` of a candidate with the same splits and equalization. It counts
+// its own if asked to.
+absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Recipe recipe, bool count_levels,
+                                         const ValueTable<LevelCounts>* levels = nullptr);
+
+std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan);
+
+// Measures models against the float one, on up to `max_samples` of the checking samples.
+class Judge {
+ public:
+  static absl::StatusOr<Judge> Create(const Problem& problem, int64_t max_samples);
+
+  struct Verdict {
+    double noise = 0;  // Each output's noise over its signal, added up.
+    double worst_sqnr = kMaxSqnr;
+  };
+  absl::StatusOr<Verdict> Measure(const Model& model) const;
+
+ private:
+  using Results = std::vector<std::vector<Tensor>>;  // By sample, and then by output.
+
+  absl::StatusOr<Results> Run(const Model& model, const KeptSamples& samples) const;
+
+  const Calibration* calibration_ = nullptr;
+  int64_t max_samples_ = 0;
+  int threads_ = 1;
+  std::vector<Results> expected_;  // By signature.
+};
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,76 @@
+#include "quantization/tune/clipping.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace flatlite::quantization {
+namespace {
+
+constexpr int kLevelCount = 256;
+// Of one tensor. More would cost time and tell little.
+constexpr int64_t kMostCounted = 1 << 16;
+// With fewer, the extremes that were seen understate the tails.
+constexpr int64_t kFewestCounted = 1 << 13;
+// A histogram says too little about ranges of fewer of its levels.
+constexpr int kNarrowestLevels = 16;
+
+}  // namespace
+
+void LevelCounts::Add(const Tensor& tensor) {
+  parameters = tensor.quantization();
+  counts.resize(kLevelCount);
+  int64_t stride = 1 + tensor.size() / kMostCounted;
+  // Every channel gets its turn.
+  while (stride > 1 && std::gcd(stride, tensor.dim(-1)) > 1) ++stride;
+  const int8_t* levels = tensor.data<int8_t>();
+  for (int64_t i = 0; i < tensor.size(); i += stride) ++counts[levels[i] + 128];
+}
+
+Range LeastErrorRange(const LevelCounts& levels, double caution) {
+  const std::vector<int64_t>& counts = levels.counts;
+  const int zero = static_cast<int>(levels.parameters->zero_point()) + 128;
+  const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
+  if (total < kFewestCounted) return kAllNumbers;
+  // What clipping at each level costs, on that level's side of zero.
+  std::vector<double> above(kLevelCount);
+  std::vector<double> below(kLevelCount);
+  for (int edge = 0; edge < kLevelCount; ++edge) {
+    for (int level = 0; level < kLevelCount; ++level) {
+      const double excess = level - edge;
+      (level > edge ? above : below)[edge] +=
+          caution * static_cast<double>(counts[level]) * excess * excess;
+    }
+  }
+  // A ReLU's zeros are exact at any scale.
+  const auto rounded = static_cast<double>(total - (zero == 0 ? counts[0] : 0));
+  const auto cost = [&](int lo, int hi) {
+    const double step = (hi - lo) / 255.0;
+    return below[lo] + above[hi] + rounded * step * step / 12;
+  };
+  int best_lo = 0;
+  int best_hi = kLevelCount - 1;
+  for (int lo = 0; lo <= zero; ++lo) {
+    for (int hi = std::max(zero, lo + kNarrowestLevels); hi < kLevelCount; ++hi) {
+      if (cost(lo, hi) < cost(best_lo, best_hi)) {
+        best_lo = lo;
+        best_hi = hi;
+      }
+    }
+  }
+  const float scale = levels.parameters->scale();
+  return {best_lo == 0 ? -kInfinity : static_cast<float>(best_lo - zero) * scale,
+          best_hi == kLevelCount - 1 ? kInfinity : static_cast<float>(best_hi - zero) * scale};
+}
+
+void ClipRanges(const Model& model, const ValueTable<LevelCounts>& levels, double caution,
+                Statistics& statistics) {
+  for (const auto& function : model.functions()) {
+    FunctionStatistics& values = statistics[*function];
+    const std::vector<LevelCounts>& counted = levels.at(*function);
+    for (size_t id = 0; id < std::min(values.size(), counted.size()); ++id) {
+      if (counted[id].parameters) values[id].Clamp(LeastErrorRange(counted[id], caution));
+    }
+  }
+}
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,26 @@
+// Gives up a tensor's rare extremes for finer steps everywhere else.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "quantization/measure/statistics.h"
+
+namespace flatlite::quantization {
+
+// How often an int8 tensor took each of its levels.
+struct LevelCounts {
+  QuantizationPtr parameters;  // Null until something is counted.
+  std::vector<int64_t> counts;
+
+  void Add(const Tensor& tensor);
+};
+
+// The range with the least squared error, where the error of clipping counts `caution` times.
+Range LeastErrorRange(const LevelCounts& levels, double caution);
+
+// Narrows the ranges of the values that were counted.
+void ClipRanges(const Model& model, const ValueTable<LevelCounts>& levels, double caution,
+                Statistics& statistics);
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,23 @@
+// Walks the integer model layer by layer on all fitting samples at once, and corrects each layer
+// for the inputs that the corrected layers before it really give.
+#pragma once
+
+#include "absl/status/status.h"
+#include "quantization/measure/calibration.h"
+#include "quantization/plan/plan.h"
+#include "quantization/tune/clipping.h"
+
+namespace flatlite::quantization {
+
+struct FittingOptions {
+  bool compensate_rounding = false;
+  ValueTable<LevelCounts>* levels = nullptr;  // Counts the int8 results, if given.
+  int threads = 1;
+};
+
+// `quantized` is `real` with the plan applied; only its weights and biases change. What depends on
+// a branch, a loop or state keeps the plan's biases.
+absl::Status FitLayers(const Model& real, const Plan& plan, const KeptSamples& samples,
+                       const FittingOptions& options, Model& quantized);
+
+}  // namespace flatlite::quantization
