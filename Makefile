@@ -4,12 +4,9 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flatlite
 
-BUILD_PACKAGES := g++ cmake ninja-build pkg-config python3 \
-	libabsl-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev flatbuffers-compiler \
-	libhwy-dev libsnappy-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev \
-	zlib1g-dev libminizip-dev libjpeg-dev libpng-dev libgtest-dev libgmock-dev libbenchmark-dev
+BUILD_PACKAGES := $(shell cat apt-packages.txt)
 PYTHON_PACKAGES := python3-venv
-LINT_PACKAGES := clang-format clang-tidy git
+LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
 # $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.
 venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))
@@ -18,13 +15,15 @@ LINT_REQUIREMENTS := scripts/lint-requirements.txt
 PEERS := $(call venv,$(PEERS_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
+HASH := \#
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 CXX_SOURCES = $(call sources,'*.cc' '*.h')
+SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 # Tests need no annotations. Each folder is checked by itself, as each has its own modules.
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance arm testdata lint format peers linters clean
+.PHONY: all configure demo test conformance arm fuzz sanitize testdata lint format peers linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -47,12 +46,20 @@ conformance: all peers
 arm: configure
 	tests/arm/check.sh
 
+fuzz: configure
+	scripts/fuzz $(SECONDS)
+
+sanitize: configure
+	scripts/sanitize address
+	scripts/sanitize thread
+
 testdata: peers
 	@scripts/install-packages dataset-fashion-mnist
 	cd testdata && $(PEERS)/bin/python -m generate
 
 lint: linters
-	clang-format --dry-run --Werror $(CXX_SOURCES)
+	@clang-format --dry-run --Werror $(CXX_SOURCES)
+	shellcheck $(SHELL_SOURCES)
 	$(LINTERS)/bin/ruff format --check .
 	$(LINTERS)/bin/ruff check .
 	@set -e; $(foreach folder,$(TYPED_FOLDERS),echo mypy $(folder); \
@@ -61,7 +68,7 @@ lint: linters
 	python3 scripts/tidy.py --build $(BUILD)-lint --cache $(CACHE)/tidy --jobs $(JOBS)
 
 format: linters
-	clang-format -i $(CXX_SOURCES)
+	@clang-format -i $(CXX_SOURCES)
 	$(LINTERS)/bin/ruff check --fix-only .
 	$(LINTERS)/bin/ruff format .
 

@@ -63,9 +63,12 @@ std::optional<Ints> ShapeOfRow(const Shape& shape, int64_t elements) {
   return Product(dims) == elements ? std::optional(dims) : std::nullopt;
 }
 
+// Whether it has neither a number nor what stands for a missing one.
 bool HasNoNumber(const CsvRow& row) {
-  return std::none_of(row.cells.begin(), row.cells.end(),
-                      [](const std::string& cell) { return ParseCsvNumber(cell).has_value(); });
+  return std::none_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
+    const std::string word = Lowercase(cell);
+    return ParseCsvNumber(cell) || word == "n/a" || word == "#n/a" || word == "null";
+  });
 }
 
 // pandas heads unnamed columns 0, 1, 2 and so on, after an empty cell if it writes its index.
@@ -135,15 +138,19 @@ class CsvSamples final : public SampleStream {
         reader_(table_.data) {}
 
   // Reads it all once, so that a fault in any row is found before the work starts, and settles what
-  // the commas in its numbers mean.
+  // the marks in its numbers mean.
   absl::Status Survey() {
     for (Sample sample;; ++count_) {
       FL_ASSIGN_OR_RETURN(const bool more, ReadSample(sample));
       if (!more) break;
     }
     FL_REQUIRE(count_ > 0, "it has no samples");
-    FL_REQUIRE(decimal_mark_ != ',' || mark_is_certain_, "the commas in numbers such as ",
-               first_marked_, " could mark decimals or thousands. Save them with a decimal point");
+    // Semicolons come from where a point separates thousands.
+    const bool doubtful =
+        decimal_mark_ == ',' || (decimal_mark_ == '.' && reader_.delimiter() == ';');
+    FL_REQUIRE(!doubtful || mark_is_certain_, "the marks in numbers such as ", first_marked_,
+               " could separate decimals or thousands. Save it with commas between cells, decimal "
+               "points and no thousands separators");
     return Rewind();
   }
 

@@ -118,10 +118,7 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
   const std::vector<float> resized = Resized(image, height, width, options.fit);
   const bool channels_first = axes->channels < axes->height;
   const bool swapped = options.channel_order == ChannelOrder::kBgr && channels >= 3;
-  // As in arrays, a uint8 input takes pixels as they are, quantized or not.
-  const bool as_stored =
-      input.type.dtype == DType::kU8 && options.mean.empty() && options.deviation.empty();
-  const bool whole = as_stored || (IsInteger(input.type.dtype) && !input.type.quantization);
+  const bool whole = IsInteger(input.type.dtype) && !input.type.quantization;
   Tensor tensor = Tensor::Uninitialized(DType::kF32, dims);
   float* out = tensor.mutable_data<float>();
   for (int64_t i = 0; i < pixels; ++i) {
@@ -130,9 +127,6 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
       const float value = (pixel - mean[c]) / deviation[c];
       out[channels_first ? c * pixels + i : i * channels + c] = whole ? std::round(value) : value;
     }
-  }
-  if (as_stored) {
-    FL_ASSIGN_OR_RETURN(tensor, ConvertElements(tensor, {input.name, {DType::kU8, shape}}));
   }
   return ConvertElements(tensor, input);
 }

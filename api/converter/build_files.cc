@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "graph/shape.h"
@@ -158,7 +157,9 @@ absl::Status WriteCSource(const CFiles& files, std::span<const std::byte> model,
     if (i % kBytesInLine == 0) text += "\n  ";
     Append(text, static_cast<int>(model[i]));
     text += ',';
-    if (text.size() > kFlushAbove) FL_RETURN_IF_ERROR(source.Append(std::exchange(text, {})));
+    if (text.size() < kFlushAbove) continue;
+    FL_RETURN_IF_ERROR(source.Append(text));
+    text.clear();
   }
   return source.Append(text + "\n};\n#ifdef __cplusplus\n}\n#endif\n");
 }

@@ -1,0 +1,105 @@
+#include <gtest/gtest.h>
+
+#include "tests/samples/sample_files.h"
+
+namespace flatlite::testing {
+namespace {
+
+class Csv : public ::testing::Test {
+ protected:
+  absl::StatusOr<std::vector<Sample>> Read(const std::string& text,
+                                           const std::vector<SampleInput>& inputs = {
+                                               FloatInput({kAnySize, 2})}) const {
+    return ReadSamples(folder_.Write("data.csv", text), inputs);
+  }
+
+  SampleFolder folder_;
+};
+
+std::string AsUtf16(const std::string& ascii) {
+  std::string wide = "\xff\xfe";
+  for (const char c : ascii) wide += Cat(c, '\0');
+  return wide;
+}
+
+TEST_F(Csv, EveryWayOfSavingGivesTheSameNumbers) {
+  const std::string files[] = {
+      "1.5,-2\n3,0.25\n",
+      "1.5,-2\r3,0.25",
+      "\xef\xbb\xbfwidth,height\r\n1.5,-2\r\n3,0.25\r\n",
+      "width;height\n1,5;-2\n3;0,25\n",
+      "sep=;\n1,5;-2\n3;0,25\n",
+      "\"1,5\",\"-2\"\n\"3\",\"0,25\"\n",
+      "Sizes, as measured\n\nwidth,height\n1.5,-2\n,\n3,0.25,,\n\n",
+      "Sizes;\nwidth;height\n1,5;-2\n;\n3;0,25\n",
+      " 1.5 , \xe2\x88\x92"
+      "2\n+3,2.5E-1\n",
+      "1.500e+00 -2.000e+00\n3.000e+00  2.500e-01\n",
+      "1.5|-2\n3|0.25\n",
+      AsUtf16("width\theight\r\n1.5\t-2\r\n3\t0.25\r\n"),
+      ",width,height\n0,1.5,-2\n1,3,0.25\n",
+      ",0,1\n0,1.5,-2\n1,3,0.25\n",
+      "0,1\n1.5,-2.0\n3.0,0.25\n",
+      "label,X_1,x_0\n\"a, \"\"b\"\"\nc\",-2,1.5\ndog,0.25,3\n",
+  };
+  for (const std::string& file : files) {
+    SCOPED_TRACE(file);
+    EXPECT_EQ(RowsOf(Read(file)), (Rows{{1.5, -2}, {3, 0.25}}));
+  }
+}
+
+TEST_F(Csv, RowOfCountingNumbersIsDataAmongIntegers) {
+  EXPECT_EQ(RowsOf(Read("0,1\n5,6\n")), (Rows{{0, 1}, {5, 6}}));
+}
+
+TEST_F(Csv, FaultsAndAmbiguitiesNameTheirLine) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"1,2\n3,x\n", "line 2: column 2 holds 'x'"},
+      {"1,x\n3,4\n", "line 1: column 2 holds 'x'"},
+      {"a,b\n,2\n", "line 2: column 1 is empty"},
+      {"a,b\nn/a,n/a\n1,2\n", "line 2"},
+      {"1,2\n\n3,4,5\n", "line 3: a row of 3 columns does not fit 'x'"},
+      {"1,2\nTotal,2\n", "line 2"},
+      {"1,234;5\n2,500;6\n", "decimals or thousands"},
+      {"1.234;5,5\n", "another decimal mark"},
+      {"1.234;5\n2.500;6\n", "decimals or thousands"},
+      {"\"1,234.5\",1\n", "'1,234.5'"},
+      {"1,\"2\n", "never closed"},
+      {"a,b\n", "no samples"},
+      {"x_0,x_1\n1,5,2\n", "the header has 2"},
+  };
+  for (const auto& [file, words] : cases) {
+    SCOPED_TRACE(file);
+    ExpectError(Read(file).status(), kDamaged, words);
+  }
+}
+
+TEST_F(Csv, HeaderFeedsSeveralInputs) {
+  const std::vector<SampleInput> inputs{{"user_id", {DType::kI64, {kAnySize}}},
+                                        {"city", {DType::kString, {kAnySize, 1}}},
+                                        {"member", {DType::kBool, {}}}};
+  const std::vector<Sample> samples =
+      Must(Read("City,note,User ID,member\n\"Oslo, \"\"N\"\"\",,9007199254740993,TRUE\n", inputs));
+  ASSERT_EQ(samples.size(), 1);
+  EXPECT_EQ(samples[0][0].IntAt(0), 9007199254740993);
+  EXPECT_EQ(samples[0][1].StringAt(0), "Oslo, \"N\"");
+  EXPECT_EQ(samples[0][2].IntAt(0), 1);
+  ExpectError(Read("1,Oslo,true\n", inputs).status(), kDamaged, "header row");
+}
+
+TEST_F(Csv, RowsFillUnknownSizesAndFixedBatches) {
+  const std::vector<Sample> ragged =
+      Must(Read("1,2\n3,4,5,6\n", {FloatInput({kAnySize, kAnySize, 2})}));
+  EXPECT_EQ(ragged[0][0].dims(), (Ints{1, 1, 2}));
+  EXPECT_EQ(ragged[1][0].dims(), (Ints{1, 2, 2}));
+  EXPECT_EQ(RowsOf(Read("1,2\n3,4\n", {FloatInput({2, 2})})), (Rows{{1, 2, 3, 4}}));
+}
+
+TEST_F(Csv, SampleIsDescribedByItsLine) {
+  const auto stream =
+      Must(OpenSamples(folder_.Write("data.csv", "a,b\n1,2\n\n3,4\n"), {FloatInput({1, 2})}));
+  EXPECT_TRUE(stream->Describe(1).starts_with("line 4 of")) << stream->Describe(1);
+}
+
+}  // namespace
+}  // namespace flatlite::testing
