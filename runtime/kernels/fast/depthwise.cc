@@ -177,9 +177,15 @@ class DepthwiseKernel {
 }  // namespace
 
 Kernel Prepare(const Routines& routines, const ops::DepthwiseConv2D& op, Setup& setup) {
+  const DepthwiseAxis y(op.window, 0, setup);
   const DepthwiseAxis x(op.window, 1, setup);
-  if (x.Reach(x.output) > 4 * (x.input + x.filter)) return {};
   const Tensor& filter = setup.input(1);
+  const int64_t channels = filter.dim(3);
+  const double ring = 1.0 * std::min(y.Reach(1), y.input) * x.Reach(x.output) * channels;
+  if (!InProportion(ring, setup.input(0).size() + setup.output().size()) ||
+      !InProportion(1.0 * y.filter * x.filter * RoundUp(channels, kWidestPanel), filter.size())) {
+    return {};
+  }
   std::optional<ProductArithmetic> arithmetic =
       ArithmeticOf({.bounds = BoundsOf(op.activation)}, setup);
   if (!arithmetic) return {};

@@ -136,8 +136,9 @@ Kernel Prepare(const Routines& routines, const ops::BatchMatMul& op, Setup& setu
     if (kernel) return kernel;
   }
   std::optional<ProductArithmetic> arithmetic = ArithmeticOf(weighted, setup);
-  if (!arithmetic || arithmetic->kind == ProductArithmetic::kHybrid) return {};
-  return BatchedProduct(routines, op.transpose_a, shape_of(setup.output().dim(-2)),
+  const ProductShape shape = shape_of(setup.output().dim(-2));
+  if (!arithmetic || arithmetic->kind == ProductArithmetic::kHybrid || !shape.IsCompact()) return {};
+  return BatchedProduct(routines, op.transpose_a, shape,
                         *std::move(arithmetic), setup);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/kernels/fast/work.h"
+#include "runtime/memory.h"
 
 namespace flatlite::fast {
 namespace {
@@ -133,8 +134,8 @@ struct PackedInput::Shared {
   Key key;
   Tensor source;  // Held so that no other tensor can take its identity.
   std::mutex packing;
-  std::unique_ptr<std::byte[]> storage;
-  const std::byte* packed = nullptr;
+  AlignedBuffer packed;
+  bool ready = false;
 };
 
 PackedInput::PackedInput(Setup& setup, int input, Ints form, int64_t bytes, Packer pack)
@@ -146,17 +147,14 @@ PackedInput::PackedInput(Setup& setup, int input, Ints form, int64_t bytes, Pack
   }
   shared_ = Shared::Find(setup.input(input), std::move(form));
   const std::lock_guard lock(shared_->packing);
-  if (shared_->packed != nullptr) return;
-  size_t space = bytes + kCacheLine;
-  shared_->storage = std::make_unique_for_overwrite<std::byte[]>(space);
-  void* start = shared_->storage.get();
-  auto* aligned = static_cast<std::byte*>(std::align(kCacheLine, bytes, start, space));
-  pack(setup.input(input).Materialized().raw(), aligned);
-  shared_->packed = aligned;
+  if (shared_->ready) return;
+  shared_->packed.Reserve(bytes);
+  pack(setup.input(input).Materialized().raw(), shared_->packed.data());
+  shared_->ready = true;
 }
 
 const std::byte* PackedInput::Get(const Call& call) const {
-  if (shared_ != nullptr) return shared_->packed;
+  if (shared_ != nullptr) return shared_->packed.data();
   std::byte* packed = call.scratch() + scratch_offset_;
   pack_(call.input(input_).raw(), packed);
   return packed;

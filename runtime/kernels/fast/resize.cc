@@ -83,6 +83,8 @@ Kernel PrepareBilinear(void (*blend)(const BilinearRow<T, Weight>&), const ops::
 }  // namespace
 
 Kernel Prepare(const Routines& routines, const ops::Resize& op, Setup& setup) {
+  constexpr int64_t kWidestTable = 1 << 20;
+  if (setup.output().dim(2) > kWidestTable) return {};
   const DType dtype = setup.input(0).dtype();
   if (op.kind == ops::Resize::kNearest) return PrepareNearest(op, setup);
   if (dtype == DType::kF32) return PrepareBilinear(routines.bilinear_float, op, setup);

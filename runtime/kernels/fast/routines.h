@@ -52,13 +52,13 @@ struct Product {
   const std::byte* panels = nullptr;  // See packing.h.
   int64_t panel_bytes = 0;
   int64_t columns = 0;
-  const void* bias = nullptr;  // Optional: int32 for an int8 result, else float32.
+  const void* bias = nullptr;  // Optional: int32 for an integer result, else float32.
 
   void* output = nullptr;
   const int64_t* output_offsets = nullptr;  // One for each row.
 
   Bounds bounds;  // Of a float32 result.
-  // For an int8 result:
+  // For a result of int8, or of the int32 sums themselves:
   int32_t input_zero_point = 0;
   const int32_t* row_terms = nullptr;  // Optional: added to each sum of a row.
   Requantization requantization;
@@ -151,6 +151,7 @@ struct Routines {
   void (*sum_panel)(const int8_t* weights, int64_t depth, int32_t* sums) = nullptr;
   void (*product_float)(const Product&) = nullptr;
   void (*product_int8)(const Product&) = nullptr;
+  void (*product_int32)(const Product&) = nullptr;
   void (*product_hybrid)(const Product&) = nullptr;
 
   void (*depthwise_float)(const DepthwiseRow&) = nullptr;
@@ -160,9 +161,7 @@ struct Routines {
                      float* to) = nullptr;
   void (*quantize)(const float* from, int64_t count, float scale, int32_t zero_point,
                    int8_t* to) = nullptr;
-  // As a hybrid kernel does, which rounds after adding the zero point.
-  void (*quantize_block)(const float* from, int64_t count, float scale, int32_t zero_point,
-                         int8_t* to) = nullptr;
+  void (*quantize_block)(const float* from, int64_t count, const BlockQuantizer& quantizer, int8_t* to) = nullptr;
   void (*rescale)(const int32_t* from, int64_t count, Multiplier multiplier,
                   const OutputStage& output, int8_t* to) = nullptr;
 

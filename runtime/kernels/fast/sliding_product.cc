@@ -57,13 +57,20 @@ double ProductShape::Cycles() const {
 
 bool ProductShape::IsCompact() const {
   constexpr int64_t kMostPhases = 4096;
-  const auto compact = [](const SlideAxis& axis) {
-    return std::all_of(axis.slides.begin(), axis.slides.end(), [&](const Slide& slide) {
-      return !slide.taps.empty() &&
-             slide.Reach(slide.steps) <= 4 * (axis.input + axis.filter + axis.output);
-    });
+  constexpr int64_t kWidestBand = 1 << 16;
+  ProductShape tall = *this;
+  MakeTall(tall, false);
+  if (tall.x.output > kWidestBand || y.slides.size() * x.slides.size() > kMostPhases) return false;
+
+  const auto reach = [](const SlideAxis& axis) {
+    int64_t longest = 0;
+    for (const Slide& slide : axis.slides) longest = std::max(longest, slide.Reach(slide.steps));
+    return static_cast<double>(longest);
   };
-  return compact(y) && compact(x) && y.slides.size() * x.slides.size() <= kMostPhases;
+  const int64_t depth = y.filter * x.filter * (input_channels / groups);
+  const int64_t padded_columns = groups * RoundUp(output_channels / groups, kWidestPanel);
+  return InProportion(reach(y) * reach(x) * input_channels, y.input * x.input * input_channels) &&
+         InProportion(1.0 * padded_columns * depth, output_channels * depth);
 }
 
 SlidingProduct::SlidingProduct(const Routines& routines, ProductShape shape,
@@ -233,6 +240,7 @@ void SlidingProduct::RunPanels(const Phase& phase, int64_t first_panel, int64_t 
         product.requantization = arithmetic_.requantizer.From(column);
         routines_->product_int8(product);
         break;
+      case ProductArithmetic::kInt32: routines_->product_int32(product); break;
       case ProductArithmetic::kHybrid:
         product.dequantization.column_scales = &arithmetic_.weight_scales[column];
         routines_->product_hybrid(product);

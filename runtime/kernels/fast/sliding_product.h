@@ -50,17 +50,17 @@ struct ProductShape {
 
   static ProductShape OfMatrices(int64_t rows, int64_t depth, int64_t columns);
   double Cycles() const;  // Roughly.
-  // False where dilation or stride would make staging cost far more than the product.
+  // False where padding would make the staged input or the packed filter out of proportion.
   bool IsCompact() const;
 };
 
 struct ProductArithmetic {
-  enum Kind : uint8_t { kFloat, kInt8, kHybrid };
+  enum Kind : uint8_t { kFloat, kInt8, kInt32, kHybrid };
 
-  Kind kind = kFloat;
+  Kind kind = kFloat;  // kInt32 gives the sums of int8 operands as they are.
   Bounds bounds;                 // Of a float32 result.
-  int32_t input_zero_point = 0;  // This and the next are for an int8 result.
-  Requantizer requantizer;
+  int32_t input_zero_point = 0;  // Unless it is float32.
+  Requantizer requantizer;  // For an int8 result.
   std::vector<float> weight_scales;  // For each column of a hybrid product.
 };
 

@@ -10,6 +10,12 @@
 
 namespace flatlite::fast {
 
+std::vector<Multiplier> MultipliersOf(const WeightedOperator& op, const Call& call) {
+  const auto multipliers = op.is_matrix ? MatrixMultipliers : ConvolutionMultipliers;
+  return multipliers(*call.input(op.input).quantization(), *call.input(1).quantization(),
+                     *call.output().quantization(), call.output().dim(-1));
+}
+
 std::optional<ProductArithmetic> ArithmeticOf(const WeightedOperator& op, const Call& call) {
   const Tensor& x = call.input(op.input);
   const Tensor& weights = call.input(1);
@@ -28,20 +34,36 @@ std::optional<ProductArithmetic> ArithmeticOf(const WeightedOperator& op, const 
   }
   if (!IsInt8(x) || !IsInt8(y) || !bias_is(DType::kI32)) return std::nullopt;
   if (!IsInt8(weights) && !IsSymmetricInt8(weights)) return std::nullopt;
-  const auto multipliers = op.is_matrix ? MatrixMultipliers : ConvolutionMultipliers;
   return ProductArithmetic{
       .kind = ProductArithmetic::kInt8,
       .input_zero_point = reference::ZeroPointOf(x),
       .requantizer = {
-          multipliers(*x.quantization(), *weights.quantization(), *y.quantization(), y.dim(-1)),
-          MakeOutputStage(DType::kI8, *y.quantization(), op.bounds)}};
+          MultipliersOf(op, call), MakeOutputStage(DType::kI8, *y.quantization(), op.bounds)}};
 }
 
-Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, ProductShape shape,
+PreparedProduct::PreparedProduct(const Routines& routines, const ProductShape& shape,
+                                 ProductArithmetic arithmetic, Setup& setup)
+    : shared_(WorthSharing(setup.threads(), shape.Cycles())),
+      product_(std::make_shared<SlidingProduct>(routines, shape, std::move(arithmetic),
+                                                shared_ ? setup.threads().size() : 1)),
+      weights_(setup, 1, product_->PackedForm(), product_->packed_bytes(),
+               [product = product_](const std::byte* from, std::byte* to) { product->Pack(from, to); }),
+      scratch_(setup, product_->scratch_bytes()) {}
+
+void PreparedProduct::Run(const Call& call, ProductOperands operands) const {
+  operands.packed = weights_.Get(call);
+  RunTasks(call.threads(), shared_, product_->task_count(), [&](int64_t task, int thread) {
+    product_->RunTask(task, operands, scratch_.Get(call, thread));
+  });
+}
+
+Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, const ProductShape& shape,
                        Setup& setup) {
+  if (!shape.IsCompact()) return {};
+  if (setup.input(1).dtype() != DType::kF32 && !IsSymmetricInt8(setup.input(1))) return {};
+  if (setup.output().dtype() == DType::kI16) return PrepareWideWeighted(routines, op, shape, setup);
   std::optional<ProductArithmetic> arithmetic = ArithmeticOf(op, setup);
-  if (!arithmetic || !shape.IsCompact()) return {};
-  if (arithmetic->kind != ProductArithmetic::kFloat && !IsSymmetricInt8(setup.input(1))) return {};
+  if (!arithmetic) return {};
 
   std::optional<HybridInput> hybrid;
   if (arithmetic->kind == ProductArithmetic::kHybrid) {
@@ -49,17 +71,10 @@ Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, Pro
     hybrid.emplace(routines, setup, op.input, op.is_matrix ? shape.input_channels : image_size,
                    op.asymmetric_inputs);
   }
-  const int threads = WorthSharing(setup.threads(), shape.Cycles()) ? setup.threads().size() : 1;
-  const auto product =
-      std::make_shared<SlidingProduct>(routines, std::move(shape), *std::move(arithmetic), threads);
-  const PackedInput weights(
-      setup, 1, product->PackedForm(), product->packed_bytes(),
-      [product](const std::byte* from, std::byte* to) { product->Pack(from, to); });
-  const ThreadScratch scratch(setup, product->scratch_bytes());
+  const PreparedProduct product(routines, shape, *std::move(arithmetic), setup);
   return reference::Infallible([=](const Call& call) {
     const Tensor* bias = call.optional_input(op.bias);
     ProductOperands operands{.input = call.input(op.input).raw(),
-                             .packed = weights.Get(call),
                              .bias = bias != nullptr ? bias->raw() : nullptr,
                              .output = call.output().mutable_raw()};
     if (hybrid) {
@@ -69,9 +84,7 @@ Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, Pro
                                  .row_zero_points = blocks.zero_points,
                                  .row_step = op.is_matrix ? 1 : 0};
     }
-    RunTasks(call.threads(), threads > 1, product->task_count(), [&](int64_t task, int thread) {
-      product->RunTask(task, operands, scratch.Get(call, thread));
-    });
+    product.Run(call, operands);
   });
 }
 

@@ -15,6 +15,10 @@ inline constexpr int64_t kCacheLine = 64;
 constexpr int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t RoundUp(int64_t a, int64_t multiple) { return CeilDiv(a, multiple) * multiple; }
 
+// Whether a padded or rearranged copy of so many elements is in proportion to its original. Kernels
+// leave the others to the reference, which needs no copy, so that no shape can exhaust memory.
+inline bool InProportion(double copy, int64_t original) { return copy <= 8.0 * original + (1 << 22); }
+
 // Reserves more scratch memory, and returns where in Call::scratch() it starts.
 inline size_t AddScratch(Setup& setup, int64_t bytes) {
   const size_t offset = setup.scratch_bytes();
@@ -48,8 +52,13 @@ inline bool WorthSharing(const ThreadPool& threads, double cycles) {
 // Calls task(index, thread) for each index below `count`. Unless they share, `thread` is 0.
 inline void RunTasks(ThreadPool& threads, bool share, int64_t count,
                      absl::FunctionRef<void(int64_t, int)> task) {
-  if (share) return threads.ParallelFor(count, task);
-  for (int64_t index = 0; index < count; ++index) task(index, 0);
+  // Neighbouring tasks share inputs and cache lines, so a thread takes several at a time.
+  const int64_t turns = share ? std::min<int64_t>(count, 4 * threads.size()) : 1;
+  const auto take_turn = [&](int64_t turn, int thread) {
+    const int64_t end = count * (turn + 1) / turns;
+    for (int64_t index = count * turn / turns; index < end; ++index) task(index, thread);
+  };
+  share ? threads.ParallelFor(turns, take_turn) : take_turn(0, 0);
 }
 
 // Calls part(begin, end, thread) for ranges that cover [0, count), one for each thread if the

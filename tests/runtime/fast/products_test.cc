@@ -11,7 +11,7 @@
 namespace flatlite::fast {
 namespace {
 
-enum class Numbers { kFloat, kInt8, kHybrid };
+enum class Numbers { kFloat, kInt8, kInt16, kHybrid };
 
 class FastProducts : public ::testing::TestWithParam<Numbers> {
  protected:
@@ -41,7 +41,20 @@ class FastProducts : public ::testing::TestWithParam<Numbers> {
     if (dice.Between(0, 4) == 0) trial.varying.push_back(1);
     const int64_t depth = trial.inputs[1].size() / weights[axis];
     if (int8()) trial.result_quantization = dice.QuantizationNear(std::sqrt(depth) / 100);
+    if (GetParam() == Numbers::kInt16) Widen(trial, depth);
     return trial;
+  }
+
+  void Widen(Trial& trial, int64_t depth) {
+    Tensor& x = trial.inputs[0];
+    x = Tensor::OfInts(DType::kI16, x.dims(), dice.Int32s(x.dims(), INT16_MAX).ToInts())
+            .WithQuantization(PerTensor(dice.ScaleNear(0x1p-15), 0));
+    if (trial.inputs.size() > 2) {
+      Tensor& bias = trial.inputs[2];
+      bias = Tensor::OfInts(dice.Flip() ? DType::kI64 : DType::kI32, bias.dims(),
+                            dice.Int32s(bias.dims(), 1 << 22).ToInts());
+    }
+    trial.result_quantization = PerTensor(dice.ScaleNear(std::sqrt(depth) * 0x1p-15), 0);
   }
 
   // For a filter of [_,H,W,_], and an image that it fits.
@@ -83,6 +96,9 @@ TEST_P(FastProducts, ConvolutionInManyBands) {
 }
 
 TEST_P(FastProducts, Depthwise) {
+  if (GetParam() == Numbers::kInt16) {
+    return ExpectDeclined(Layer(ops::DepthwiseConv2D{}, {1, 4, 4, 8}, {1, 3, 3, 8}, 3));
+  }
   for (int i = 0; i < 80; ++i) {
     const int64_t channels = Channels();
     const Ints filter = {1, dice.Between(1, 5), dice.Between(1, 5),
@@ -135,7 +151,7 @@ TEST_P(FastProducts, BatchOfOneMatrix) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Numbers, FastProducts,
-                         ::testing::Values(Numbers::kFloat, Numbers::kInt8, Numbers::kHybrid));
+                         ::testing::Values(Numbers::kFloat, Numbers::kInt8, Numbers::kInt16, Numbers::kHybrid));
 
 TEST(FastBatchedProduct, BroadcastsAndTransposes) {
   Dice dice;

@@ -241,7 +241,19 @@ HWY_INLINE IntVec ColumnSums(const PanelPass& pass, int half) {
   return hn::LoadU(kI32, reinterpret_cast<const int32_t*>(pass.weights) + half * kLanes);
 }
 
-inline void ProductInt8(const Product& product) {
+template <class Destination>
+HWY_INLINE void StoreSums(const int32_t* sums, const IntVec (&terms)[2], int64_t rows, int64_t count,
+                          const Destination& destination) {
+  for (int lane = 0; lane < kPanel && lane < count; lane += kLanes) {
+    for (int64_t row = 0; row < rows; ++row) {
+      StoreUpTo(hn::Add(hn::Load(kI32, sums + row * kPanel + lane), terms[lane / kLanes]), kI32,
+                destination(row) + lane, count - lane);
+    }
+  }
+}
+
+template <class Result>
+void IntegerProduct(const Product& product) {
   HWY_ALIGN int32_t block[kBlockRows * kPanel];
   const IntVec zero_point = hn::Set(kI32, product.input_zero_point + kStagedOffset);
   for (int64_t column = 0; column < product.columns; column += kPanel) {
@@ -252,7 +264,7 @@ inline void ProductInt8(const Product& product) {
     for (int half = 0; half < 2; ++half) {
       terms[half] = hn::Sub(terms[half], hn::Mul(zero_point, ColumnSums(pass, half)));
     }
-    int8_t* output = static_cast<int8_t*>(product.output) + column;
+    Result* output = static_cast<Result*>(product.output) + column;
     for (int64_t first = 0; first < product.rows; first += kBlockRows) {
       const int64_t rows = std::min<int64_t>(kBlockRows, product.rows - first);
       RunTiles<IntegerTile>(pass, first, first + rows, block);
@@ -261,8 +273,12 @@ inline void ProductInt8(const Product& product) {
         hn::Store(hn::Add(hn::Load(kI32, block + i), term), kI32, block + i);
       }
       const int64_t* offsets = product.output_offsets + first;
-      Requantize(block, terms, rows, product.requantization, column, pass.columns_left(),
-                 [=](int64_t row) { return output + offsets[row]; });
+      const auto destination = [=](int64_t row) { return output + offsets[row]; };
+      if constexpr (sizeof(Result) == 1) {
+        Requantize(block, terms, rows, product.requantization, column, pass.columns_left(), destination);
+      } else {
+        StoreSums(block, terms, rows, pass.columns_left(), destination);
+      }
     }
   }
 }
