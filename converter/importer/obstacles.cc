@@ -34,7 +34,6 @@ const std::vector<Advice>& AllAdvice() {
       {{"TPU"}, "export the model for the CPU"},
       {{"Ragged", "Sparse"}, "use dense, padded tensors"},
       {{"Dataset", "Iterator", "Queue"}, "feed the model through its inputs"},
-      {{"AudioSpectrogram", "Mfcc"}, "compute features with tf.signal"},
       {{"Grad", "Backprop", "ResourceApply"}, "export the model for inference"},
   };
   return *advice;

@@ -48,7 +48,9 @@ const Handler* FindComplexForm(std::string_view name);
 // One for each file in ops/.
 Operations ActivationOperations();
 Operations ArithmeticOperations();
+Operations AudioOperations();
 Operations BasicOperations();
+Operations CellOperations();
 Operations ComplexOperations();
 Operations ConvolutionOperations();
 Operations FourierOperations();

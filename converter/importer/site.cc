@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -22,14 +22,14 @@ float NarrowedNumber(double number) {
 }
 
 Tensor AsFloat32(const Tensor& tensor) {
-  return Tensor::Deferred(DType::kF32, tensor.dims(), tensor.deferred_depth() + 1,
-                          [tensor](Tensor& result) {
-                            const Tensor source = tensor.Materialized();
-                            auto* to = result.mutable_data<float>();
-                            for (int64_t i = 0; i < source.size(); ++i) {
-                              to[i] = NarrowedNumber(source.NumberAt(i));
-                            }
-                          });
+  const auto convert = [tensor](Tensor& result) {
+    const Tensor source = tensor.Materialized();
+    auto* to = result.mutable_data<float>();
+    for (int64_t i = 0; i < source.size(); ++i) to[i] = NarrowedNumber(source.NumberAt(i));
+  };
+  Lineage lineage = tensor.lineage();
+  lineage.recipe = std::hash<std::string>()(Cat(lineage.recipe, " widened from ", tensor.dtype()));
+  return Tensor::Deferred(DType::kF32, tensor.dims(), tensor.deferred_depth() + 1, convert, lineage);
 }
 
 Tensor PartOfComplex(const Tensor& tensor, int part) {

@@ -1,5 +1,6 @@
 // Elementwise arithmetic, comparisons and logic.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "converter/importer/ops/composing.h"
@@ -72,9 +73,11 @@ Results ImportClipByValue(Site& in) {
   const Expr x = in.Input(0);
   const Expr lo = in.Input(1);
   const Expr hi = in.Input(2);
-  const std::optional<double> low = lo->rank() == 0 ? UniformNumber(lo) : std::nullopt;
-  const std::optional<double> high = hi->rank() == 0 ? UniformNumber(hi) : std::nullopt;
-  if (x->dtype() == DType::kF32 && low && high && *low <= *high) return Clamp(x, *low, *high);
+  const double low = UniformNumber(lo).value_or(NAN);
+  const double high = UniformNumber(hi).value_or(NAN);
+  if (x->dtype() == DType::kF32 && lo->rank() == 0 && hi->rank() == 0 && low <= high) {
+    return Clamp(x, low, high);
+  }
   return Max(Min(x, hi), lo);
 }
 

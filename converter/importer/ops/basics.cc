@@ -74,7 +74,6 @@ Operations BasicOperations() {
       {"EnsureShape", 1, ImportEnsureShape, "The shape is taken as a promise, and not checked."},
       {"Copy", 1, HandOn},
       {"CopyHost", 1, HandOn},
-      {"DeepCopy", 1, HandOn},
       {"Placeholder", 0, RefusePlaceholder, "Only as an input of the signature."},
       {"PlaceholderV2", 0, RefusePlaceholder, "Only as an input of the signature."},
   };

@@ -1,4 +1,6 @@
 // Fourier transforms, all built from the one of real numbers along the last axis.
+#include "converter/importer/ops/fourier.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -51,17 +53,6 @@ Expr TimesWaves(Site& in, Value* x, int64_t rows, int64_t length, bool sine,
     }
   }
   return in(in.Emit(ops::FullyConnected{.keep_dims = true}, {x, in.Constant(matrix)}));
-}
-
-// The first length / 2 + 1 frequencies. The others mirror them.
-Complex HalfSpectrum(Site& in, Expr x, int64_t length) {
-  if (HasFastTransform(length)) {
-    Value* spectrum = in.Emit(ops::Rfft2D{}, {in.ExpandDims(x, -2), in.IntVector({1, length})});
-    return SplitComplex(in(in.Squeeze(spectrum, {-2})));
-  }
-  x = FitLength(in, x, -1, length);
-  return {TimesWaves(in, x, length / 2 + 1, length, false, std::vector<double>(length, 1)),
-          TimesWaves(in, x, length / 2 + 1, length, true, std::vector<double>(length, -1))};
 }
 
 Complex WholeSpectrum(Site& in, const Complex& half, int64_t length) {
@@ -158,6 +149,16 @@ Handler AsInverseRealTransform(int axis_count) {
 }
 
 }  // namespace
+
+Complex HalfSpectrum(Site& in, Expr x, int64_t length) {
+  if (HasFastTransform(length)) {
+    Value* spectrum = in.Emit(ops::Rfft2D{}, {in.ExpandDims(x, -2), in.IntVector({1, length})});
+    return SplitComplex(in(in.Squeeze(spectrum, {-2})));
+  }
+  x = FitLength(in, x, -1, length);
+  return {TimesWaves(in, x, length / 2 + 1, length, false, std::vector<double>(length, 1)),
+          TimesWaves(in, x, length / 2 + 1, length, true, std::vector<double>(length, -1))};
+}
 
 Operations FourierOperations() {
   constexpr std::string_view kLengths =

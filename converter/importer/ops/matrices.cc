@@ -4,6 +4,7 @@
 
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
+#include "converter/importer/ops/products.h"
 #include "graph/ops/indexing.h"
 
 namespace flatlite::importer {
@@ -150,11 +151,20 @@ Expr Solve(Site& in, Expr matrix, Value* right_sides) {
   return Eliminate(in, in(in.Concat({matrix, right_sides}, -1)), in.KnownDim(matrix, -1)).solution;
 }
 
-Results ImportMatrixInverse(Site& in) {
-  const Expr x = SquareMatrixInput(in);
+Expr Invert(Site& in, Expr x) {
   const int64_t size = in.KnownDim(x, -1);
   const Expr identity = CastTo(Equal(DiagonalNumbers(in, size, size), 0), DType::kF32);
   return Solve(in, x, BroadcastLike(in, identity, x));
+}
+
+Results ImportTriangularSolve(Site& in) {
+  const Expr x = SquareMatrixInput(in);
+  const Expr right_sides = in.Input(1);
+  const int64_t size = in.KnownDim(x, -1);
+  const Expr diagonal = DiagonalNumbers(in, size, size);
+  const bool is_lower = in.BoolAttr("lower", true) != in.BoolAttr("adjoint", false);
+  const Expr triangle = Where(is_lower ? diagonal <= 0 : diagonal >= 0, x, 0);
+  return MultiplyMatrices(in, Invert(in, triangle), right_sides);
 }
 
 Results ImportDeterminant(Site& in) {
@@ -181,7 +191,8 @@ Operations MatrixOperations() {
       {"MatrixSetDiagV2", 3, ImportMatrixSetDiag, kOneDiagonal},
       {"MatrixSetDiagV3", 3, ImportMatrixSetDiag, kOneDiagonal},
       {"Cross", 2, ImportCross},
-      {"MatrixInverse", 1, ImportMatrixInverse, kSmall},
+      {"MatrixInverse", 1, [](Site& in) { return Invert(in, SquareMatrixInput(in)); }, kSmall},
+      {"MatrixTriangularSolve", 2, ImportTriangularSolve, kSmall},
       {"MatrixDeterminant", 1, ImportDeterminant, kSmall},
       {"MatrixSolve", 2, [](Site& in) { return Solve(in, SquareMatrixInput(in), in.Input(1)); },
        kSmall},

@@ -68,6 +68,27 @@ Results DrawIntegers(Site& in) {
   return Min(CastTo(scaled, lo->dtype()), count - 1) + lo;
 }
 
+// Draws again where a number lies beyond two standard deviations. One in five million still does
+// after the last draw, and is clipped.
+Results DrawTruncatedNormal(Site& in) {
+  constexpr int kDraws = 5;
+  const Expr shape = in.IndexInput(0);
+  const ops::Random op{ops::Random::kNormal, SeedAttr(in, "seed"), SeedAttr(in, "seed2")};
+  const Values draws =
+      Unstack(in, in.Emit(op, {in.Concat({in.IntVector({kDraws}), shape}, 0)}), 0, kDraws);
+  Expr x = in(draws[0]);
+  for (int i = 1; i < kDraws; ++i) x = Where(Abs(x) < 2, x, draws[i]);
+  return Clamp(x, -2, 2);
+}
+
+Results DrawOrder(Site& in) {
+  const Expr x = in.Input(0);
+  if (x->rank() == 0) return x;
+  const Expr count = SizeAlong(in, x, 0);
+  const ops::Random op{ops::Random::kUniform, SeedAttr(in, "seed"), SeedAttr(in, "seed2")};
+  return in.Gather(x, in.EmitAll(ops::TopK{}, {in.Emit(op, {VectorOf(in, {count})}), count}, 2)[1]);
+}
+
 Results DrawClasses(Site& in) {
   const ops::Multinomial op{SeedAttr(in, "seed"), SeedAttr(in, "seed2"),
                             in.TypeAttr("output_dtype", DType::kI64)};
@@ -96,6 +117,8 @@ Operations RandomOperations() {
       {"RandomUniform", 1, DrawFloats(ops::Random::kUniform), kDiffers},
       {"RandomStandardNormal", 1, DrawFloats(ops::Random::kNormal), kDiffers},
       {"RandomUniformInt", 3, DrawIntegers, kDiffers},
+      {"TruncatedNormal", 1, DrawTruncatedNormal, kDiffers},
+      {"RandomShuffle", 1, DrawOrder, kDiffers},
       {"Multinomial", 2, DrawClasses, kDiffers},
       {"StatelessRandomUniform", 2, DrawFloats(ops::Random::kUniform), kNoSeed},
       {"StatelessRandomUniformV2", 4, DrawFloats(ops::Random::kUniform), kNoSeed},

@@ -1,0 +1,209 @@
+"""Quantization, random numbers, old spellings, and what only XLA runs on a CPU."""
+
+import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
+from tensorflow.compiler.xla import xla_data_pb2
+
+from .common import CUBE, ROWS, SQUARES, floats, ints, m, nchw, nn, raw, weights
+
+
+def convolution_numbers(batch, feature, spatial):
+    return xla_data_pb2.ConvolutionDimensionNumbers(
+        input_batch_dimension=batch,
+        input_feature_dimension=feature,
+        input_spatial_dimensions=spatial,
+        kernel_input_feature_dimension=2,
+        kernel_output_feature_dimension=3,
+        kernel_spatial_dimensions=[0, 1],
+        output_batch_dimension=batch,
+        output_feature_dimension=feature,
+        output_spatial_dimensions=spatial,
+    )
+
+
+CASES = {
+    "fake_quant": (
+        lambda x: [
+            tf.quantization.fake_quant_with_min_max_args(x, -0.7, 0.9, 4),
+            tf.quantization.fake_quant_with_min_max_vars(x, 0.1, 0.8, narrow_range=True),
+            tf.quantization.fake_quant_with_min_max_vars_per_channel(
+                x, weights(6) - 1, weights(6) + 1
+            ),
+            tf.quantization.fake_quant_with_min_max_vars(x, m.reduce_min(x), m.reduce_max(x)),
+        ],
+        ROWS,
+    ),
+    "quantize_and_dequantize": (
+        lambda x: (
+            [
+                tf.quantization.quantize_and_dequantize_v2(x, -0.6, 0.9, s, b, g, r, narrow_range=n)
+                for s, b, g, r, n in (
+                    (True, 8, True, "HALF_TO_EVEN", False),
+                    (True, 4, True, "HALF_UP", True),
+                    (False, 8, True, "HALF_UP", False),
+                    (True, 6, False, "HALF_TO_EVEN", False),
+                )
+            ]
+            + [
+                raw.QuantizeAndDequantizeV3(
+                    input=x,
+                    num_bits=8,
+                    input_min=weights(4) - 1,
+                    input_max=weights(4) + 1,
+                    range_given=g,
+                    axis=1,
+                )
+                for g in (True, False)
+            ]
+            + [raw.QuantizeAndDequantizeV3(input=x, input_min=-0.5, input_max=0.5, num_bits=5)]
+        ),
+        CUBE,
+    ),
+    "dequantize": (
+        lambda x: [
+            tf.quantization.dequantize(tf.bitcast(x, t), -0.7, 1.9, mode)
+            for t in (tf.quint8, tf.qint8)
+            for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
+        ],
+        ints(-3, 6, hi=256, dtype="uint8"),
+    ),
+    "dropout_that_is_off": (
+        lambda x: [
+            x * m.floor(1.0 + tf.random.uniform(tf.shape(x))),
+            tf.where(tf.random.uniform(tf.shape(x)) >= 0.0, x, 0.0),
+        ],
+        ROWS,
+    ),
+    "old_spellings": (
+        lambda x, i: [
+            raw.Add(x=x, y=x),
+            raw.Div(x=x, y=3.0),
+            raw.Mod(x=x, y=0.3),
+            raw.Inv(x=x + 2),
+            raw.BiasAddV1(value=x, bias=weights(4)),
+            raw.BatchMatMul(x=x, y=x),
+            raw.BatchMatMulV3(x=x, y=x, Tout=tf.float32),
+            raw.OnesLike(x=x),
+            raw.Gather(params=x, indices=i),
+            raw.Bincount(arr=i, size=3, weights=[]),
+            raw.InTopK(predictions=x[:, 0], targets=i, k=2),
+            raw.Empty(shape=tf.shape(x), dtype=tf.int32, init=True),
+            raw.MatrixDiag(diagonal=x),
+            raw.MatrixDiagPart(input=x),
+            raw.MatrixSetDiag(input=x, diagonal=x[:, 0]),
+            raw.FusedBatchNorm(
+                x=x[None],
+                scale=weights(4),
+                offset=weights(4),
+                mean=weights(4),
+                variance=weights(4) + 1,
+                is_training=False,
+            )[0],
+            raw.NonMaxSuppression(boxes=x[0], scores=x[1, 0], max_output_size=2),
+            *raw.UniqueV2(x=i, axis=[0]),
+        ],
+        SQUARES,
+        ints(-2, hi=2),
+    ),
+    "stateless_random": (
+        lambda x: [
+            m.floor(tf.random.stateless_uniform(tf.shape(x), [1, 2])),
+            abs(tf.random.stateless_normal(tf.shape(x), [1, 2])) < 99,
+            tf.random.stateless_uniform(tf.shape(x), [1, 2], 4, 8, tf.int32) // 4,
+            tf.random.stateless_categorical(x * 1e6, 2, [1, 2]),
+        ],
+        ROWS,
+    ),
+    "random_ranges": (
+        lambda x: [
+            m.floor(tf.random.uniform(tf.shape(x), 2, 2.5) * 2),
+            abs(tf.random.normal(tf.shape(x))) < 99,
+            tf.random.uniform(tf.shape(x), 4, 8, tf.int32) // 4,
+            tf.random.categorical(x * 1e6, 2),
+            abs(tf.random.truncated_normal(tf.shape(x))) <= 2,
+            m.reduce_sum(tf.random.shuffle(x), 0),
+        ],
+        ROWS,
+    ),
+}
+
+XLA_CASES = {
+    "xla_convolution": (
+        lambda x: [
+            xla.conv(
+                x,
+                weights(3, 2, 4, 2),
+                [2, 1],
+                [[1, 0], [2, 1]],
+                [1, 2],
+                [1, 2],
+                convolution_numbers(0, 3, [1, 2]),
+                use_v2=True,
+            ),
+            xla.conv(
+                nchw(x),
+                weights(3, 3, 1, 4),
+                [1, 1],
+                [[1, 1], [1, 1]],
+                [1, 1],
+                [1, 1],
+                convolution_numbers(0, 1, [2, 3]),
+                4,
+            ),
+        ],
+        floats(2, 9, 8, 4),
+    ),
+    "xla_dot": (
+        lambda x, y: xla.dot_general(
+            x,
+            y,
+            xla_data_pb2.DotDimensionNumbers(
+                lhs_contracting_dimensions=[2],
+                rhs_contracting_dimensions=[0],
+                lhs_batch_dimensions=[1],
+                rhs_batch_dimensions=[2],
+            ),
+            use_v2=True,
+        ),
+        floats(2, 3, 4),
+        floats(4, 5, 3),
+    ),
+    "xla_slices": (
+        lambda x, i: [
+            xla.dynamic_slice(x, i, [2, 3]),
+            xla.dynamic_update_slice(x, x[:2, :2] * 2, i),
+        ],
+        floats(4, 6),
+        ints(2, hi=6),
+    ),
+    "channels_first_layers": (
+        lambda x: [
+            nn.conv2d(x, weights(3, 3, 4, 2), [2, 1], "SAME", "NCHW"),
+            nn.depthwise_conv2d(x, weights(3, 3, 4, 2), [1, 1, 2, 2], "VALID", "NCHW"),
+            nn.conv2d_transpose(x, weights(3, 3, 2, 4), [2, 2, 12, 16], 2, data_format="NCHW"),
+            nn.max_pool2d(x, [2, 3], 2, "SAME", "NCHW"),
+            nn.avg_pool2d(x, 2, [1, 2], "VALID", "NCHW"),
+            nn.space_to_depth(x, 2, data_format="NCHW"),
+            nn.depth_to_space(x, 2, data_format="NCHW"),
+        ],
+        floats(2, 4, 6, 8),
+    ),
+    "channels_first_volumes": (
+        lambda x: [
+            nn.conv3d(x, weights(2, 2, 2, 2, 4), [1, 1, 1, 2, 1], "SAME", "NCDHW"),
+            nn.max_pool3d(x, 2, 2, "SAME", "NCDHW"),
+        ],
+        floats(2, 4, 3, 5, 4),
+    ),
+    "transposed_variants": (
+        lambda x: [
+            nn.conv2d_transpose(x, weights(3, 3, 2, 4), [2, 9, 8, 2], 1, dilations=2),
+            nn.conv2d_transpose(x, weights(3, 3, 3, 4), [2, 18, 16, 6], 2),
+        ],
+        floats(2, 9, 8, 4),
+    ),
+    "approximate_top_k": (
+        lambda x: [*m.approx_max_k(x, 2), *m.approx_min_k(x, 2, 1)],
+        floats(2, 4, 6),
+    ),
+}

@@ -1,0 +1,27 @@
+"""A sweep of TensorFlow's operations gives the same results in LiteRT and in our runtime."""
+
+import operation_cases
+import pytest
+from harness import assert_close, run_litert
+
+TOLERANCE = 3e-5
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("operations") / "model"
+    return folder, operation_cases.export(folder, seed=2)
+
+
+@pytest.mark.parametrize("pinned", [False, True], ids=["declared", "pinned"])
+@pytest.mark.parametrize("name", operation_cases.CASES)
+def test_matches_tensorflow(flatlite, sweep, name, pinned):
+    folder, calls = sweep
+    inputs, outputs = calls[name]
+    flags = ["--signature", name]
+    for key, array in inputs.items():
+        if pinned and array.ndim > 0:
+            flags += ["--input-shape", f"{key}={','.join(map(str, array.shape))}"]
+    file = flatlite.convert(folder, *flags)
+    assert_close(run_litert(file, [inputs], name), [outputs], TOLERANCE)
+    assert_close(flatlite.run(file, [inputs]), [outputs], TOLERANCE)
