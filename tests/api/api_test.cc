@@ -1,0 +1,162 @@
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <iterator>
+
+#include "api/runtime/errors.h"
+#include "flatlite/converter.h"
+#include "flatlite/runtime.h"
+#include "samples/npz_writer.h"
+#include "tests/testing/graphs.h"
+
+namespace flatlite::testing {
+namespace {
+
+template <class Work>
+Error ErrorFrom(const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error;
+  }
+  throw std::logic_error("it did not fail");
+}
+
+Array FloatRow(const std::vector<float>& values) { return Array::Of({1, std::ssize(values)}, values); }
+
+std::vector<float> FloatsOf(const NamedArrays& arrays, const std::string& name) {
+  const std::span<const float> values = arrays.at(name).values<float>();
+  return {values.begin(), values.end()};
+}
+
+class Api : public ::testing::Test {
+ protected:
+  ConversionReport ConvertTestModel(const std::string& name, const ConvertOptions& options = {}) const {
+    return Convert(TestData(name + "/model"), file_, options);
+  }
+
+  // Twenty rows of doubles, without their batch axis.
+  static ConvertOptions Int8FromCallback() {
+    ConvertOptions options;
+    options.quantize = ConvertOptions::Quantize::kInt8;
+    options.calibration.push_back({.callback = [](int64_t index) -> std::optional<NamedArrays> {
+      if (index == 20) return std::nullopt;
+      return NamedArrays{{"x", Array::Of({6}, NumbersOf(RandomTensor(DType::kF32, {6}, index)))}};
+    }});
+    return options;
+  }
+
+  const std::string file_ = ScratchFolder() + "/m.tflite";
+};
+
+TEST_F(Api, RunnerKeepsStateUntilItIsReset) {
+  ConvertTestModel("running_mean");
+  Runner runner = Runner::FromFile(file_);
+  const NamedArrays ones{{"x", FloatRow({1, 1, 1})}};
+  // The mean starts at (0.5, -0.5, 0.25) and moves a quarter of the way to each input.
+  const std::vector<float> first{0.375, 1.125, 0.5625};
+  EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"), first);
+  EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"), (std::vector<float>{0.28125, 0.84375, 0.421875}));
+  runner.ResetState();
+  EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"), first);
+}
+
+TEST_F(Api, RunnerTakesStringsAndAModelInMemory) {
+  ConvertTestModel("vocabulary");
+  std::ifstream file(file_, std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  Runner runner = Runner::FromMemory(std::as_bytes(std::span(bytes)));
+  const TensorSpec input = runner.signatures().at(0).inputs.at(0);
+  EXPECT_EQ(input.type, ElementType::kString);
+  EXPECT_EQ(input.shape, Ints{-1});
+  const Array ids = runner.Run({{"word", Array::OfStrings({2}, {"blue", "mauve"})}}).at("id");
+  EXPECT_EQ(ids.values<int64_t>()[0], 2);
+  EXPECT_EQ(ids.values<int64_t>()[1], -1);
+  EXPECT_EQ(ErrorFrom([&] { ids.values<float>(); }).kind, ErrorKind::kWrongUsage);
+  EXPECT_EQ(ErrorFrom([&] { Runner::FromMemory(std::as_bytes(std::span(bytes)).first(40)); }).kind, ErrorKind::kBadInput);
+}
+
+TEST_F(Api, RunnerRefusesWrongInputs) {
+  ConvertTestModel("running_mean");
+  Runner runner = Runner::FromFile(file_);
+  const std::pair<NamedArrays, std::string> cases[] = {
+      {{}, "'x' is missing"},
+      {{{"y", FloatRow({1, 2, 3})}}, "no input 'y'"},
+      {{{"x", Array::Of({1, 3}, std::vector<float>{1})}}, "do not fill"},
+      {{{"x", FloatRow({1, 2})}}, "[1,2]"},
+      {{{"x", Array::Of({1, 3}, std::vector<int>{1, 2, 3})}}, "int32"},
+  };
+  for (const auto& test : cases) {
+    const std::string message = ErrorFrom([&] { runner.Run(test.first); }).what();
+    EXPECT_NE(message.find(test.second), std::string::npos) << message;
+  }
+}
+
+TEST_F(Api, CallbacksFeedSamplesAndHearProgress) {
+  ConvertOptions options = Int8FromCallback();
+  int steps = 0;
+  options.callbacks.on_progress = [&](const std::string&, int64_t, int64_t) { ++steps; };
+  const ConversionReport report = ConvertTestModel("nested_calls", options);
+  EXPECT_EQ(report.calibration_samples, 20);
+  EXPECT_EQ(report.quantized_composites, 3);
+  EXPECT_GT(report.accuracy.value().outputs.at(0).sqnr, 25);
+  EXPECT_GT(steps, 0);
+}
+
+TEST_F(Api, WarningsReachTheCallbackAndTheReport) {
+  ConvertOptions options;
+  options.select.signatures = {"serving_default"};
+  options.expect = file_ + ".npz";
+  options.expect_input = TestData("two_signatures/serving_default.npz");
+  const NamedArray scores{"scores", {16, 3}, {Tensor::Zeros(DType::kF32, {16, 3})}};
+  StringSink recording;
+  Must(WriteNpz({&scores, 1}, recording));
+  Must(WriteFileAtomically(options.expect, recording.content()));
+  options.expect_sqnr = -1000;  // Only the missing output matters here.
+
+  std::vector<std::string> heard;
+  options.callbacks.on_warning = [&](const std::string& message) { heard.push_back(message); };
+  const ConversionReport report = ConvertTestModel("two_signatures", options);
+  ASSERT_EQ(heard.size(), 1);
+  EXPECT_NE(heard[0].find("no array for 'best'"), std::string::npos);
+  EXPECT_EQ(report.warnings, heard);
+}
+
+TEST_F(Api, ExceptionFromACallbackCancelsAndWritesNothing) {
+  struct Cancelled {};
+  ConvertOptions options = Int8FromCallback();
+  options.callbacks.on_progress = [](const std::string&, int64_t done, int64_t) {
+    if (done > 1) throw Cancelled();
+  };
+  EXPECT_THROW(ConvertTestModel("nested_calls", options), Cancelled);
+  EXPECT_FALSE(std::ifstream(file_).is_open());
+}
+
+TEST_F(Api, WrongSampleFromACallbackIsNamed) {
+  ConvertOptions options = Int8FromCallback();
+  options.calibration[0].callback = [](int64_t index) {
+    return NamedArrays{{"x", FloatRow(std::vector<float>(index == 3 ? 5 : 6))}};
+  };
+  const std::string message = ErrorFrom([&] { ConvertTestModel("nested_calls", options); }).what();
+  EXPECT_NE(message.find("sample 3: the shape [1,5] does not fit 'x'"), std::string::npos) << message;
+}
+
+TEST_F(Api, ErrorsCarryTheirFields) {
+  const Error refusal = ErrorFrom([&] { ConvertTestModel("unsupported"); });
+  EXPECT_EQ(refusal.kind, ErrorKind::kUnsupported);
+  EXPECT_EQ(refusal.operations.size(), 2);
+  EXPECT_EQ(refusal.convertible_signatures, std::vector<std::string>{"matches"});
+
+  const Error missed = ErrorFrom([&] { ConvertTestModel("nested_calls", {.max_size = 10}); });
+  EXPECT_EQ(missed.kind, ErrorKind::kBudgetMissed);
+  EXPECT_EQ(missed.budgets.at(0).limit, 10);
+}
+
+TEST_F(Api, FailedAllocationIsAnError) {
+  ConvertOptions options = Int8FromCallback();
+  options.calibration[0].callback = [](int64_t) -> NamedArrays { throw std::bad_alloc(); };
+  EXPECT_STREQ(ErrorFrom([&] { ConvertTestModel("nested_calls", options); }).what(), OutOfMemory().what());
+}
+
+}  // namespace
+}  // namespace flatlite::testing
