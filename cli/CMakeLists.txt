@@ -1,6 +1,3 @@
-if(NOT TARGET flatlite_api_converter)
-  return()
-endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 # Used as headers only, since Debian has no static build of it.

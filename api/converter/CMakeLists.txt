@@ -1,2 +1,3 @@
 flatlite_library(api_converter flatlite_api_runtime flatlite_converter flatlite_samples)
 target_link_libraries(flatlite_api_converter PRIVATE absl::strings)
+flatlite_tests(api flatlite_api_converter)

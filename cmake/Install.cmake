@@ -1,0 +1,72 @@
+# What `cmake --install` installs, in the components program, runtime and converter.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/flatlite")
+
+function(flatlite_install_export component)
+  install(EXPORT flatlite-${component} NAMESPACE flatlite:: DESTINATION "${package_dir}"
+    COMPONENT ${component})
+endfunction()
+
+# Installs flatlite::NAME, with those of its archives that no earlier call has installed.
+function(flatlite_install_library name)
+  flatlite_linked_libraries(flatlite_api_${name} own others)
+  foreach(library flatlite_api_${name} ${own})
+    get_target_property(installed ${library} EXPORT_NAME)
+    if(NOT installed)
+      string(REPLACE "flatlite_" "internal_" exported ${library})
+      set_target_properties(${library} PROPERTIES EXPORT_NAME ${exported})
+      install(TARGETS ${library} EXPORT flatlite-${name}
+        ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}/flatlite" COMPONENT ${name})
+    endif()
+  endforeach()
+  set_target_properties(flatlite_public_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS flatlite_public_${name} EXPORT flatlite-${name}
+    INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+  flatlite_install_export(${name})
+endfunction()
+
+# The static program holds these libraries, so their notices go with it, where Debian has them.
+function(flatlite_install_licences destination)
+  install(FILES LICENSE DESTINATION "${destination}" RENAME copyright COMPONENT program)
+  if(FLATLITE_STATIC_PROGRAM)
+    foreach(package libabsl-dev libc6-dev libcli11-dev libflatbuffers-dev libhwy-dev libjpeg-dev
+        libminizip-dev libpng-dev libprotobuf-dev libsnappy-dev libstdc++6 libtomlplusplus-dev
+        nlohmann-json3-dev zlib1g-dev)
+      install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${destination}/libraries"
+        RENAME ${package}.txt COMPONENT program OPTIONAL)
+    endforeach()
+  endif()
+endfunction()
+
+# A wheel holds only the program, inside the Python package.
+if(SKBUILD)
+  install(TARGETS ${flatlite_program} DESTINATION flatlite/bin)
+  flatlite_install_licences(flatlite/licences)
+  return()
+endif()
+
+flatlite_install_library(runtime)
+install(DIRECTORY include/flatlite TYPE INCLUDE COMPONENT runtime)
+
+# Not tied to one size of pointer, so that a cross build for a microcontroller finds the program.
+write_basic_package_version_file(flatlite-config-version.cmake
+  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+foreach(component runtime program)
+  install(FILES cmake/flatlite-config.cmake cmake/FlatliteAddModel.cmake
+    "${flatlite_BINARY_DIR}/flatlite-config-version.cmake"
+    DESTINATION "${package_dir}" COMPONENT ${component})
+endforeach()
+
+if(NOT FLATLITE_RUNTIME_ONLY)
+  flatlite_install_library(converter)
+  set_target_properties(${flatlite_program} PROPERTIES EXPORT_NAME program)
+  install(TARGETS ${flatlite_program} EXPORT flatlite-program COMPONENT program)
+  flatlite_install_export(program)
+  flatlite_install_licences("${CMAKE_INSTALL_DATAROOTDIR}/doc/flatlite")
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Packages.cmake)
+  endif()
+endif()

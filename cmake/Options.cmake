@@ -1,0 +1,30 @@
+# The build's switches, and defaults that apply only where flatlite is the top-level project.
+
+include(CMakeDependentOption)
+
+option(FLATLITE_RUNTIME_ONLY "Build only flatlite::runtime, which needs no protobuf" OFF)
+option(FLATLITE_INSTALL "Add the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(FLATLITE_BUILD_TESTS "Build the tests and benchmarks"
+  ${PROJECT_IS_TOP_LEVEL} "NOT FLATLITE_RUNTIME_ONLY" OFF)
+# Sanitizers do not link statically.
+cmake_dependent_option(FLATLITE_STATIC_PROGRAM "Install a statically linked program"
+  ${PROJECT_IS_TOP_LEVEL} "LINUX;NOT CMAKE_CXX_FLAGS MATCHES -fsanitize" OFF)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  # The kernels are vectorized and unrolled by hand, so CMake's -O3 would only compile slower.
+  if(CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O3 -DNDEBUG")
+    set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  endif()
+
+  # With relative paths, a build in any other copy of the sources (as pip makes) shares the objects.
+  find_program(FLATLITE_CCACHE ccache)
+  if(FLATLITE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+      "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${FLATLITE_CCACHE}")
+  endif()
+endif()

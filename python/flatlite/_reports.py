@@ -1,0 +1,82 @@
+"""The types of results. They are the program's JSON, which docs/json.md explains."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+
+class Quantization(TypedDict):
+    scale: float
+    zero_point: int
+
+
+class Tensor(TypedDict):
+    name: str
+    type: str
+    shape: list[int] | None
+    quantization: Quantization | None
+
+
+class Signature(TypedDict):
+    name: str
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+
+
+class File(TypedDict):
+    bytes: int
+    constant_bytes: int
+    arena_bytes: int | None
+    signatures: list[Signature]
+    operators: list[dict[str, Any]]
+    layers: list[dict[str, Any]]
+
+
+class OutputAccuracy(TypedDict):
+    signature: str
+    name: str
+    sqnr: float | None
+    max_error: float
+    elements: int
+    unequal: int
+    top1_agreement: float | None
+
+
+class Accuracy(TypedDict):
+    samples: int
+    outputs: list[OutputAccuracy]
+    layers: list[dict[str, Any]]
+
+
+class ConversionReport(TypedDict):
+    model: str
+    output: str
+    quantize: str
+    file: File
+    min_runtime_version: str
+    micro_arena_bytes: int | None
+    composites: int
+    quantized_composites: int
+    calibration_samples: int
+    methods: list[str]
+    in_float: list[dict[str, str]]
+    accuracy: Accuracy | None
+    verification: Accuracy | None
+    expectation: Accuracy | None
+    files_read: list[str]
+    files_written: list[str]
+
+
+class SavedModel(TypedDict):
+    tensorflow_version: str
+    tags: list[str]
+    tag_sets: list[list[str]]
+    signatures: list[Signature]
+    graph_bytes: int
+    checkpoint_bytes: int
+
+
+class Inspection(TypedDict):
+    saved_model: SavedModel | None
+    file: File | None
+    refusal: dict[str, Any] | None

@@ -1,0 +1,63 @@
+"""The static program, the tarball and the .deb."""
+
+import os
+import shutil
+import tarfile
+
+import pytest
+from tools import BUILD, DEMO, call, is_tflite
+
+
+def test_is_static_stripped_and_small(program):
+    assert "no dynamic section" in call("readelf", "--dynamic", program, env={"LC_ALL": "C"})
+    assert ".symtab" not in call("readelf", "--sections", program)
+    assert program.stat().st_size < 10_000_000
+
+
+def test_converts_in_an_empty_root_as_the_shared_build_does(program, tmp_path):
+    root = tmp_path / "root"
+    shutil.copytree(DEMO, root)
+    shutil.copy(program, root)
+    flags = ("convert", "model", "--quantize", "int8", "--calibration", "calibration.npy")
+    as_root = () if os.geteuid() == 0 else ("unshare", "--map-root-user")
+    chroot = shutil.which("chroot") or "/usr/sbin/chroot"
+    call(*as_root, chroot, root, "/flatlite", *flags, "-o", "static.tflite")
+    call(BUILD / "flatlite", *flags, "-o", "shared.tflite", cwd=root)
+    assert is_tflite(root / "static.tflite")
+    assert (root / "static.tflite").read_bytes() == (root / "shared.tflite").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    return folder
+
+
+def check_unpacked(prefix, scratch):
+    assert [path.name for path in (prefix / "bin").iterdir()] == ["flatlite"]
+    assert (prefix / "share/doc/flatlite/copyright").is_file()
+    (scratch / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.20)
+        project(models NONE)
+        find_package(flatlite REQUIRED)
+        flatlite_add_model(demo MODEL "{DEMO}/model")""")
+    call("cmake", "-S", scratch, "-B", scratch / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", scratch / "build")
+    assert is_tflite(scratch / "build/demo.tflite")
+
+
+def test_tarball(packages, tmp_path):
+    (file,) = packages.glob("flatlite-*.tar.gz")
+    with tarfile.open(file) as archive:
+        (top,) = {name.split("/")[0] for name in archive.getnames()}
+    call("tar", "--extract", "--file", file, "--directory", tmp_path)
+    check_unpacked(tmp_path / top, tmp_path)
+
+
+def test_deb(packages, program, tmp_path):
+    (file,) = packages.glob("flatlite_*.deb")
+    fields = "${Package} ${Version}\n${Depends}"
+    assert call("dpkg-deb", "--show", f"--showformat={fields}", file) == call(program, "--version")
+    call("dpkg-deb", "--extract", file, tmp_path)
+    check_unpacked(tmp_path / "usr", tmp_path)
