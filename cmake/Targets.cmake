@@ -42,6 +42,8 @@ function(flatlite_tests folder)
   endif()
   add_executable(${folder}_test ${sources})
   flatlite_set_options(${folder}_test)
+  # Optimizing the tests themselves would take longer than running them.
+  target_compile_options(${folder}_test PRIVATE -O0)
   target_link_libraries(${folder}_test PRIVATE flatlite_testing GTest::gtest_main ${ARGN})
   set_target_properties(${folder}_test PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}/tests")
