@@ -34,7 +34,7 @@ def keras2_gru(path: Path) -> None:
     """Of unknown batch size and length."""
     gru = tf_keras.layers.GRU(4, return_sequences=True, name="gru")
     steps = tf_keras.Input((None, 3), name="steps")
-    tf_keras.Model(steps, gru(steps)).save(str(path), save_traces=False)
+    tf_keras.Model(steps, gru(steps)).save(str(path))
 
 
 def running_mean(path: Path) -> None:

@@ -36,7 +36,7 @@ def keras3_export(path: Path) -> None:
 
 
 def keras2_save(path: Path) -> None:
-    small_cnn(tf_keras).save(str(path), save_traces=False)
+    small_cnn(tf_keras).save(str(path))
 
 
 class Dense(tf.Module):
