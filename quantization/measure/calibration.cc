@@ -28,28 +28,17 @@ class Collector final : public RunObserver {
   }
 
   void OnValue(const Function& function, const Value& value, const Tensor& tensor) override {
-    if (value.producer() != nullptr && value.index() == 0) result_dims_ = tensor.dims();
     if (tensor.dtype() != DType::kF32) return;
     work += kWorkPerElement * static_cast<double>(tensor.size());
     largest_tensor = std::max(largest_tensor, tensor.size());
     const int64_t channels = value.dim(-1).number_or(0);
-    Observe(tensor, channels > 0 && channels <= kMostChannels, fitting_, Of(function, value));
+    ValueStatistics& seen = Of(function, value);
+    Observe(tensor, channels > 0 && channels <= kMostChannels, fitting_, seen);
+    if (value.producer() != nullptr) ObserveOperands(*value.producer(), tensor, seen);
   }
 
-  void AfterNode(const Node& node, std::span<const Tensor* const> inputs) override {
-    if (node.outputs().empty() || node.output()->dtype() != DType::kF32) return;
-    ValueStatistics& result = Of(node.function(), *node.output());
-    const auto elements = static_cast<double>(Product(result_dims_));
-    if (node.op().Is<ops::Softmax>()) {
-      ObservePeaks(*inputs[0], result);
-    } else if (const auto* product = node.As<ops::BatchMatMul>()) {
-      work += elements * static_cast<double>(inputs[0]->dim(product->transpose_a ? -2 : -1));
-    } else if (const std::optional<Layer> layer = Layer::Of(node)) {
-      work += elements * static_cast<double>(layer->row_size());
-      if (fitting_ && layer->is_constant()) {
-        result.patches.Add(SumPatches(*layer, *inputs[layer->input_index()], result_dims_));
-      }
-    }
+  void AfterNode(const Node& /*node*/, std::span<const Tensor* const> inputs) override {
+    operands_ = inputs;
   }
 
   Statistics statistics;
@@ -65,6 +54,20 @@ class Collector final : public RunObserver {
     return (*values_)[value.id()];
   }
 
+  void ObserveOperands(const Node& node, const Tensor& result, ValueStatistics& seen) {
+    const auto elements = static_cast<double>(result.size());
+    if (node.op().Is<ops::Softmax>()) {
+      ObservePeaks(*operands_[0], seen);
+    } else if (const auto* product = node.As<ops::BatchMatMul>()) {
+      work += elements * static_cast<double>(operands_[0]->dim(product->transpose_a ? -2 : -1));
+    } else if (const std::optional<Layer> layer = Layer::Of(node)) {
+      work += elements * static_cast<double>(layer->row_size());
+      if (fitting_ && layer->is_constant()) {
+        seen.patches.Add(SumPatches(*layer, *operands_[layer->input_index()], result.dims()));
+      }
+    }
+  }
+
   static void ObservePeaks(const Tensor& scores, ValueStatistics& result) {
     for (int64_t start = 0; start < scores.size(); start += scores.dim(-1)) {
       const float peak = RangeOf(scores.values<float>().subspan(start, scores.dim(-1))).hi;
@@ -73,7 +76,7 @@ class Collector final : public RunObserver {
   }
 
   bool fitting_ = false;
-  Ints result_dims_;
+  std::span<const Tensor* const> operands_;  // Of the node whose results come next.
   const Function* function_ = nullptr;
   FunctionStatistics* values_ = nullptr;
 };
