@@ -1,0 +1,183 @@
+// What a user can ask of a calibrated conversion, and what it reports.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+
+#include "graph/text_form.h"
+#include "quantization/numbers.h"
+#include "tests/quantization/quantizing.h"
+
+namespace flatlite::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using Code = absl::StatusCode;
+
+constexpr std::string_view kNetwork = R"(
+    x = input f32[1,8,8,3]
+    w1 = constant f32[8,3,3,3] random
+    first = conv2d(x, w1) padding=same
+    w2 = constant f32[1,3,3,8] random
+    gated = hard_swish(first)
+    second = depthwise_conv2d(gated, w2) activation=relu
+    w3 = constant f32[10,8] random
+    pooled = mean(second, [1,2])
+    last = fully_connected(pooled, w3)
+    return last)";
+
+// The second layer takes the difference of two large, nearly equal channels.
+constexpr std::string_view kFragile = R"(
+    x = input f32[16,2]
+    w0 = constant f32[2,2] [1, 0, 0, 1]
+    sturdy = fully_connected(x, w0)
+    w1 = constant f32[2,2] [120, 1, 120, -1]
+    wide = fully_connected(sturdy, w1)
+    w2 = constant f32[1,2] [1, -1]
+    narrow = fully_connected(wide, w2)
+    w3 = constant f32[2,1] [1, 2]
+    last = fully_connected(narrow, w3)
+    return last)";
+
+QuantizeOptions WithRules(std::vector<LayerRule> rules) {
+  return {.mode = QuantizeMode::kInt8, .rules = std::move(rules)};
+}
+
+DType ResultType(const Quantized& result, std::string_view layer) {
+  return NodeOf(result.model, layer).output()->dtype();
+}
+
+TEST(Rules, KeepALayerOrCompositeInFloat) {
+  for (const char* pattern : {"second", "sec*", "composite_depthwise_conv2d_with_relu_fn_1"}) {
+    const Quantized result = QuantizeText(kNetwork, WithRules({{pattern}}));
+    EXPECT_EQ(ResultType(result, "first"), DType::kI8);
+    EXPECT_EQ(ResultType(result, "second"), DType::kF32) << pattern;
+    ASSERT_EQ(result.report.in_float.size(), 1);
+    EXPECT_EQ(result.report.in_float[0].reason, "a rule keeps it in float");
+    EXPECT_EQ(result.report.quantized_composites, 2);
+  }
+}
+
+TEST(Rules, TheLastThatMatchesWins) {
+  const Quantized result = QuantizeText(
+      kNetwork,
+      WithRules({{"*"}, {"first", LayerRule::kPerTensor}, {"last", LayerRule::kDefault}}));
+  EXPECT_EQ(NodeOf(result.model, "first").input(1)->quantization()->scales.size(), 1);
+  EXPECT_EQ(ResultType(result, "second"), DType::kF32);
+  EXPECT_EQ(NodeOf(result.model, "last").input(1)->quantization()->scales.size(), 10);
+}
+
+TEST(Rules, MustMatchWholePartsOfAName) {
+  ExpectError(TryQuantize(kNetwork, WithRules({{"sec"}})).status(), Code::kInvalidArgument,
+              "'sec' matches no layer or composite; the model's layers include 'first'");
+}
+
+TEST(IntegerOnly, ListsWhatWouldStayInFloat) {
+  ExpectError(TryQuantize("x = input f32[4]\nwave = sin(x)\nreturn wave",
+                          {.mode = QuantizeMode::kInt8, .integer_only = true})
+                  .status(),
+              Code::kUnimplemented, "sin at 'wave': it has no int8 kernel");
+}
+
+TEST(IoType, TakesAndGivesIntegers) {
+  for (const DType dtype : {DType::kI8, DType::kU8, DType::kI16}) {
+    const QuantizeMode mode = dtype == DType::kI16 ? QuantizeMode::kInt16x8 : QuantizeMode::kInt8;
+    const Quantized result = QuantizeText(kNetwork, {.mode = mode, .io_type = dtype});
+    const Value& input = *result.model.functions()[0]->inputs()[0];
+    ASSERT_EQ(input.dtype(), dtype);
+    const Sample sample = RandomInputs(result.real, 7);
+    const Tensor y = RunModel(
+        result.model, {quantization::QuantizeTensor(sample[0], dtype, input.quantization())})[0];
+    EXPECT_EQ(y.dtype(), dtype);
+    ExpectClose(quantization::RealTensor(y), RunModel(result.real, sample)[0], 0.03);
+  }
+}
+
+TEST(Options, ThatContradictOneAnotherAreRefused) {
+  const auto expect_refusal = [](const QuantizeOptions& options, std::string_view words) {
+    ExpectError(CheckQuantizeOptions(options), Code::kInvalidArgument, words);
+  };
+  expect_refusal({.mode = QuantizeMode::kInt8, .io_type = DType::kI16}, "needs --quantize int16x8");
+  expect_refusal({.mode = QuantizeMode::kDynamic, .io_type = DType::kI8}, "needs --quantize int8");
+  expect_refusal({.mode = QuantizeMode::kFloat16, .min_sqnr = 20}, "--min-sqnr needs");
+  expect_refusal({.mode = QuantizeMode::kInt8, .min_sqnr = NAN}, "must be a number");
+  expect_refusal({.integer_only = true}, "--integer-only needs");
+  expect_refusal({.rules = {{"a"}}}, "need --quantize");
+  expect_refusal({.mode = QuantizeMode::kDynamic, .allow_hybrid = false}, "no kernels");
+}
+
+TEST(MinSqnr, KeepsOnlyTheSensitiveLayersInFloat) {
+  const Quantized result = QuantizeText(kFragile, {.mode = QuantizeMode::kInt8, .min_sqnr = 30});
+  EXPECT_GT(WorstSqnr(result), 29);
+  EXPECT_EQ(ResultType(result, "wide"), DType::kF32);
+  EXPECT_EQ(ResultType(result, "narrow"), DType::kF32);
+  EXPECT_EQ(ResultType(result, "sturdy"), DType::kI8);
+  EXPECT_EQ(ResultType(result, "last"), DType::kI8);
+  EXPECT_THAT(result.warnings, IsEmpty());
+}
+
+TEST(MinSqnr, ChangesNothingWhereItIsMetAlready) {
+  const Quantized result = QuantizeText(kNetwork, {.mode = QuantizeMode::kInt8, .min_sqnr = 20});
+  EXPECT_THAT(result.report.in_float, IsEmpty());
+}
+
+TEST(MinSqnr, FailsOutOfReachOrWithoutFloat) {
+  ExpectError(TryQuantize(kFragile, {.mode = QuantizeMode::kInt8, .min_sqnr = 90}).status(),
+              Code::kOutOfRange, "out of reach");
+  ExpectError(
+      TryQuantize(kFragile, {.mode = QuantizeMode::kInt8, .min_sqnr = 30, .integer_only = true})
+          .status(),
+      Code::kOutOfRange, "no layer may stay in float");
+}
+
+TEST(Report, MeasuresTheResult) {
+  const Quantized result = QuantizeText(kNetwork);
+  EXPECT_EQ(result.report.calibration_samples, 64);
+  EXPECT_EQ(result.report.quantized_composites, 3);
+  ASSERT_EQ(result.report.accuracy.outputs.size(), 1);
+  EXPECT_NEAR(result.report.accuracy.outputs[0].difference.sqnr, WorstSqnr(result), 3);
+  EXPECT_GT(result.report.accuracy.outputs[0].top1_agreement.value_or(0), 0.8);
+  EXPECT_THAT(result.warnings, IsEmpty());
+}
+
+TEST(Report, WarnsOfAPoorResultAndNamesTheLayer) {
+  EXPECT_THAT(QuantizeText(kFragile).warnings,
+              Contains(AllOf(HasSubstr("grows most at 'narrow'"), HasSubstr("--min-sqnr"))));
+}
+
+TEST(Calibration, StopsAtTheCap) {
+  const Quantized result = QuantizeText(kNetwork, {.mode = QuantizeMode::kInt8, .max_samples = 5});
+  EXPECT_EQ(result.report.calibration_samples, 5);
+}
+
+TEST(Calibration, RefusesNoSamplesAndNaNs) {
+  constexpr std::string_view kText = "x = input f32[2]\nreturn tanh(x)";
+  Samples samples;
+  ExpectError(TryQuantize(kText, kInt8, &samples).status(), Code::kDataLoss, "no samples");
+  samples = {{Tensor::Of<float>({2}, {1, 2})}, {Tensor::Of<float>({2}, {1, NAN})}};
+  ExpectError(TryQuantize(kText, kInt8, &samples).status(), Code::kDataLoss, "'x' holds a NaN");
+}
+
+TEST(Calibration, WarnsOfAnInputThatIsAlwaysZero) {
+  const Samples samples(3, {Tensor::Zeros(DType::kF32, {2})});
+  EXPECT_THAT(QuantizeText("x = input f32[2]\nreturn tanh(x)", kInt8, &samples).warnings,
+              Contains(HasSubstr("'x' is 0 throughout")));
+}
+
+TEST(Threads, DoNotChangeTheResult) {
+  for (const Effort effort : {Effort::kNormal, Effort::kMax}) {
+    const auto printed = [&](int threads) {
+      const QuantizeOptions options{
+          .mode = QuantizeMode::kInt8, .effort = effort, .threads = threads};
+      return Print(QuantizeText(kNetwork, options).model, {.max_elements = INT64_MAX});
+    };
+    EXPECT_EQ(printed(1), printed(3));
+  }
+}
+
+}  // namespace
+}  // namespace flatlite::testing

@@ -1,0 +1,49 @@
+// Quantizes small graphs in the text form, and measures the results without the quantizer's help.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "graph/model.h"
+#include "quantization/measure/calibration.h"
+#include "quantization/quantize.h"
+#include "tests/testing/graphs.h"
+
+namespace flatlite::testing {
+
+using Samples = std::vector<Sample>;
+
+inline const QuantizeOptions kInt8{.mode = QuantizeMode::kInt8};
+inline const QuantizeOptions kInt16x8{.mode = QuantizeMode::kInt16x8};
+
+struct Quantized {
+  Model real;
+  Model model;
+  QuantizationReport report;
+  std::vector<std::string> warnings;
+};
+
+// For the default signature. Different seeds share no sample.
+Samples RandomSamples(const Model& model, int count, uint32_t seed = 0);
+
+// Lifts the model first. A calibrated mode gets 64 random samples, unless others are given.
+absl::StatusOr<Quantized> TryQuantize(std::string_view text, const QuantizeOptions& options,
+                                      const Samples* samples = nullptr);
+Quantized QuantizeText(std::string_view text, const QuantizeOptions& options = kInt8,
+                       const Samples* samples = nullptr);
+
+// On 64 random samples, with the ranges bounded by their consumers.
+quantization::Calibration CalibrateModel(const Model& model);
+
+// Of the worst output, in dB, on the reference kernels.
+double WorstSqnr(const Model& expected, const Model& actual, const Samples& samples);
+// On random samples that calibration did not see.
+double WorstSqnr(const Quantized& quantized);
+
+// The last node of that layer, in any function.
+const Node& NodeOf(const Model& model, std::string_view layer);
+
+}  // namespace flatlite::testing

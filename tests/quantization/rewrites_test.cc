@@ -1,0 +1,194 @@
+// The rewrites of the float graph that prepare it for integers. Each must keep the numbers.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "graph/verifier.h"
+#include "quantization/plan/weights.h"
+#include "quantization/rewrite/spelling.h"
+#include "quantization/tune/equalization.h"
+#include "quantization/tune/gates.h"
+#include "quantization/tune/rounding.h"
+#include "tests/quantization/quantizing.h"
+
+namespace flatlite::quantization {
+namespace {
+
+using namespace flatlite::testing;  // NOLINT(google-build-using-namespace)
+
+// Gives the operators that the expression of x, f32[n,4,4,2], is spelled with.
+std::string Spelled(std::string_view lines, DType activations = DType::kI8,
+                    double tolerance = 1e-5) {
+  const Model original = ModelOf(Cat("x = input f32[n,4,4,2]\n", lines, "\nreturn y"));
+  Model model = original.Clone();
+  Must(SpellForIntegers(model, activations));
+  Must(Verify(model));
+  ExpectSameNumbers(model, original, tolerance);
+  return OperatorsOf(model);
+}
+
+TEST(Spelling, ReplacesWhatHasNoInt8Kernel) {
+  EXPECT_EQ(Spelled("y = neg(square(x))"), "mul mul");
+  EXPECT_EQ(Spelled("y = div(x, 3.0)"), "mul");
+  EXPECT_EQ(Spelled("y = div(x, sqrt(exp(x)))"), "exp rsqrt mul");
+  EXPECT_EQ(Spelled("y = add_n(x, x, x)"), "add add");
+  EXPECT_EQ(Spelled("y = cast(less(x, 0.0)) to=f32"), "less select");
+  EXPECT_EQ(Spelled("y = sum(x, [1,2])"), "mean mul");
+  EXPECT_EQ(Spelled("y = average_pool2d(x) size=[4,4]"), "mean");
+}
+
+TEST(Spelling, ReplacesWhatHasNoInt16Kernel) {
+  EXPECT_EQ(Spelled("y = squared_difference(x, 0.5)", DType::kI16), "sub mul");
+  EXPECT_EQ(Spelled("y = prelu(x, 0.25)", DType::kI16), "minimum mul clamp add");
+  EXPECT_EQ(Spelled("y = clamp(x) lo=0 hi=1", DType::kI16), "maximum minimum");
+  EXPECT_EQ(Spelled("y = gelu(x)", DType::kI16, 5e-4), "mul mul add mul logistic mul");
+}
+
+TEST(Spelling, LeavesWhatItCannotKeep) {
+  EXPECT_EQ(Spelled("y = div(x, 0.0)"), "div");
+  EXPECT_EQ(Spelled("y = sum(x, [0])"), "sum");
+  EXPECT_EQ(Spelled("y = average_pool2d(x) size=[4,4] padding=same"), "average_pool2d");
+  EXPECT_EQ(Spelled("y = average_pool2d(x) size=[4,4] activation=relu"), "average_pool2d");
+}
+
+// A calibrated float model, with a copy to rewrite.
+struct Tuning {
+  explicit Tuning(std::string_view text)
+      : original(ModelOf(text)),
+        model(original.Clone()),
+        statistics(CalibrateModel(original).statistics) {}
+
+  void ExpectUnchangedNumbers() const {
+    Must(Verify(model));
+    ExpectSameNumbers(model, original);
+  }
+
+  Model original;
+  Model model;
+  Statistics statistics;
+  CarriedConstants carried;
+  Policy policy{.carried = &carried};
+};
+
+// One channel is 30 times weaker than the other, and the last layer makes up for it.
+std::string Uneven(std::string_view between, std::string_view results = "y") {
+  return Cat(R"(
+      x = input f32[1,6,6,2]
+      w = constant f32[2,1,1,2] [1, 0.5, 0.02, -0.03]
+      b = constant f32[2] [0.1, 0.01]
+      h = conv2d(x, w, b)
+      )",
+             between, R"(
+      d = constant f32[1,1,1,2] [1, 30]
+      y = depthwise_conv2d(m, d)
+      return )",
+             results);
+}
+
+TEST(Equalization, PassesThroughWhatCommutesWithAFactor) {
+  for (const char* between : {
+           "m = clamp(h) lo=0",
+           "m = clamp(h) lo=0 hi=6",
+           "m = leaky_relu(h)",
+           "m = max_pool2d(h) size=[2,2]",
+           "m = mean(h, [1]) keep_dims=true",
+           "m = pad(h, [[0,0],[1,1],[1,1],[0,0]])",
+           "c = constant f32[2] [0.2, 0.01]\nm = add(h, c)",
+           "m = mul(h, logistic(x))",
+           "m = add(h, conv2d(x, f32[2,1,1,2]=[1,1,0.01,0.02]))",
+       }) {
+    SCOPED_TRACE(between);
+    Tuning tuning(Uneven(between));
+    EXPECT_EQ(Equalize(tuning.model, tuning.policy, tuning.statistics), 1);
+    tuning.ExpectUnchangedNumbers();
+    EXPECT_LT(NodeOf(tuning.model, "y").input(1)->constant()->NumberAt(1), 10);
+  }
+}
+
+TEST(Equalization, StopsAtWhatDoesNot) {
+  for (const char* between : {
+           "m = tanh(h)",
+           "m = clamp(h) lo=-1 hi=1",
+           "m = add(h, 0.01)",
+           "m = add(h, x)",
+           "m = mul(h, h)",
+           "m = transpose(h, [0,2,1,3])\nunused = softmax(h)",
+           "m = pad(h, [[0,0],[1,1],[1,1],[0,0]], 0.5)",
+           "m = sub(h, mean(h, [1,2,3]))",
+       }) {
+    SCOPED_TRACE(between);
+    Tuning tuning(Uneven(between));
+    EXPECT_EQ(Equalize(tuning.model, tuning.policy, tuning.statistics), 0);
+  }
+  Tuning returned(Uneven("m = leaky_relu(h)", "y, m"));
+  EXPECT_EQ(Equalize(returned.model, returned.policy, returned.statistics), 0);
+}
+
+// Without it the weak channel keeps 8 levels, which gives under 20 dB.
+TEST(Equalization, RescuesAWeakChannel) {
+  const Quantized result = QuantizeText(Uneven("m = leaky_relu(h)"));
+  EXPECT_THAT(result.report.methods, ::testing::Contains("equalization"));
+  EXPECT_GT(WorstSqnr(result), 34);
+}
+
+// The wide last layer leaves room for a copy of the first.
+std::string Gated(std::string_view activation) {
+  return Cat(R"(
+      x = input f32[1,4,4,3]
+      w = constant f32[4,1,1,3] random(-4, 4)
+      b = constant f32[4] random
+      h = conv2d(x, w, b)
+      v = constant f32[128,1,1,4] random
+      y = conv2d()",
+             activation, ", v)\nreturn y");
+}
+
+TEST(Gates, SplitIntoTwoLayers) {
+  for (const auto& [activation, operators] :
+       {std::pair("hard_swish(h)", "conv2d conv2d mul conv2d"),
+        std::pair("mul(h, logistic(h))", "conv2d conv2d logistic mul conv2d")}) {
+    Tuning tuning(Gated(activation));
+    EXPECT_EQ(Must(SplitGates(tuning.model, 1, tuning.policy, tuning.statistics)), 1);
+    EXPECT_EQ(OperatorsOf(tuning.model), operators);
+    tuning.ExpectUnchangedNumbers();
+  }
+}
+
+TEST(Gates, StayWholeWhereTheLayerHasOtherReaders) {
+  Tuning tuning(Gated("add(h, hard_swish(h))"));
+  EXPECT_EQ(Must(SplitGates(tuning.model, 1, tuning.policy, tuning.statistics)), 0);
+}
+
+TEST(Gates, StayWholeWhereTheFileWouldGrowMuch) {
+  Tuning tuning(Uneven("m = hard_swish(h)"));
+  EXPECT_EQ(Must(SplitGates(tuning.model, 1, tuning.policy, tuning.statistics)), 0);
+}
+
+TEST(Gates, AHardSwishIsSpelledForXnnpack) {
+  Tuning tuning(Gated("hard_swish(h)"));
+  Must(SpellOutHardSwish(tuning.model, tuning.policy, tuning.statistics));
+  EXPECT_EQ(OperatorsOf(tuning.model), "conv2d add mul mul conv2d");
+  tuning.ExpectUnchangedNumbers();
+}
+
+// All the inputs are equal, so only the sum of the weights matters: 127 + 40 * 0.4.
+TEST(CompensatedRounding, PassesErrorsOnToInputsThatMoveTogether) {
+  const Model model = ModelOf(
+      "x = input f32[1,41]\nw = constant f32[1,41] random\ny = fully_connected(x, w)\nreturn y");
+  const Layer layer = *Layer::Of(NodeOf(model, "y"));
+  std::vector<float> weights(41, 0.4F);
+  weights[0] = 127;
+  const Tensor rows = Tensor::Of<float>({1, 41}, weights);
+  std::vector<float> patches;
+  for (int i = 0; i < 2000; ++i) patches.insert(patches.end(), 41, static_cast<float>(i % 7));
+  ThreadPool threads(1);
+  const Tensor rounded = RoundWithCompensation(layer, rows, patches, RoundWeights(layer, rows, {1}),
+                                               std::vector<float>{1}, threads);
+  int64_t sum = 0;
+  for (const int64_t level : rounded.ToInts()) sum += level;
+  EXPECT_NEAR(sum, 143, 1);
+}
+
+}  // namespace
+}  // namespace flatlite::quantization
