@@ -41,11 +41,14 @@ int AvailableThreads() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
+// Each thread starts on its own stretch of the indices, so that from one layer to the next it finds
+// its part of an image in its own cache. Then it helps with the other stretches. The caller waits
+// only for threads that have joined in, never for one that the system has yet to wake.
 class ThreadPool::Workers {
  public:
   using Task = absl::FunctionRef<void(int64_t, int)>;
 
-  explicit Workers(int count) {
+  explicit Workers(int count) : stretches_(count + 1) {
     try {
       for (int thread = 1; thread <= count; ++thread) {
         threads_.emplace_back([this, thread] { Serve(thread); });
@@ -56,65 +59,88 @@ class ThreadPool::Workers {
   }
 
   ~Workers() {
-    Start(nullptr, 0);
+    ending_ = true;
+    Announce();
     for (std::thread& thread : threads_) thread.join();
   }
 
   void Run(int64_t count, Task task) {
-    Start(&task, count);
-    Drain(0);
-    Await(finished_, [this] { return busy_ == 0; });
+    const int64_t each = (count + std::ssize(stretches_) - 1) / std::ssize(stretches_);
+    int64_t begin = 0;
+    for (Stretch& stretch : stretches_) {
+      stretch.next.store(begin, std::memory_order_relaxed);
+      stretch.end = begin = std::min(begin + each, count);
+    }
+    task_ = &task;
+    Announce();
+    Drain(task, 0);
+    task_ = nullptr;
+    Await(finished_, [this] { return joined_ == 0; });
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
-  void Start(const Task* task, int64_t count) {
-    const std::lock_guard lock(mutex_);
-    task_ = task;
-    count_ = count;
-    next_ = 0;
-    busy_ = static_cast<int>(threads_.size());
+  struct alignas(64) Stretch {
+    std::atomic<int64_t> next = 0;
+    int64_t end = 0;
+  };
+
+  void Announce() {
     ++round_;
-    started_.notify_all();
+    Wake(started_);
+  }
+
+  void Wake(std::condition_variable& signal) {
+    if (sleepers_ == 0) return;
+    const std::lock_guard lock(mutex_);
+    signal.notify_all();
   }
 
   template <class Predicate>
   void Await(std::condition_variable& signal, Predicate done) {
     if (SpinUntil(done)) return;
     std::unique_lock lock(mutex_);
+    ++sleepers_;
     signal.wait(lock, done);
+    --sleepers_;
   }
 
   void Serve(int thread) {
-    for (uint64_t seen = 0;; ++seen) {
+    for (uint64_t seen = 0;;) {
       Await(started_, [&] { return round_ != seen; });
-      if (task_ == nullptr) return;
-      Drain(thread);
-      if (--busy_ == 0) {
-        const std::lock_guard lock(mutex_);
-        finished_.notify_one();
-      }
+      seen = round_;
+      if (ending_) return;
+      ++joined_;
+      if (const Task* task = task_) Drain(*task, thread);
+      if (--joined_ == 0) Wake(finished_);
     }
   }
 
-  void Drain(int thread) {
+  void Drain(Task task, int thread) {
     try {
-      for (int64_t index = next_++; index < count_; index = next_++) (*task_)(index, thread);
+      for (size_t i = 0; i < stretches_.size(); ++i) {
+        Stretch& stretch = stretches_[(thread + i) % stretches_.size()];
+        while (stretch.next < stretch.end) {
+          const int64_t index = stretch.next++;
+          if (index < stretch.end) task(index, thread);
+        }
+      }
     } catch (...) {
       const std::lock_guard lock(mutex_);
       failure_ = std::current_exception();
-      next_ = count_;
+      for (Stretch& stretch : stretches_) stretch.next = stretch.end;
     }
   }
 
   std::mutex mutex_;
   std::condition_variable started_;
   std::condition_variable finished_;
-  const Task* task_ = nullptr;  // Null ends the threads.
-  int64_t count_ = 0;
-  std::atomic<int64_t> next_ = 0;
-  std::atomic<int> busy_ = 0;
+  std::vector<Stretch> stretches_;
+  std::atomic<const Task*> task_ = nullptr;  // Null once it is too late to join.
   std::atomic<uint64_t> round_ = 0;
+  std::atomic<int> joined_ = 0;
+  std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> ending_ = false;
   std::exception_ptr failure_;
   std::vector<std::thread> threads_;
 };

@@ -1,5 +1,7 @@
 // Broadcasting arithmetic. The two innermost loops go to the routines as a plane.
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <utility>
@@ -77,18 +79,47 @@ Kernel BroadcastKernel(const Setup& setup, double cycles_each, PlaneFunction com
   });
 }
 
+// `b_sign` is -1 for a difference.
+SumEstimate EstimateSum(const AddParams& params, int b_sign) {
+  const auto real = [](Multiplier multiplier) {
+    return std::ldexp(multiplier.fraction, multiplier.shift - 31);
+  };
+  const double unit =
+      real(params.result_multiplier);  // Of the fine scale, in levels of the result.
+  const double a = std::ldexp(real(params.a_multiplier) * unit, params.left_shift);
+  const double b = std::ldexp(real(params.b_multiplier) * unit, params.left_shift) * b_sign;
+  const double largest = 256 * (std::abs(a) + std::abs(b)) + 1;
+  const int fraction_bits = 29 - std::ilogb(largest);
+  if (params.result_multiplier.shift >= 0 || fraction_bits < 16) return {};
+
+  // The reference is less than three units off before its last rounding, and we by half a bit for
+  // each level of each operand.
+  const double one = std::ldexp(1.0, fraction_bits);
+  const auto doubt = std::bit_ceil(static_cast<uint32_t>(3 * unit * one + 130));
+  const double offset = (0.5 - a * params.a_zero_point - b * params.b_zero_point) * one + doubt;
+  return {.usable = true,
+          .a_factor = static_cast<int32_t>(std::lround(a * one)),
+          .b_factor = static_cast<int32_t>(std::lround(b * one)),
+          .offset = static_cast<int32_t>(std::lround(offset)),
+          .fraction_bits = fraction_bits,
+          .sure_bits = static_cast<int32_t>(((1U << fraction_bits) - 1) & ~(2 * doubt - 1))};
+}
+
 PlaneFunction FindInt8Plane(const Routines& routines, const ops::Binary& op, const Call& call) {
   const Quantization& a = *call.input(0).quantization();
   const Quantization& b = *call.input(1).quantization();
   const Quantization& y = *call.output().quantization();
-  const auto bind = [](auto routine, const auto& params) -> PlaneFunction {
-    return [routine, params](const Plane& plane) { routine(plane, params); };
+  const auto bind = [](auto routine, const auto&... params) -> PlaneFunction {
+    return [routine, params...](const Plane& plane) { routine(plane, params...); };
   };
   switch (op.kind) {
     case ops::Binary::kAdd:
-      return bind(routines.add_int8, MakeAddParams(DType::kI8, a, b, y, op.activation));
-    case ops::Binary::kSub:
-      return bind(routines.subtract_int8, MakeAddParams(DType::kI8, a, b, y, op.activation));
+    case ops::Binary::kSub: {
+      const bool adds = op.kind == ops::Binary::kAdd;
+      const AddParams params = MakeAddParams(DType::kI8, a, b, y, op.activation);
+      return bind(adds ? routines.add_int8 : routines.subtract_int8, params,
+                  EstimateSum(params, adds ? 1 : -1));
+    }
     case ops::Binary::kMul:
       return bind(routines.multiply_int8, MakeMulParams(DType::kI8, a, b, y, op.activation));
     case ops::Binary::kSquaredDifference:

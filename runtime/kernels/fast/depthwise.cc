@@ -1,5 +1,7 @@
 // Each row of the input is staged once, as padded floats, in a ring of as many rows as the filter
 // reaches. Rows of padding are skipped.
+#include "runtime/kernels/fast/depthwise.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -15,25 +17,6 @@
 
 namespace flatlite::fast {
 namespace {
-
-struct DepthwiseAxis {
-  DepthwiseAxis(const Window& window, int axis, const Call& call)
-      : input(call.input(0).dim(axis + 1)),
-        filter(call.input(1).dim(axis + 1)),
-        output(call.output().dim(axis + 1)),
-        stride(output > 1 ? window.strides[axis] : 1),
-        dilation(filter > 1 ? window.dilations[axis] : 1),
-        pad_before(SlideWindow(window, axis, input, filter).pad_before) {}
-
-  int64_t Reach(int64_t steps) const { return (steps - 1) * stride + (filter - 1) * dilation + 1; }
-
-  int64_t input;
-  int64_t filter;
-  int64_t output;
-  int64_t stride;
-  int64_t dilation;
-  int64_t pad_before;
-};
 
 // As floats, multiplied by their channels' scales if there are any.
 PackedInput PackDepthwiseFilter(const Routines& routines, const std::vector<float>& scales,
@@ -193,6 +176,7 @@ Kernel Prepare(const Routines& routines, const ops::DepthwiseConv2D& op, Setup& 
       (!IsSymmetricInt8(filter) || filter.dim(1) * filter.dim(2) > kMaxExactTaps)) {
     return {};
   }
+  if (Kernel quads = PrepareQuadDepthwise(routines, op.window, *arithmetic, setup)) return quads;
   return DepthwiseKernel(routines, op.window, *std::move(arithmetic), setup);
 }
 

@@ -2,6 +2,7 @@
 // counts: the kernels choose what to call, and split the work among threads.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,11 +21,18 @@ inline constexpr int kMaxExactTaps = 128;
 // No instruction set has wider panels.
 inline constexpr int kWidestPanel = 32;
 
+// The less that a rescaling must allow for, the fewer instructions it takes.
+enum class Rescaling : uint8_t {
+  kAny,
+  kBelowHalf,  // Every shift is negative.
+  kRectified,  // Every shift is below -1, and what is negative is clamped away.
+};
+
 // Takes int32 sums to int8. Each array has an entry for each channel, and a panel to spare.
 struct Requantization {
   const int32_t* fractions = nullptr;
   const int32_t* shifts = nullptr;
-  bool all_below_half = false;  // Whether every shift is negative, which saves work.
+  Rescaling rescaling = Rescaling::kAny;
   OutputStage output;
 };
 
@@ -81,6 +89,20 @@ struct DepthwiseRow {
   Requantization requantization;
 };
 
+// The same for int8 dot products. Each element of a tap holds one channel of four rows.
+struct DepthwiseQuadRow {
+  std::span<const int32_t* const> taps;
+  int64_t pixels = 0;
+  int64_t pixel_step = 0;
+  int64_t channels = 0;
+  const std::byte* panels = nullptr;  // See packing.h.
+  int64_t panel_bytes = 0;
+  const void* bias = nullptr;  // Optional.
+  int8_t* output = nullptr;
+  int32_t input_zero_point = 0;
+  Requantization requantization;
+};
+
 // Rows of two operands, and the adjacent rows of their result. Strides count elements.
 struct Plane {
   struct Operand {
@@ -94,6 +116,17 @@ struct Plane {
   std::byte* result = nullptr;
   int64_t rows = 0;
   int64_t columns = 0;
+};
+
+// The reference rounds an int8 sum five times. Yet its result, less the zero point, is
+// (a * a_factor + b * b_factor + offset) >> fraction_bits wherever that has one of `sure_bits` set.
+struct SumEstimate {
+  bool usable = false;
+  int32_t a_factor = 0;
+  int32_t b_factor = 0;
+  int32_t offset = 0;
+  int32_t fraction_bits = 0;
+  int32_t sure_bits = 0;
 };
 
 // A rectangle of pixels, to be folded into one. Strides count elements.
@@ -156,12 +189,17 @@ struct Routines {
 
   void (*depthwise_float)(const DepthwiseRow&) = nullptr;
   void (*depthwise_int8)(const DepthwiseRow&) = nullptr;
+  // These two only where the depth group is 4.
+  void (*stage_quads)(const std::array<const int8_t*, 4>& rows, int64_t count,
+                      int32_t* to) = nullptr;
+  void (*depthwise_quads)(const DepthwiseQuadRow&) = nullptr;
 
   void (*dequantize)(const int8_t* from, int64_t count, float scale, int32_t zero_point,
                      float* to) = nullptr;
   void (*quantize)(const float* from, int64_t count, float scale, int32_t zero_point,
                    int8_t* to) = nullptr;
-  void (*quantize_block)(const float* from, int64_t count, const BlockQuantizer& quantizer, int8_t* to) = nullptr;
+  void (*quantize_block)(const float* from, int64_t count, const BlockQuantizer& quantizer,
+                         int8_t* to) = nullptr;
   void (*rescale)(const int32_t* from, int64_t count, Multiplier multiplier,
                   const OutputStage& output, int8_t* to) = nullptr;
 
@@ -171,8 +209,8 @@ struct Routines {
   void (*leaky_relu)(const float* from, int64_t count, float alpha, float* to) = nullptr;
   void (*look_up)(const uint8_t* from, int64_t count, const uint8_t* table, uint8_t* to) = nullptr;
   FloatPlane (*find_float_plane)(ops::Binary::Kind) = nullptr;
-  void (*add_int8)(const Plane&, const AddParams&) = nullptr;
-  void (*subtract_int8)(const Plane&, const AddParams&) = nullptr;
+  void (*add_int8)(const Plane&, const AddParams&, const SumEstimate&) = nullptr;
+  void (*subtract_int8)(const Plane&, const AddParams&, const SumEstimate&) = nullptr;
   void (*squared_difference_int8)(const Plane&, const AddParams&) = nullptr;
   void (*multiply_int8)(const Plane&, const MulParams&) = nullptr;
 

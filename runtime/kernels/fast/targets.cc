@@ -1,14 +1,11 @@
 // Compiles simd/ once for each instruction set, and finds those that the processor has.
 // Highway's own dispatch would need its library; its headers do not.
 
-// Highway 1.2, which brought this header, has int8 dot products and targets that offer them.
+// Highway 1.2, which brought this header, has a NEON target that needs no AES.
 #if __has_include("hwy/abort.h")
-#define FL_SIMD_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON_WITHOUT_AES | FL_DOT_TARGETS)
-#define FL_DOT_TARGETS (HWY_AVX3_DL | HWY_NEON_BF16)
-#define HWY_WANT_AVX3_DL
+#define FL_SIMD_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON_WITHOUT_AES)
 #else
 #define FL_SIMD_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON)
-#define FL_DOT_TARGETS 0
 #endif
 #define HWY_DISABLED_TARGETS (~(FL_SIMD_TARGETS | HWY_EMU128 | HWY_SCALAR))
 #define HWY_DISABLE_PCLMUL_AES
@@ -35,19 +32,20 @@
 
 namespace flatlite::fast::HWY_NAMESPACE {
 
+template <class Dot>
 constexpr Routines RoutinesNamed(std::string_view name) {
   return {
       .name = name,
       .panel_width = kPanel,
-      .depth_group = kDepthGroup,
-      .staged_size = sizeof(Staged),
-      .stage_int8 = StageInt8,
-      .fill_staged = FillStaged,
-      .sum_panel = SumPanel,
+      .depth_group = Dot::kGroup,
+      .staged_size = sizeof(typename Dot::Staged),
+      .stage_int8 = StageInt8<Dot>,
+      .fill_staged = FillStaged<Dot>,
+      .sum_panel = SumPanel<Dot>,
       .product_float = ProductFloat,
-      .product_int8 = IntegerProduct<int8_t>,
-      .product_int32 = IntegerProduct<int32_t>,
-      .product_hybrid = ProductHybrid,
+      .product_int8 = IntegerProduct<Dot, int8_t>,
+      .product_int32 = IntegerProduct<Dot, int32_t>,
+      .product_hybrid = ProductHybrid<Dot>,
       .depthwise_float = DepthwiseFloat,
       .depthwise_int8 = DepthwiseInt8,
       .dequantize = DequantizeInt8,
@@ -59,8 +57,8 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .leaky_relu = LeakyReluFloats,
       .look_up = LookUp,
       .find_float_plane = FindFloatPlane,
-      .add_int8 = CombineAddends<ops::Binary::kAdd>,
-      .subtract_int8 = CombineAddends<ops::Binary::kSub>,
+      .add_int8 = EstimateAddends<ops::Binary::kAdd>,
+      .subtract_int8 = EstimateAddends<ops::Binary::kSub>,
       .squared_difference_int8 = CombineAddends<ops::Binary::kSquaredDifference>,
       .multiply_int8 = MultiplyInt8,
       .fold_patch = FoldPatch,
@@ -78,6 +76,25 @@ constexpr Routines RoutinesNamed(std::string_view name) {
   };
 }
 
+constexpr Routines PlainRoutines(std::string_view name) { return RoutinesNamed<PairDot>(name); }
+
+#if FL_HAVE_QUAD_DOT
+constexpr Routines DotRoutines(std::string_view name) {
+  Routines routines = RoutinesNamed<QuadDot>(name);
+  routines.stage_quads = StageQuads;
+  routines.depthwise_quads = DepthwiseQuads;
+  return routines;
+}
+#endif
+
+#if HWY_TARGET == HWY_AVX3
+constexpr Routines DotAndPermuteRoutines(std::string_view name) {
+  Routines routines = DotRoutines(name);
+  routines.look_up = LookUpByPermuting;
+  return routines;
+}
+#endif
+
 }  // namespace flatlite::fast::HWY_NAMESPACE
 #endif
 
@@ -91,10 +108,10 @@ constexpr Routines RoutinesNamed(std::string_view name) {
 namespace flatlite::fast {
 namespace {
 
-#define FL_OFFER(target, name, supported)                              \
-  if (supported) {                                                     \
-    static constexpr Routines kRoutines = target::RoutinesNamed(name); \
-    found.push_back(&kRoutines);                                       \
+#define FL_OFFER(routines, supported)               \
+  if (supported) {                                  \
+    static constexpr Routines kRoutines = routines; \
+    found.push_back(&kRoutines);                    \
   }
 
 std::vector<const Routines*> FindRoutines() {
@@ -106,31 +123,30 @@ std::vector<const Routines*> FindRoutines() {
   const bool avx2 = sse4 && FL_HAS("avx2") && FL_HAS("fma") && FL_HAS("bmi") && FL_HAS("bmi2");
   [[maybe_unused]] const bool avx512 =
       avx2 && FL_HAS("avx512f") && FL_HAS("avx512vl") && FL_HAS("avx512dq") && FL_HAS("avx512bw");
-#if HWY_TARGETS & FL_DOT_TARGETS
-  FL_OFFER(N_AVX3_DL, "avx512_vnni",
-           avx512 && FL_HAS("avx512vnni") && FL_HAS("avx512vbmi") && FL_HAS("avx512vbmi2") &&
-               FL_HAS("avx512bitalg") && FL_HAS("avx512vpopcntdq") && FL_HAS("gfni"))
-#endif
 #if HWY_TARGETS & HWY_AVX3
-  FL_OFFER(N_AVX3, "avx512", avx512)
+  const bool vnni = avx512 && FL_HAS("avx512vnni");
+  FL_OFFER(N_AVX3::DotAndPermuteRoutines("avx512_vnni_vbmi"), vnni && FL_HAS("avx512vbmi"))
+  FL_OFFER(N_AVX3::DotRoutines("avx512_vnni"), vnni)
+  FL_OFFER(N_AVX3::PlainRoutines("avx512"), avx512)
 #endif
 #if HWY_TARGETS & HWY_AVX2
-  FL_OFFER(N_AVX2, "avx2", avx2)
+  FL_OFFER(N_AVX2::PlainRoutines("avx2"), avx2)
 #endif
 #if HWY_TARGETS & HWY_SSE4
-  FL_OFFER(N_SSE4, "sse4", sse4)
+  FL_OFFER(N_SSE4::PlainRoutines("sse4"), sse4)
 #endif
 #elif HWY_ARCH_ARM_A64
-#if (HWY_TARGETS & FL_DOT_TARGETS) && HWY_OS_LINUX
-  FL_OFFER(N_NEON_BF16, "neon_dot",
-           (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) && (getauxval(AT_HWCAP2) & HWCAP2_BF16) &&
-               (getauxval(AT_HWCAP2) & HWCAP2_I8MM))
-#endif
 #if HWY_TARGETS & HWY_NEON
-  FL_OFFER(N_NEON, "neon", true)
-#elif HWY_TARGETS & HWY_NEON_WITHOUT_AES
-  FL_OFFER(N_NEON_WITHOUT_AES, "neon", true)
+  namespace neon = N_NEON;
+#else
+  namespace neon = N_NEON_WITHOUT_AES;
 #endif
+#if defined(__ARM_FEATURE_DOTPROD)
+  FL_OFFER(neon::DotRoutines("neon_dot"), true)
+#elif HWY_OS_LINUX
+  FL_OFFER(neon::DotRoutines("neon_dot"), (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0)
+#endif
+  FL_OFFER(neon::PlainRoutines("neon"), true)
 #endif
   return found;
 }

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 #include "runtime/kernels/fast/kernels.h"
 #include "tests/runtime/fast/differential.h"
@@ -124,6 +126,21 @@ TEST(FastBinary, BroadcastsLevels) {
         ExpectLikeReference({op, inputs, dice.QuantizationNear(dice.Flip() ? 0.02 : 1e-4), {0, 1}});
       }
     }
+  }
+}
+
+TEST(FastBinary, AddsEveryPairOfLevels) {
+  Dice dice;
+  std::vector<int8_t> levels(256);
+  std::iota(levels.begin(), levels.end(), INT8_MIN);
+  for (int i = 0; i < 24; ++i) {
+    const ops::Binary op{i % 2 == 0 ? ops::Binary::kAdd : ops::Binary::kSub};
+    const double ratio = dice.OneOf({0.01, 0.3, 1.0, 1.0, 5.0});
+    ExpectLikeReference({op,
+                         {Tensor::Of({256, 1}, levels).WithQuantization(dice.QuantizationNear(1)),
+                          Tensor::Of({256}, levels).WithQuantization(dice.QuantizationNear(ratio))},
+                         dice.QuantizationNear(dice.OneOf({0.05, 1.0, 2.0, 30.0})),
+                         {0, 1}});
   }
 }
 

@@ -151,7 +151,8 @@ TEST_P(FastProducts, BatchOfOneMatrix) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Numbers, FastProducts,
-                         ::testing::Values(Numbers::kFloat, Numbers::kInt8, Numbers::kInt16, Numbers::kHybrid));
+                         ::testing::Values(Numbers::kFloat, Numbers::kInt8, Numbers::kInt16,
+                                           Numbers::kHybrid));
 
 TEST(FastBatchedProduct, BroadcastsAndTransposes) {
   Dice dice;
@@ -184,10 +185,12 @@ TEST(FastRequantization, MatchesAtEveryShift) {
     const auto in_range =
         static_cast<int32_t>(std::clamp(std::exp2(7 - exponent), 2.0, 0x1p31 - 1));
     for (const int32_t bound : {in_range, in_range, in_range, INT32_MAX}) {
-      ExpectLikeReference(
-          {ops::FullyConnected{},
-           {x, dice.Levels({37, 1}, PerChannel(scales, 0)), dice.Int32s({37}, bound)},
-           PerTensor(1, dice.Between(-128, 127))});
+      for (const Activation activation : {Activation::kNone, Activation::kRelu}) {
+        ExpectLikeReference(
+            {ops::FullyConnected{.activation = activation},
+             {x, dice.Levels({37, 1}, PerChannel(scales, 0)), dice.Int32s({37}, bound)},
+             PerTensor(1, dice.Between(-128, 127))});
+      }
     }
   }
 }

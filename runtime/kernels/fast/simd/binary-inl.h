@@ -119,15 +119,51 @@ HWY_INLINE auto AddendScaler(int32_t zero_point, int left_shift, Multiplier mult
 }
 
 template <ops::Binary::Kind kKind>
-void CombineAddends(const Plane& plane, const AddParams& params) {
+HWY_INLINE auto AddendCombiner(const AddParams& params) {
   const auto scale_a = AddendScaler(params.a_zero_point, params.left_shift, params.a_multiplier);
   const auto scale_b = AddendScaler(params.b_zero_point, params.left_shift, params.b_multiplier);
-  CombineInt8(plane, params.result_multiplier, params.output,
-              [&](IntVec a, IntVec b) FL_INLINE_LAMBDA {
-                if (kKind == ops::Binary::kAdd) return hn::Add(scale_a(a), scale_b(b));
-                const IntVec difference = hn::Sub(scale_a(a), scale_b(b));
-                return kKind == ops::Binary::kSub ? difference : hn::Mul(difference, difference);
-              });
+  return [=](IntVec a, IntVec b) FL_INLINE_LAMBDA {
+    if (kKind == ops::Binary::kAdd) return hn::Add(scale_a(a), scale_b(b));
+    const IntVec difference = hn::Sub(scale_a(a), scale_b(b));
+    return kKind == ops::Binary::kSub ? difference : hn::Mul(difference, difference);
+  };
+}
+
+template <ops::Binary::Kind kKind>
+HWY_NOINLINE void CombineAddends(const Plane& plane, const AddParams& params) {
+  CombineInt8(plane, params.result_multiplier, params.output, AddendCombiner<kKind>(params));
+}
+
+// Takes the estimate, but for the few steps in which one of its elements is in doubt.
+template <ops::Binary::Kind kKind>
+void EstimateAddends(const Plane& plane, const AddParams& params, const SumEstimate& estimate) {
+  if (!estimate.usable) return CombineAddends<kKind>(plane, params);
+  const auto combine = AddendCombiner<kKind>(params);
+  const auto rescale = UniformRescaler(params.result_multiplier, params.output);
+  Narrowing narrowing = MakeNarrowing(params.output);
+  narrowing.offset = hn::Sub(narrowing.offset, hn::Set(kI16, 1));  // The estimate holds the half.
+  const IntVec a_factor = hn::Set(kI32, estimate.a_factor);
+  const IntVec b_factor = hn::Set(kI32, estimate.b_factor);
+  const IntVec offset = hn::Set(kI32, estimate.offset);
+  const IntVec sure_bits = hn::Set(kI32, estimate.sure_bits);
+  const IntVec shift = hn::Set(kI32, estimate.fraction_bits - 1);
+  CombinePlane<int8_t, kPanel>(
+      plane, [&](const int8_t* a, const int8_t* b, int8_t* result) FL_INLINE_LAMBDA {
+        const IntVec as[] = {LoadWidened(a), LoadWidened(a + kLanes)};
+        const IntVec bs[] = {LoadWidened(b), LoadWidened(b + kLanes)};
+        const auto sum = [&](int half) FL_INLINE_LAMBDA {
+          return hn::Add(hn::Add(hn::Mul(as[half], a_factor), offset), hn::Mul(bs[half], b_factor));
+        };
+        const IntVec first = sum(0);
+        const IntVec second = sum(1);
+        const IntVec least_sure = hn::Min(hn::And(first, sure_bits), hn::And(second, sure_bits));
+        if (HWY_LIKELY(hn::AllFalse(kI32, hn::Eq(least_sure, hn::Zero(kI32))))) {
+          hn::StoreU(NarrowHalves(hn::Shr(first, shift), hn::Shr(second, shift), narrowing),
+                     kPanelI8, result);
+        } else {
+          hn::StoreU(rescale(combine(as[0], bs[0]), combine(as[1], bs[1])), kPanelI8, result);
+        }
+      });
 }
 
 inline void MultiplyInt8(const Plane& plane, const MulParams& params) {

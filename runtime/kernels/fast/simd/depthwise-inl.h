@@ -6,6 +6,7 @@
 #define FL_SIMD_DEPTHWISE_INL_H
 #endif
 
+#include "runtime/kernels/fast/simd/dot-inl.h"
 #include "runtime/kernels/fast/simd/rescale-inl.h"
 #include "runtime/kernels/fast/simd/vector-inl.h"
 
@@ -81,20 +82,105 @@ inline void DepthwiseInt8(const DepthwiseRow& row) {
     for (int64_t channel = 0; channel < channels; channel += kPanel) {
       DepthwiseSums sums;
       SumTaps(row, pixel, channel, {origin, origin}, sums);
-      FL_UNROLL
-      for (int i = 0; i < 2 * kDepthwiseTilePixels; ++i) {
-        hn::Store(hn::BitCast(kI32, sums[i / 2][i % 2]), kI32, tile + i * kLanes);
-      }
       IntVec terms[2];
       LoadPanel(kI32, static_cast<const int32_t*>(row.bias), channel, channels, terms);
-      terms[0] = hn::Sub(terms[0], hn::BitCast(kI32, origin));
-      terms[1] = hn::Sub(terms[1], hn::BitCast(kI32, origin));
+      FL_UNROLL
+      for (int i = 0; i < 2 * kDepthwiseTilePixels; ++i) {
+        const IntVec term = hn::Sub(terms[i % 2], hn::BitCast(kI32, origin));
+        hn::Store(hn::Add(hn::BitCast(kI32, sums[i / 2][i % 2]), term), kI32, tile + i * kLanes);
+      }
       int8_t* output = static_cast<int8_t*>(row.output) + pixel * channels + channel;
-      Requantize(tile, terms, pixels, row.requantization, channel, channels - channel,
+      Requantize(tile, pixels, row.requantization, channel, channels - channel,
                  [=](int64_t p) { return output + p * channels; });
     }
   }
 }
+
+#if FL_HAVE_QUAD_DOT
+// Stages one vector of each row.
+HWY_INLINE void StageQuadVectors(const std::array<const int8_t*, 4>& rows, int64_t at,
+                                 int32_t* to) {
+  const auto load = [&](int row) FL_INLINE_LAMBDA {
+    const QuadDot::Vec bytes = QuadDot::LoadToStage(rows[row] + at);
+#if HWY_MAX_BYTES == 64
+    // x86 interleaves each 128 bits by themselves.
+    constexpr int32_t kOrder[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    return hn::BitCast(
+        kI8, hn::TableLookupLanes(hn::BitCast(kI32, bytes), hn::SetTableIndices(kI32, kOrder)));
+#else
+    return bytes;
+#endif
+  };
+  const auto store = [](QuadDot::Vec upper_rows, QuadDot::Vec lower_rows,
+                        int32_t* quads) FL_INLINE_LAMBDA {
+    const ShortVec a = hn::BitCast(kI16, upper_rows);
+    const ShortVec b = hn::BitCast(kI16, lower_rows);
+    hn::StoreU(hn::BitCast(kI32, hn::InterleaveLower(kI16, a, b)), kI32, quads);
+    hn::StoreU(hn::BitCast(kI32, hn::InterleaveUpper(kI16, a, b)), kI32, quads + kLanes);
+  };
+  const QuadDot::Vec v[] = {load(0), load(1), load(2), load(3)};
+  store(hn::InterleaveLower(kI8, v[0], v[1]), hn::InterleaveLower(kI8, v[2], v[3]), to);
+  store(hn::InterleaveUpper(kI8, v[0], v[1]), hn::InterleaveUpper(kI8, v[2], v[3]), to + kPanel);
+}
+
+inline void StageQuads(const std::array<const int8_t*, 4>& four_rows, int64_t count, int32_t* to) {
+  constexpr int kStep = 4 * kLanes;
+  const std::array<const int8_t*, 4> rows = four_rows;
+  if (count >= kStep) {
+    CoverWithSteps<kStep>(count,
+                          [&](int64_t i) FL_INLINE_LAMBDA { StageQuadVectors(rows, i, to + i); });
+    return;
+  }
+  auto* bytes = reinterpret_cast<int8_t*>(to);
+  for (int64_t i = 0; i < 4 * count; ++i) {
+    bytes[i] = static_cast<int8_t>(rows[i % 4][i / 4] + QuadDot::kStagedOffset);
+  }
+}
+
+template <class Rescaler>
+HWY_INLINE void DepthwiseQuadPanel(const DepthwiseQuadRow& row, int64_t channel,
+                                   const Rescaler& rescaler) {
+  const std::byte* panel = row.panels + channel / kPanel * row.panel_bytes;
+  const int64_t channels = row.channels;
+  const int64_t step = row.pixel_step;
+  IntVec starts[2];
+  StartSums<QuadDot>(panel, row.bias, channel, channels, row.input_zero_point, starts);
+  for (int64_t pixel = 0; pixel < row.pixels; pixel += kDepthwiseTilePixels) {
+    IntVec sums[kDepthwiseTilePixels][2];
+    IntVec rest = hn::Zero(kI32);
+    FL_UNROLL
+    for (int i = 0; i < 2 * kDepthwiseTilePixels; ++i) sums[i / 2][i % 2] = starts[i % 2];
+    const int8_t* weights = PanelWeights(panel);
+    for (const int32_t* tap : row.taps) {
+      const QuadDot::Vec first = QuadDot::LoadWeights(weights);
+      const QuadDot::Vec second = QuadDot::LoadWeights(weights + kLanes * QuadDot::kGroup);
+      weights += kPanel * QuadDot::kGroup;
+      const int32_t* x = tap + pixel * step + channel;
+      FL_UNROLL
+      for (int p = 0; p < kDepthwiseTilePixels; ++p) {
+        QuadDot::Multiply(hn::LoadU(kI32, x + p * step), first, sums[p][0], rest);
+        QuadDot::Multiply(hn::LoadU(kI32, x + p * step + kLanes), second, sums[p][1], rest);
+      }
+    }
+    int8_t* output = row.output + pixel * channels + channel;
+    const int64_t pixels = row.pixels - pixel;
+    FL_UNROLL
+    for (int p = 0; p < kDepthwiseTilePixels; ++p) {
+      if (p >= pixels) continue;
+      StoreUpTo(rescaler.Row(sums[p][0], sums[p][1]), kPanelI8, output + p * channels,
+                channels - channel);
+    }
+  }
+}
+
+inline void DepthwiseQuads(const DepthwiseQuadRow& row) {
+  for (int64_t channel = 0; channel < row.channels; channel += kPanel) {
+    WithRescaler(row.requantization, channel, [&](const auto& rescaler) FL_INLINE_LAMBDA {
+      DepthwiseQuadPanel(row, channel, rescaler);
+    });
+  }
+}
+#endif
 
 }  // namespace flatlite::fast::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

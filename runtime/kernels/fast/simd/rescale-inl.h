@@ -14,28 +14,58 @@
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::fast::HWY_NAMESPACE {
 
+#if !HWY_ARCH_ARM_A64
+using WideTag = hn::Repartition<uint64_t, IntTag>;
+inline constexpr WideTag kU64;
+
+// x * fractions + 2^30, in 64 bits.
+struct NudgedProducts {
+  hn::Vec<WideTag> even;
+  hn::Vec<WideTag> odd;
+};
+
+HWY_INLINE NudgedProducts MultiplyAndNudge(IntVec x, IntVec fractions) {
+  const auto half = hn::Set(kU64, uint64_t{1} << 30);
+  const auto odd = hn::MulEven(hn::Shuffle2301(x), hn::Shuffle2301(fractions));
+  return {hn::Add(hn::BitCast(kU64, hn::MulEven(x, fractions)), half),
+          hn::Add(hn::BitCast(kU64, odd), half)};
+}
+#endif
+
 // The fractions must not be negative.
 HWY_INLINE IntVec HighProducts(IntVec x, IntVec fractions) {
 #if HWY_ARCH_ARM_A64
   return IntVec(vqrdmulhq_s32(x.raw, fractions.raw));
 #else
-  const hn::Repartition<uint64_t, IntTag> u64;
-  const auto odd_lanes = [&](IntVec v) FL_INLINE_LAMBDA {
-    return hn::BitCast(kI32, hn::ShiftRight<32>(hn::BitCast(u64, v)));
-  };
-  const auto half = hn::Set(u64, uint64_t{1} << 30);
-  const auto even = hn::Add(hn::BitCast(u64, hn::MulEven(x, fractions)), half);
-  const auto odd = hn::Add(hn::BitCast(u64, hn::MulEven(odd_lanes(x), odd_lanes(fractions))), half);
-  return hn::OddEven(hn::BitCast(kI32, hn::Add(odd, odd)),
-                     hn::BitCast(kI32, hn::ShiftRight<31>(even)));
+  const NudgedProducts products = MultiplyAndNudge(x, fractions);
+  return hn::OddEven(hn::BitCast(kI32, hn::Add(products.odd, products.odd)),
+                     hn::BitCast(kI32, hn::ShiftRight<31>(products.even)));
+#endif
+}
+
+// HighProducts without the last bit, which on x86 are simply the products' upper words.
+HWY_INLINE IntVec HalfHighProducts(IntVec x, IntVec fractions) {
+#if HWY_ARCH_ARM_A64
+  return hn::ShiftRight<1>(HighProducts(x, fractions));
+#else
+  const NudgedProducts products = MultiplyAndNudge(x, fractions);
+#if HWY_MAX_BYTES == 64
+  return IntVec{
+      _mm512_mask_shuffle_epi32(products.odd.raw, 0x5555, products.even.raw, _MM_PERM_DDBB)};
+#else
+  return hn::OddEven(hn::BitCast(kI32, products.odd),
+                     hn::Shuffle2301(hn::BitCast(kI32, products.even)));
+#endif
 #endif
 }
 
 // Rescale(x, {fraction, shift}) as a count of halves, for NarrowHalves.
-template <bool kAllBelowHalf>
+template <Rescaling kRescaling>
 HWY_INLINE IntVec RescaleToHalves(IntVec x, IntVec fractions, IntVec shifts) {
   const IntVec zero = hn::Zero(kI32);
-  if constexpr (kAllBelowHalf) {
+  if constexpr (kRescaling == Rescaling::kRectified) {
+    return hn::Shr(HalfHighProducts(x, fractions), hn::Sub(hn::Set(kI32, -2), shifts));
+  } else if constexpr (kRescaling == Rescaling::kBelowHalf) {
     const IntVec high = HighProducts(x, fractions);
     return hn::Shr(hn::Add(high, hn::BroadcastSignBit(high)), hn::Not(shifts));
   } else {
@@ -82,46 +112,76 @@ HWY_INLINE auto UniformRescaler(Multiplier multiplier, const OutputStage& output
   const IntVec shift = hn::Set(kI32, multiplier.shift);
   return [=](IntVec first, IntVec second) FL_INLINE_LAMBDA {
     if (multiplier.shift < 0) {
-      return NarrowHalves(RescaleToHalves<true>(first, fraction, shift),
-                          RescaleToHalves<true>(second, fraction, shift), narrowing);
+      return NarrowHalves(RescaleToHalves<Rescaling::kBelowHalf>(first, fraction, shift),
+                          RescaleToHalves<Rescaling::kBelowHalf>(second, fraction, shift),
+                          narrowing);
     }
-    return NarrowHalves(RescaleToHalves<false>(first, fraction, shift),
-                        RescaleToHalves<false>(second, fraction, shift), narrowing);
+    return NarrowHalves(RescaleToHalves<Rescaling::kAny>(first, fraction, shift),
+                        RescaleToHalves<Rescaling::kAny>(second, fraction, shift), narrowing);
   };
 }
 
-// Adds each column's term to `rows` rows of a panel's sums, requantizes them, and stores `count` of
-// each row at destination(row).
-template <bool kAllBelowHalf, class Destination>
-HWY_INLINE void RequantizeRows(const int32_t* sums, const IntVec (&terms)[2], int64_t rows,
-                               const Requantization& how, int64_t column, int64_t count,
-                               const Destination& destination) {
-  const Narrowing narrowing = MakeNarrowing(how.output);
-  IntVec fractions[2];
-  IntVec shifts[2];
-  FL_UNROLL
-  for (int half = 0; half < 2; ++half) {
-    fractions[half] = hn::LoadU(kI32, how.fractions + column + half * kLanes);
-    shifts[half] = hn::LoadU(kI32, how.shifts + column + half * kLanes);
+// Takes the sums of one panel's columns to int8.
+template <Rescaling kRescaling>
+class PanelRescaler {
+ public:
+  HWY_INLINE PanelRescaler(const Requantization& how, int64_t column)
+      : narrowing_(MakeNarrowing(how.output)),
+        fractions_{hn::LoadU(kI32, how.fractions + column),
+                   hn::LoadU(kI32, how.fractions + column + kLanes)},
+        shifts_{hn::LoadU(kI32, how.shifts + column),
+                hn::LoadU(kI32, how.shifts + column + kLanes)} {}
+
+  HWY_INLINE PanelBytes Row(IntVec first, IntVec second) const {
+    return NarrowHalves(Halves(first, 0), Halves(second, 1), narrowing_);
   }
-  for (int64_t row = 0; row < rows; ++row, sums += kPanel) {
-    const IntVec first = RescaleToHalves<kAllBelowHalf>(hn::Add(hn::Load(kI32, sums), terms[0]),
-                                                        fractions[0], shifts[0]);
-    const IntVec second = RescaleToHalves<kAllBelowHalf>(
-        hn::Add(hn::Load(kI32, sums + kLanes), terms[1]), fractions[1], shifts[1]);
-    StoreUpTo(NarrowHalves(first, second, narrowing), kPanelI8, destination(row), count);
+  // For a panel that is at most half full.
+  HWY_INLINE PanelBytes TwoRows(IntVec first, IntVec second) const {
+    return NarrowHalves(Halves(first, 0), Halves(second, 0), narrowing_);
+  }
+
+ private:
+  HWY_INLINE IntVec Halves(IntVec sums, int half) const {
+    return RescaleToHalves<kRescaling>(sums, fractions_[half], shifts_[half]);
+  }
+
+  Narrowing narrowing_;
+  IntVec fractions_[2];
+  IntVec shifts_[2];
+};
+
+// Calls use(rescaler) with the cheapest that serves.
+template <class Use>
+HWY_INLINE void WithRescaler(const Requantization& how, int64_t column, const Use& use) {
+  switch (how.rescaling) {
+    case Rescaling::kRectified: return use(PanelRescaler<Rescaling::kRectified>(how, column));
+    case Rescaling::kBelowHalf: return use(PanelRescaler<Rescaling::kBelowHalf>(how, column));
+    case Rescaling::kAny: return use(PanelRescaler<Rescaling::kAny>(how, column));
   }
 }
 
+// Requantizes `rows` rows of a panel's sums, and stores `count` of each at destination(row).
 template <class Destination>
-HWY_INLINE void Requantize(const int32_t* sums, const IntVec (&terms)[2], int64_t rows,
-                           const Requantization& how, int64_t column, int64_t count,
-                           const Destination& destination) {
-  if (how.all_below_half) {
-    RequantizeRows<true>(sums, terms, rows, how, column, count, destination);
-  } else {
-    RequantizeRows<false>(sums, terms, rows, how, column, count, destination);
-  }
+HWY_INLINE void Requantize(const int32_t* sums, int64_t rows, const Requantization& how,
+                           int64_t column, int64_t count, const Destination& destination) {
+  WithRescaler(how, column, [&](const auto& rescaler) FL_INLINE_LAMBDA {
+    if (count > kLanes) {
+      for (int64_t row = 0; row < rows; ++row) {
+        const int32_t* from = sums + row * kPanel;
+        StoreUpTo(rescaler.Row(hn::Load(kI32, from), hn::Load(kI32, from + kLanes)), kPanelI8,
+                  destination(row), count);
+      }
+      return;
+    }
+    const hn::Half<PanelByteTag> half;
+    for (int64_t row = 0; row < rows; row += 2) {
+      const int64_t next = std::min(row + 1, rows - 1);
+      const PanelBytes both = rescaler.TwoRows(hn::Load(kI32, sums + row * kPanel),
+                                               hn::Load(kI32, sums + next * kPanel));
+      StoreUpTo(hn::LowerHalf(half, both), half, destination(row), count);
+      StoreUpTo(hn::UpperHalf(half, both), half, destination(next), count);
+    }
+  });
 }
 
 }  // namespace flatlite::fast::HWY_NAMESPACE

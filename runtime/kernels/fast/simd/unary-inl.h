@@ -79,6 +79,29 @@ inline void LookUp(const uint8_t* from, int64_t count, const uint8_t* table, uin
       });
 }
 
+#if HWY_TARGET == HWY_AVX3
+// For processors with AVX-512 VBMI, where one instruction looks up 128 entries.
+inline void LookUpByPermuting(const uint8_t* from, int64_t count, const uint8_t* table,
+                              uint8_t* to) {
+  using Tag = hn::ScalableTag<uint8_t>;
+  using Vec = hn::Vec<Tag>;
+  const Vec quarters[] = {hn::LoadU(Tag(), table), hn::LoadU(Tag(), table + 64),
+                          hn::LoadU(Tag(), table + 128), hn::LoadU(Tag(), table + 192)};
+  const auto permute = [](Vec index, Vec first, Vec second) FL_INLINE_LAMBDA {
+    auto entries = index.raw;
+    asm("vpermi2b %2, %1, %0" : "+v"(entries) : "v"(first.raw), "v"(second.raw));
+    return Vec{entries};
+  };
+  MapInSteps<64>(from, count, to, [&](const uint8_t* x, uint8_t* y) FL_INLINE_LAMBDA {
+    const Vec index = hn::LoadU(Tag(), x);
+    hn::StoreU(hn::IfThenElse(hn::TestBit(index, hn::Set(Tag(), 128)),
+                              permute(index, quarters[2], quarters[3]),
+                              permute(index, quarters[0], quarters[1])),
+               Tag(), y);
+  });
+}
+#endif
+
 }  // namespace flatlite::fast::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

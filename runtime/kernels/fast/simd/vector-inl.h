@@ -28,6 +28,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using FloatTag = hn::ScalableTag<float>;
 using IntTag = hn::ScalableTag<int32_t>;
 using ShortTag = hn::ScalableTag<int16_t>;
+using ByteTag = hn::ScalableTag<int8_t>;
 using PanelByteTag = hn::Rebind<int8_t, ShortTag>;
 using FloatVec = hn::Vec<FloatTag>;
 using IntVec = hn::Vec<IntTag>;
@@ -37,6 +38,7 @@ using PanelBytes = hn::Vec<PanelByteTag>;
 inline constexpr FloatTag kF32;
 inline constexpr IntTag kI32;
 inline constexpr ShortTag kI16;
+inline constexpr ByteTag kI8;
 inline constexpr PanelByteTag kPanelI8;
 
 inline constexpr int kLanes = hn::MaxLanes(kF32);
@@ -62,10 +64,15 @@ template <class Tag, class T>
 HWY_INLINE hn::Vec<Tag> LoadUpTo(Tag tag, const T* from, int64_t count, T filler = 0) {
   constexpr int64_t kCount = hn::MaxLanes(Tag());
   if (HWY_LIKELY(count >= kCount)) return hn::LoadU(tag, from);
+#if HWY_MEM_OPS_MIGHT_FAULT
   T lanes[kCount];
   hn::StoreU(hn::Set(tag, filler), tag, lanes);
   CopyFew<sizeof(lanes)>(from, count * sizeof(T), lanes);
   return hn::LoadU(tag, lanes);
+#else
+  const auto wanted = hn::FirstN(tag, count);
+  return hn::IfThenElse(wanted, hn::MaskedLoad(wanted, tag, from), hn::Set(tag, filler));
+#endif
 }
 
 // Stores up to `count` elements, where `count` is positive.
@@ -73,9 +80,13 @@ template <class Tag, class T>
 HWY_INLINE void StoreUpTo(hn::Vec<Tag> v, Tag tag, T* to, int64_t count) {
   constexpr int64_t kCount = hn::MaxLanes(Tag());
   if (HWY_LIKELY(count >= kCount)) return hn::StoreU(v, tag, to);
+#if HWY_MEM_OPS_MIGHT_FAULT
   T lanes[kCount];
   hn::StoreU(v, tag, lanes);
   CopyFew<sizeof(lanes)>(lanes, count * sizeof(T), to);
+#else
+  hn::BlendedStore(v, hn::FirstN(tag, count), tag, to);
+#endif
 }
 
 // A panel's worth of per-column values, or zeros where `values` is null.
