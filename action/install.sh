@@ -27,7 +27,8 @@ folder=$(realpath -m -- "$1")
 
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
-"$root/scripts/install-packages" make
-make --no-print-directory -C "$root" BUILD="$build"
+xargs "$root/scripts/install-packages" <"$root/apt-packages.txt"
+cmake -S "$root" -B "$build" -G Ninja -DFLATLITE_BUILD_TESTS=OFF
+cmake --build "$build" --parallel "$(nproc)" --target flatlite_product
 install -D "$build/static/flatlite" "$folder/flatlite"
 echo "$key" >"$folder/key"

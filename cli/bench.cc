@@ -61,6 +61,7 @@ class BenchCommand final : public Command {
 
   int Run(Console& console) override {
     RequireArgument(model_, "FILE");
+    feed_.callbacks = console.callbacks();
     const BenchReport report = BenchModel(model_, feed_, runs_);
     console.Print(console.json() ? ToJson(report, console) : DescribeBench(report, layers_));
     return 0;

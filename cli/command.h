@@ -16,9 +16,8 @@ using Setter = std::function<void(const std::string& value)>;
 
 struct Option {
   std::string names;  // "-o,--output", or "MODEL" for a positional argument.
-  std::string
-      value;  // What --help calls its value. Empty for a switch; ends in "..." if it repeats.
-  std::string help;  // Empty hides it from --help.
+  std::string value;  // As --help calls it. Empty for a switch; ends in "..." if it repeats.
+  std::string help;   // Empty hides it from --help.
   Setter set;
 
   bool is_switch() const { return value.empty() && names.starts_with('-'); }

@@ -33,7 +33,7 @@ std::string DescribeConversion(const ConversionReport& report) {
   }
   text += DescribeSignatures(report.file.signatures);
   if (report.micro_arena_bytes) {
-    text += Cat("TFLite Micro needs an arena of about ", *report.micro_arena_bytes, " bytes\n");
+    text += Cat("TFLite Micro needs an arena of ", *report.micro_arena_bytes, " bytes\n");
   } else if (report.file.arena) {
     text += Cat("the arena is ", FormatBytes(report.file.arena->bytes), '\n');
   }

@@ -70,7 +70,7 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
 
 OptionGroup BudgetOptions(ConvertOptions& options) {
   return {
-      "Checks: missing one is exit code 4, and writes nothing",
+      "Checks (missing one is exit code 4, and writes nothing)",
       {{"--max-size", "BYTES", "Of the file, as 300kB or 1.5MiB", SetByteCount(options.max_size)},
        {"--max-arena", "BYTES", "Of the memory that a run needs", SetByteCount(options.max_arena)},
        {"--min-sqnr", "DB", "Reach this accuracy, keeping layers in float if need be",

@@ -62,6 +62,7 @@ struct Encoder {
     return {{"bytes", file.bytes},
             {"constant_bytes", file.constant_bytes},
             {"arena_bytes", file.arena ? Json(file.arena->bytes) : Json()},
+            {"variables", file.variables},
             {"signatures", Of(file.signatures)},
             {"operators", Of(file.operators)},
             {"layers", Of(file.layers)}};

@@ -7,6 +7,7 @@
 #include "api/runtime/errors.h"
 #include "cli/command_line.h"
 #include "cli/json_output.h"
+#include "support/temporary_names.h"
 #include "support/text.h"
 
 namespace flatlite::cli {
@@ -38,6 +39,7 @@ int main(int argc, char** argv) {
   using flatlite::Error;
   // Past a limit on file size, a write then fails with an error that can be reported.
   std::signal(SIGXFSZ, SIG_IGN);
+  flatlite::RemoveTemporaryFilesOnSignals();
   // Found before parsing, so that wrong usage is reported as JSON too.
   flatlite::cli::Console console(std::count(argv, argv + argc, std::string_view("--json")) > 0);
   try {

@@ -60,7 +60,7 @@ OptionGroup SelectionOptions(ModelSelection& select) {
 
 OptionGroup ImageOptionGroup(ImageSettings& images) {
   return {
-      "Images as samples: a pixel of 0 to 255 becomes (pixel - mean) / std",
+      "Images as samples, where a pixel of 0 to 255 becomes (pixel - mean) / std",
       {{"--image-mean", "X[,Y,Z]", "One number, or one for each channel (default: 0)",
         SetReals(images.mean)},
        {"--image-std", "X[,Y,Z]", "One number, or one for each channel (default: 1)",

@@ -15,6 +15,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "support/status.h"
+#include "support/temporary_names.h"
 
 namespace flatlite {
 namespace {
@@ -71,10 +72,11 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
   }
   file->descriptor_ = OpenNamelessFile(FolderOf(file->path_));
   if (file->descriptor_ < 0) {
-    const std::string temporary = NewTemporaryPath(file->path_);
-    file->descriptor_ = open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->temporary_path_ = NewTemporaryPath(file->path_);
+    RememberTemporaryName(file->temporary_path_);
+    file->descriptor_ =
+        open(file->temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file->descriptor_ < 0) return Unwritable(path);
-    file->temporary_path_ = temporary;
   }
   if (replaces) fchmod(file->descriptor_, earlier.st_mode & 0777);
   return file;
@@ -82,7 +84,9 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+  if (temporary_path_.empty()) return;
+  unlink(temporary_path_.c_str());
+  ForgetTemporaryName(temporary_path_);
 }
 
 absl::Status OutputFile::WriteAt(uint64_t offset, std::span<const std::byte> bytes) {
@@ -120,11 +124,12 @@ absl::Status OutputFile::Commit() {
       return Unwritable(path_);
     }
     temporary_path_ = temporary;
+    RememberTemporaryName(temporary);
   }
   // Some network file systems report a full disk only on closing.
   if (close(std::exchange(descriptor_, -1)) != 0) return Unwritable(path_);
   if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) return Unwritable(path_);
-  temporary_path_.clear();
+  ForgetTemporaryName(std::exchange(temporary_path_, {}));
   return absl::OkStatus();
 }
 

@@ -85,10 +85,12 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
   report.file = SummarizeFile(result.model, result.file.bytes);
   report.file.constant_bytes = result.file.constant_bytes;
   report.min_runtime_version = result.file.min_runtime_version;
-  if (options.max_arena || !options.report.empty())
-    report.file.arena = SummarizeArena(result.model);
   if (options.target == ConvertOptions::Target::kMicro) {
-    report.micro_arena_bytes = EstimateMicroArena(result.model);
+    const MicroArena arena = PlanMicroArena(result.model);
+    report.micro_arena_bytes = arena.bytes;
+    report.file.arena = SummarizePlan(arena.tensors);
+  } else if (options.max_arena || !options.report.empty()) {
+    report.file.arena = SummarizeArena(result.model);
   }
 
   const QuantizationReport& quantization = result.quantization;
@@ -122,12 +124,19 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
       RunPipeline(model, pipeline, &outputs.model(), monitor, &refusal);
   if (!result.ok()) throw ToError(result.status(), refusal);
 
+  const std::vector<Signature>& signatures = result->model.signatures();
+  if (options.target == ConvertOptions::Target::kMicro && signatures.size() > 1) {
+    monitor.Warn(Cat("TFLite Micro runs only the first signature, ", Quoted(signatures[0].name),
+                     ", and the others take up room. Choose one with --signature"));
+  }
+
   ConversionReport report = ReportOn(*result, options);
   report.model = model;
   report.output = output;
   report.files_read = AllFilesRead(model, options, result->files_read, calibration);
   report.files_written = outputs.set().paths();
   OrThrow(outputs.set().RefuseToReplace(report.files_read));
+  WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
   if (!options.expect.empty()) {
     report.expectation =
         OrThrow(MeasureExpectation(outputs.model().pending_path(), options, monitor));

@@ -32,6 +32,11 @@ SavedModelDetails DetailsOf(const SavedModelSummary& summary) {
   return details;
 }
 
+bool SelectsAnything(const ModelSelection& select) {
+  return !select.signatures.empty() || !select.tags.empty() || !select.input_shapes.empty() ||
+         select.batch_size || !select.cut_inputs.empty() || !select.cut_outputs.empty();
+}
+
 FileSummary SummarizeWithArena(const Model& model, uint64_t bytes) {
   FileSummary summary = SummarizeFile(model, bytes);
   summary.arena = SummarizeArena(model);
@@ -60,12 +65,15 @@ Inspection InspectSavedModel(const std::string& path, const ModelSelection& sele
 Inspection v1::InspectModel(const std::string& path, const ModelSelection& select,
                             const Callbacks& callbacks) {
   return Guarded([&] {
+    CallbackMonitor monitor(callbacks);
     const auto file = MappedFile::Open(path);
     if (file.ok() && LooksLikeTflite((*file)->bytes())) {
+      if (SelectsAnything(select)) {
+        monitor.Warn("the options for signatures and shapes have no effect on a .tflite file");
+      }
       return Inspection{
           .file = SummarizeWithArena(OrThrow(ReadTfliteFile(path)), (*file)->bytes().size())};
     }
-    CallbackMonitor monitor(callbacks);
     return InspectSavedModel(path, select, monitor);
   });
 }

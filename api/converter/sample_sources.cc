@@ -4,11 +4,14 @@
 #include <map>
 #include <utility>
 
+#include "api/converter/callback_monitor.h"
 #include "api/runtime/public_types.h"
 #include "samples/adapters.h"
 #include "samples/fitting.h"
 #include "samples/folder_samples.h"
+#include "samples/image_decoder.h"
 #include "samples/random_samples.h"
+#include "support/mapped_file.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -73,9 +76,23 @@ SampleOptions ToSampleOptions(const ImageSettings& images, int64_t max_samples) 
 
 bool IsGiven(const SampleSource& source) { return !source.path.empty() || source.callback; }
 
+void WarnOfUnusedImageSettings(const ImageSettings& images, const std::vector<std::string>& files,
+                               Monitor& monitor) {
+  if (images.mean.empty() && images.deviation.empty() && !images.crop && !images.bgr) return;
+  for (const std::string& path : files) {
+    const auto file = MappedFile::Open(path);
+    if (file.ok() && LooksLikeImage((*file)->text())) return;
+  }
+  monitor.Warn(
+      "the --image options have no effect: they are for JPEG and PNG files, and other samples are "
+      "fed as they are");
+}
+
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& options,
                                                        const std::vector<SampleInput>& inputs,
                                                        int64_t fallback_count) {
+  CallbackMonitor monitor(options.callbacks);
+  WarnOfUnusedImageSettings(options.images, SampleFilesAt(options.samples.path), monitor);
   if (!IsGiven(options.samples)) return RandomSamples(inputs, fallback_count);
   return OpenSource(options.samples, inputs, ToSampleOptions(options.images, options.max_samples));
 }

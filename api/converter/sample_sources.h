@@ -9,12 +9,16 @@
 #include "flatlite/tools.h"
 #include "quantization/quantize.h"
 #include "samples/open_samples.h"
+#include "support/monitor.h"
 
 namespace flatlite {
 
 SampleOptions ToSampleOptions(const ImageSettings& images, int64_t max_samples);
 
 bool IsGiven(const SampleSource& source);
+
+void WarnOfUnusedImageSettings(const ImageSettings& images, const std::vector<std::string>& files,
+                               Monitor& monitor);
 
 // The samples that the options name, or else `fallback_count` seeded random ones.
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& options,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "api/runtime/public_types.h"
+#include "graph/ops/state.h"
 #include "runtime/interpreter.h"
 #include "tflite/writer.h"
 
@@ -35,6 +36,12 @@ std::optional<std::vector<Ints>> DimsForBatchOfOne(const Function& function) {
   return all;
 }
 
+std::string BlockName(const ArenaBlock& block) {
+  if (block.value == nullptr) return "a kernel's scratch";
+  if (const Node* producer = block.value->producer()) return LayerNameOf(*producer);
+  return block.value->name().empty() ? "an input" : block.value->name();
+}
+
 }  // namespace
 
 std::string LayerNameOf(const Node& node) {
@@ -45,8 +52,10 @@ std::string LayerNameOf(const Node& node) {
 FileSummary SummarizeFile(const Model& model, uint64_t file_bytes) {
   FileSummary summary{.bytes = file_bytes, .signatures = SignatureSpecs(model)};
   std::unordered_set<const void*> counted;
+  std::unordered_set<std::string> variables;
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
+      if (const auto* handle = node.As<ops::VarHandle>()) variables.insert(handle->name);
       LayerSummary layer{LayerNameOf(node), BuiltinName(node), node.origin()->composite};
       if (!node.outputs().empty()) layer.type = ToElementType(node.output()->dtype());
       for (const Value* input : node.inputs()) {
@@ -59,8 +68,18 @@ FileSummary SummarizeFile(const Model& model, uint64_t file_bytes) {
       summary.layers.push_back(std::move(layer));
     }
   }
+  summary.variables = std::ssize(variables);
   summary.operators = CountOperators(summary.layers);
   return summary;
+}
+
+ArenaSummary SummarizePlan(const MemoryPlan& plan) {
+  ArenaSummary arena{.bytes = plan.arena_bytes};
+  for (const ArenaBlock& block : plan.blocks) {
+    arena.blocks.push_back(
+        {BlockName(block), block.offset, block.size, block.first_node, block.last_node});
+  }
+  return arena;
 }
 
 std::optional<ArenaSummary> SummarizeArena(const Model& model) {
@@ -71,13 +90,8 @@ std::optional<ArenaSummary> SummarizeArena(const Model& model) {
     if (!dims) return std::nullopt;
     const absl::StatusOr<MemoryPlan> plan = interpreter.Plan(signature, *dims);
     if (!plan.ok()) return std::nullopt;
+    if (&signature == &model.signatures().front()) arena = SummarizePlan(*plan);
     arena.bytes = std::max<uint64_t>(arena.bytes, plan->arena_bytes);
-    if (&signature != &model.signatures().front()) continue;
-    for (const ArenaBlock& block : plan->blocks) {
-      const Node* producer = block.value->producer();
-      arena.blocks.push_back({producer != nullptr ? LayerNameOf(*producer) : block.value->name(),
-                              block.offset, block.size, block.first_node, block.last_node});
-    }
   }
   return arena;
 }

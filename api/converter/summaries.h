@@ -7,6 +7,7 @@
 #include "flatlite/reports.h"
 #include "graph/model.h"
 #include "quantization/compare.h"
+#include "runtime/interpreter.h"
 
 namespace flatlite {
 
@@ -15,6 +16,8 @@ std::string LayerNameOf(const Node& node);
 
 // Of a model that is legal. Leaves out the arena, which takes time to plan.
 FileSummary SummarizeFile(const Model& model, uint64_t file_bytes);
+
+ArenaSummary SummarizePlan(const MemoryPlan& plan);
 
 // Empty where a size other than a batch size is unknown.
 std::optional<ArenaSummary> SummarizeArena(const Model& model);

@@ -43,6 +43,7 @@ struct ArenaSummary {
 struct FileSummary {
   uint64_t bytes = 0;
   uint64_t constant_bytes = 0;
+  int64_t variables = 0;  // Which keep their values from run to run.
   std::vector<SignatureSpec> signatures;
   std::vector<OperatorCount> operators;  // The most frequent first.
   std::vector<LayerSummary> layers;      // In running order.
@@ -87,7 +88,7 @@ struct ConversionReport {
   std::string quantize;  // The mode, as "int8".
   FileSummary file;
   std::string min_runtime_version;
-  std::optional<uint64_t> micro_arena_bytes;  // An estimate, with TFLite Micro's own bookkeeping.
+  std::optional<uint64_t> micro_arena_bytes;  // Tensors, and TFLite Micro's own records.
 
   int64_t composites = 0;
   int64_t quantized_composites = 0;

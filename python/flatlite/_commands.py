@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import UsageError, error_from_json
+from ._errors import FlatliteWarning, UsageError, error_from_json
 from ._options import ConvertOptions, RunOptions, SelectionOptions, to_flags
 from ._program import StrPath, call
 from ._reports import ConversionReport, Inspection
@@ -103,7 +104,9 @@ def _input_names(model: StrPath, options: Mapping[str, Any]) -> InputNames:
     def input_names(signature: str | None) -> list[str]:
         if not by_signature:
             selection: Any = {k: options.get(k) for k in SelectionOptions.__annotations__}
-            found = inspect(model, **selection)
+            with warnings.catch_warnings():  # The command that follows gives those that matter.
+                warnings.simplefilter("ignore", FlatliteWarning)
+                found = inspect(model, **selection)
             if found["file"] is None:
                 raise error_from_json(found["refusal"] or {})
             for each in found["file"]["signatures"]:

@@ -27,6 +27,7 @@ class File(TypedDict):
     bytes: int
     constant_bytes: int
     arena_bytes: int | None
+    variables: int
     signatures: list[Signature]
     operators: list[dict[str, Any]]
     layers: list[dict[str, Any]]

@@ -1,5 +1,11 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 
@@ -7,6 +13,7 @@
 #include "flatlite/converter.h"
 #include "flatlite/runtime.h"
 #include "samples/npz_writer.h"
+#include "support/temporary_names.h"
 #include "tests/testing/graphs.h"
 
 namespace flatlite::testing {
@@ -22,7 +29,9 @@ Error ErrorFrom(const Work& work) {
   throw std::logic_error("it did not fail");
 }
 
-Array FloatRow(const std::vector<float>& values) { return Array::Of({1, std::ssize(values)}, values); }
+Array FloatRow(const std::vector<float>& values) {
+  return Array::Of({1, std::ssize(values)}, values);
+}
 
 std::vector<float> FloatsOf(const NamedArrays& arrays, const std::string& name) {
   const std::span<const float> values = arrays.at(name).values<float>();
@@ -31,7 +40,8 @@ std::vector<float> FloatsOf(const NamedArrays& arrays, const std::string& name) 
 
 class Api : public ::testing::Test {
  protected:
-  ConversionReport ConvertTestModel(const std::string& name, const ConvertOptions& options = {}) const {
+  ConversionReport ConvertTestModel(const std::string& name,
+                                    const ConvertOptions& options = {}) const {
     return Convert(TestData(name + "/model"), file_, options);
   }
 
@@ -56,7 +66,8 @@ TEST_F(Api, RunnerKeepsStateUntilItIsReset) {
   // The mean starts at (0.5, -0.5, 0.25) and moves a quarter of the way to each input.
   const std::vector<float> first{0.375, 1.125, 0.5625};
   EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"), first);
-  EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"), (std::vector<float>{0.28125, 0.84375, 0.421875}));
+  EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"),
+            (std::vector<float>{0.28125, 0.84375, 0.421875}));
   runner.ResetState();
   EXPECT_EQ(FloatsOf(runner.Run(ones), "centred"), first);
 }
@@ -73,7 +84,8 @@ TEST_F(Api, RunnerTakesStringsAndAModelInMemory) {
   EXPECT_EQ(ids.values<int64_t>()[0], 2);
   EXPECT_EQ(ids.values<int64_t>()[1], -1);
   EXPECT_EQ(ErrorFrom([&] { ids.values<float>(); }).kind, ErrorKind::kWrongUsage);
-  EXPECT_EQ(ErrorFrom([&] { Runner::FromMemory(std::as_bytes(std::span(bytes)).first(40)); }).kind, ErrorKind::kBadInput);
+  EXPECT_EQ(ErrorFrom([&] { Runner::FromMemory(std::as_bytes(std::span(bytes)).first(40)); }).kind,
+            ErrorKind::kBadInput);
 }
 
 TEST_F(Api, RunnerRefusesWrongInputs) {
@@ -138,7 +150,8 @@ TEST_F(Api, WrongSampleFromACallbackIsNamed) {
     return NamedArrays{{"x", FloatRow(std::vector<float>(index == 3 ? 5 : 6))}};
   };
   const std::string message = ErrorFrom([&] { ConvertTestModel("nested_calls", options); }).what();
-  EXPECT_NE(message.find("sample 3: the shape [1,5] does not fit 'x'"), std::string::npos) << message;
+  EXPECT_NE(message.find("sample 3: the shape [1,5] does not fit 'x'"), std::string::npos)
+      << message;
 }
 
 TEST_F(Api, ErrorsCarryTheirFields) {
@@ -152,10 +165,49 @@ TEST_F(Api, ErrorsCarryTheirFields) {
   EXPECT_EQ(missed.budgets.at(0).limit, 10);
 }
 
+class ApiDeathTest : public Api {
+ protected:
+  void SetUp() override { std::ofstream(file_) << "earlier"; }
+
+  void TearDown() override {
+    std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
+    std::ifstream file(file_);
+    EXPECT_EQ(std::string(std::istreambuf_iterator<char>(file), {}), "earlier");
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_), {}), 1);
+  }
+
+  const std::filesystem::path folder_ = std::filesystem::path(file_).parent_path();
+};
+
+TEST_F(ApiDeathTest, SignalInMidWriteLeavesTheEarlierFileAndNoOther) {
+  const auto convert = [&] {
+    // The write that crosses this size raises a signal, which stands in for one from outside.
+    const rlimit limit{50'000, 50'000};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    std::signal(SIGXFSZ, [](int) { std::raise(SIGTERM); });
+    RemoveTemporaryFilesOnSignals();
+    ConvertTestModel("fashion_cnn");
+  };
+  EXPECT_EXIT(convert(), ::testing::KilledBySignal(SIGTERM), "");
+}
+
+TEST_F(ApiDeathTest, ReadOnlyFolderIsReportedBeforeAnyWork) {
+  const auto convert = [&] {
+    constexpr uid_t kNobody = 65534;  // Permissions do not bind root.
+    if (chmod(folder_.c_str(), 0555) != 0 || (geteuid() == 0 && setuid(kNobody) != 0)) _exit(99);
+    const Error error = ErrorFrom([&] { ConvertTestModel("no such model"); });
+    std::fputs(error.what(), stderr);
+    _exit(static_cast<int>(error.kind));
+  };
+  EXPECT_EXIT(convert(), ::testing::ExitedWithCode(1),
+              "cannot write .*m.tflite: Permission denied");
+}
+
 TEST_F(Api, FailedAllocationIsAnError) {
   ConvertOptions options = Int8FromCallback();
   options.calibration[0].callback = [](int64_t) -> NamedArrays { throw std::bad_alloc(); };
-  EXPECT_STREQ(ErrorFrom([&] { ConvertTestModel("nested_calls", options); }).what(), OutOfMemory().what());
+  EXPECT_STREQ(ErrorFrom([&] { ConvertTestModel("nested_calls", options); }).what(),
+               OutOfMemory().what());
 }
 
 }  // namespace

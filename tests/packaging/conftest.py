@@ -1,7 +1,10 @@
 """An installed copy, and a copy of the sources, both outside the checkout."""
 
+import re
 import shutil
 import sys
+from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +42,29 @@ def repository(tmp_path_factory):
     call(*git, "add", "--all", cwd=folder)
     call(*git, "commit", "--no-gpg-sign", "--message=Test", cwd=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def reusing_objects(tmp_path_factory):
+    """The environment in which another build of flatlite takes this one's code."""
+    if not (BUILD / "build.ninja").exists():
+        return {}
+    folder = tmp_path_factory.mktemp("objects")
+    cache = (BUILD / "CMakeCache.txt").read_text()
+    compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", cache, re.MULTILINE)[1]
+    call(compiler, "-c", "-x", "c++", "/dev/null", "-o", folder / "empty.o")
+    objects = defaultdict(list)
+    for path in call("ninja", "-t", "inputs", "flatlite", cwd=BUILD).splitlines():
+        if found := re.search(r"CMakeFiles/(flatlite\w*)\.dir/.*\.o$", path):
+            objects[found[1]].append(path)
+    assert "flatlite_runtime" in objects
+    for target, paths in objects.items():
+        call("ld", "--relocatable", "-o", folder / f"{target}.o", *paths, cwd=BUILD)
+    return {
+        "CMAKE_CXX_COMPILER_LAUNCHER": Path(__file__).with_name("reuse_objects.sh"),
+        "CXX": compiler,
+        "REUSED_OBJECTS": folder,
+    }
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 #!/bin/bash
-# A compiler launcher for tests that build flatlite again in another place. It takes flatlite's own
-# objects from the finished build in REUSED_BUILD, and compiles all else. So that a wrong include path
-# still fails, it preprocesses one source of each target.
+# A compiler launcher for tests that build flatlite again in another place. REUSED_OBJECTS has
+# TARGET.o with all the code of each target of a finished build. One source of the target becomes that
+# object and the others empty ones, however either build bundles its sources. All else is compiled.
 set -euo pipefail
 
 command=("$@")
@@ -14,17 +14,15 @@ while (($#)); do
   shift
 done
 
-[[ $object =~ CMakeFiles/flatlite(_[a-z_]+)?\.dir/ ]] || exec "${command[@]}"
+[[ ${object:-} =~ ^(.*CMakeFiles/(flatlite[a-z_]*)\.dir)/ && -f $REUSED_OBJECTS/${BASH_REMATCH[2]}.o ]] ||
+  exec "${command[@]}"
 
-target=${BASH_REMATCH[0]}
-if mkdir "${object%%"$target"*}$target/preprocessed" 2>/dev/null; then
-  "${command[@]}" -E
+chosen=${BASH_REMATCH[1]}/chosen
+ln -sT "$object" "$chosen" 2>/dev/null || true
+if [[ $(readlink "$chosen") == "$object" ]]; then
+  "${command[@]}" -E # So that a wrong include path still fails.
+  cp "$REUSED_OBJECTS/${BASH_REMATCH[2]}.o" "$object"
+else
+  cp "$REUSED_OBJECTS/empty.o" "$object"
 fi
-for reused in "$REUSED_BUILD"/{*,api/*,schema/*}/"$target${object#*"$target"}"; do
-  [[ -f $reused ]] || continue
-  cp "$reused" "$object"
-  echo "$object: ${source// /\\ }" >"$depfile"
-  exit 0
-done
-echo "$REUSED_BUILD has no object for $source. Run make first" >&2
-exit 1
+echo "${object// /\\ }: ${source// /\\ }" >"$depfile"

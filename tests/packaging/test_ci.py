@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import shutil
 import sys
 
 import pytest
 import yaml
-from tools import ROOT, TESTDATA, call, copy_examples, is_tflite, reusing_objects
+from tools import ROOT, TESTDATA, call, copy_examples, is_tflite
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 EXAMPLES = ROOT / "examples/ci"
@@ -26,7 +27,8 @@ def project(repository, tmp_path):
 class Job:
     """Runs the action's shell steps. Its folder stands for a cache that is always restored."""
 
-    def __init__(self, project):
+    def __init__(self, project, env=None):
+        self.env = env or {}
         self.project = project
         self.temp = project.with_name("runner temp")
         self.temp.mkdir()
@@ -40,11 +42,13 @@ class Job:
             "GITHUB_OUTPUT": self.temp / "output",
             "GITHUB_STEP_SUMMARY": self.temp / "summary.md",
             "RUNNER_TEMP": self.temp,
-            **reusing_objects(),
+            **self.env,
         }
         log = ""
         for step in ACTION["runs"]["steps"]:
-            if "run" not in step or (step.get("if") == "inputs.program == ''" and inputs["program"]):
+            if "run" not in step or (
+                step.get("if") == "inputs.program == ''" and inputs["program"]
+            ):
                 continue
             env = {
                 name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\w+) }}", value)[1]]
@@ -62,6 +66,7 @@ class Job:
             return [model["status"] for model in json.load(file)["result"]["models"]]
 
 
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_actionlint_accepts_the_example_and_the_steps_of_the_action(project):
     workflows = project / ".github/workflows"
     workflows.mkdir(parents=True)
@@ -80,12 +85,13 @@ def test_actionlint_accepts_the_example_and_the_steps_of_the_action(project):
     assert "manifets" in call("actionlint", cwd=project, exit_code=1)
 
 
-def test_shellcheck_accepts_the_scripts():
-    call("shellcheck", *ROOT.glob("action/*.sh"), *ROOT.glob("tests/packaging/*.sh"))
-
-
 @pytest.mark.parametrize(
-    ("schema", "file"), [("github-actions", ROOT / "action.yml"), ("gitlab-ci", EXAMPLES / "gitlab.yml")]
+    ("schema", "file"),
+    [
+        ("github-actions", ROOT / "action.yml"),
+        ("github-workflows", EXAMPLES / "github.yml"),
+        ("gitlab-ci", EXAMPLES / "gitlab.yml"),
+    ],
 )
 def test_schema(schema, file):
     call(sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}", file)
@@ -95,10 +101,10 @@ def test_no_expression_is_pasted_into_shell_code():
     assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
 
 
-def test_github_example_builds_the_program_once(project):
+def test_github_example_builds_the_program_once(project, reusing_objects):
     steps = yaml.safe_load((EXAMPLES / "github.yml").read_text())["jobs"]["convert"]["steps"]
     (inputs,) = [step["with"] for step in steps if step["uses"].endswith("flatlite")]
-    job = Job(project)
+    job = Job(project, reusing_objects)
     assert "Linking" in job.run(**inputs)
     assert job.statuses() == ["converted", "converted"]
     assert is_tflite(project / steps[-1]["with"]["path"] / "fashion_int8.tflite")

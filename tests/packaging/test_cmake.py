@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from tools import DEMO, TESTDATA, call, copy_examples, is_tflite, reusing_objects
+from tools import DEMO, TESTDATA, call, copy_examples, is_tflite
 
 FIND_PACKAGE = "find_package(flatlite 0.1 REQUIRED)"
 WITHOUT_PROTOBUF = "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON"
@@ -50,16 +50,18 @@ def test_example_against_the_installed_copy(prefix, tmp_path):
     ],
     ids=["add_subdirectory", "FetchContent"],
 )
-def test_example_with_the_sources(inclusion, repository, tmp_path):
+def test_example_with_the_sources(inclusion, repository, reusing_objects, tmp_path):
     example = copy_examples(tmp_path) / "cmake"
     lists = example / "CMakeLists.txt"
     assert FIND_PACKAGE in lists.read_text()
-    lists.write_text(lists.read_text().replace(FIND_PACKAGE, inclusion.format(repository=repository)))
+    lists.write_text(
+        lists.read_text().replace(FIND_PACKAGE, inclusion.format(repository=repository))
+    )
     # Folders with names as common as support/ must not be on a user's include path.
     with (example / "classify.cc").open("a") as source:
         source.write('#if __has_include("support/status.h")\n#error\n#endif\n')
-    configure(example, "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON", env=reusing_objects())
-    build(example, env=reusing_objects())
+    configure(example, "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON", env=reusing_objects)
+    build(example, env=reusing_objects)
     check_example(example)
 
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (example / "build/CMakeCache.txt").read_text()
@@ -67,11 +69,11 @@ def test_example_with_the_sources(inclusion, repository, tmp_path):
     assert not (tmp_path / "prefix").exists()
 
 
-def test_runtime_only_build_needs_no_protobuf(repository, program, tmp_path):
+def test_runtime_only_build_needs_no_protobuf(repository, program, reusing_objects, tmp_path):
     runtime, prefix = tmp_path / "runtime", tmp_path / "prefix"
     flags = ("-G", "Ninja", "-DFLATLITE_RUNTIME_ONLY=ON", WITHOUT_PROTOBUF)
-    call("cmake", "-S", repository, "-B", runtime, *flags, env=reusing_objects())
-    call("cmake", "--build", runtime, env=reusing_objects())
+    call("cmake", "-S", repository, "-B", runtime, *flags, env=reusing_objects)
+    call("cmake", "--build", runtime, env=reusing_objects)
     call("cmake", "--install", runtime, "--prefix", prefix)
 
     example = copy_examples(tmp_path) / "cmake"

@@ -2,10 +2,16 @@
 
 import os
 import shutil
+import signal
+import subprocess
 import tarfile
+import time
 
 import pytest
-from tools import BUILD, DEMO, call, is_tflite
+from tools import BUILD, DEMO, TESTDATA, call, is_tflite
+
+AS_ROOT = () if os.geteuid() == 0 else ("unshare", "--map-root-user")
+CHROOT = (*AS_ROOT, shutil.which("chroot") or "/usr/sbin/chroot")
 
 
 def test_is_static_stripped_and_small(program):
@@ -19,12 +25,27 @@ def test_converts_in_an_empty_root_as_the_shared_build_does(program, tmp_path):
     shutil.copytree(DEMO, root)
     shutil.copy(program, root)
     flags = ("convert", "model", "--quantize", "int8", "--calibration", "calibration.npy")
-    as_root = () if os.geteuid() == 0 else ("unshare", "--map-root-user")
-    chroot = shutil.which("chroot") or "/usr/sbin/chroot"
-    call(*as_root, chroot, root, "/flatlite", *flags, "-o", "static.tflite")
+    call(*CHROOT, root, "/flatlite", *flags, "-o", "static.tflite")
     call(BUILD / "flatlite", *flags, "-o", "shared.tflite", cwd=root)
     assert is_tflite(root / "static.tflite")
     assert (root / "static.tflite").read_bytes() == (root / "shared.tflite").read_bytes()
+
+
+def test_signal_leaves_no_litter_where_unfinished_files_need_names(program, tmp_path):
+    """Without /proc, as on a network file system, an output is written under a temporary name."""
+    shutil.copy(program, tmp_path)
+    call(program, "convert", TESTDATA / "branch_in_loop/model", "-o", tmp_path / "m.tflite")
+    (tmp_path / "rows.csv").write_text("100000000,0,0,0\n")  # 400 million rounds of its loop.
+    (tmp_path / "out.npz").write_text("earlier")
+    before = set(tmp_path.iterdir())
+    run = ("/flatlite", "run", "m.tflite", "--input", "rows.csv", "-o", "out.npz")
+    with subprocess.Popen([*CHROOT, tmp_path, *run]) as process:
+        while process.poll() is None and set(tmp_path.iterdir()) == before:
+            time.sleep(0.01)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert set(tmp_path.iterdir()) == before
+    assert (tmp_path / "out.npz").read_text() == "earlier"
 
 
 @pytest.fixture(scope="module")

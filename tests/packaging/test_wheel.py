@@ -5,23 +5,32 @@ import sys
 import zipfile
 
 import pytest
-from tools import call, copy_examples, reusing_objects
+from tools import call, copy_examples
 
 PIP = ("-m", "pip", "--disable-pip-version-check")
 
 
 def new_environment(folder, requirement, **options):
-    call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/python", *PIP, "install", requirement, env=reusing_objects(), **options)
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    call(
+        sys.executable,
+        *PIP,
+        "--python",
+        folder / "bin/python",
+        "install",
+        "--no-compile",
+        requirement,
+        **options,
+    )
     return folder / "bin"
 
 
 @pytest.fixture(scope="module")
-def wheel(repository, tmp_path_factory):
+def wheel(repository, reusing_objects, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     call("git", "clone", repository, folder / "sources")
     command = (sys.executable, *PIP, "wheel", "--no-deps", "--wheel-dir", folder, ".")
-    call(*command, cwd=folder / "sources", env=reusing_objects())
+    call(*command, cwd=folder / "sources", env=reusing_objects)
     (file,) = folder.glob("flatlite-*-py3-none-linux_*.whl")
     return file
 
@@ -32,15 +41,16 @@ def from_wheel(wheel, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def from_git(repository, tmp_path_factory):
-    return new_environment(tmp_path_factory.mktemp("from_git"), f"git+{repository.as_uri()}")
+def from_git(repository, reusing_objects, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("from_git")
+    return new_environment(folder, f"git+{repository.as_uri()}", env=reusing_objects)
 
 
 @pytest.mark.parametrize("source", ["from_wheel", "from_git"])
 def test_example_converts_the_demo_to_int8(source, request, tmp_path):
     scripts = request.getfixturevalue(source)
-    installed = json.loads(call(scripts / "python", *PIP, "list", "--format=json"))
-    assert {each["name"] for each in installed} - {"pip", "setuptools"} == {"flatlite", "numpy"}
+    installed = scripts.parent.glob("lib/*/site-packages/*.dist-info")
+    assert {path.name.split("-")[0] for path in installed} == {"flatlite", "numpy"}
 
     script = copy_examples(tmp_path) / "python/quantize.py"
     printed = call(scripts / "python", "-W", "error", script, "out.tflite", cwd=tmp_path)

@@ -27,17 +27,6 @@ def call(*command, exit_code=0, env=None, **options):
     return done.stdout
 
 
-def reusing_objects():
-    """The environment in which another build of flatlite compiles nothing again."""
-    cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
-    (compiler,) = [line.split("=")[1] for line in cache if line.startswith("CMAKE_CXX_COMPILER:")]
-    return {
-        "CMAKE_CXX_COMPILER_LAUNCHER": Path(__file__).with_name("reuse_objects.sh"),
-        "CXX": compiler,
-        "REUSED_BUILD": BUILD,
-    }
-
-
 def copy_examples(folder):
     """Puts the examples and their model outside the checkout."""
     shutil.copytree(ROOT / "examples", folder / "examples", ignore=shutil.ignore_patterns("out"))

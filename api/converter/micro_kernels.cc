@@ -1,0 +1,97 @@
+#include "api/converter/micro_kernels.h"
+
+#include <set>
+#include <string>
+#include <utility>
+
+#include "graph/ops/layout.h"
+#include "graph/ops/neural.h"
+#include "graph/ops/reduction.h"
+#include "tflite/writer.h"
+
+namespace flatlite {
+namespace {
+
+constexpr uint64_t kMicroNodeBytes = 64;
+
+// A kernel's options and own record, as measured with 64-bit pointers and rounded up.
+uint64_t MicroRecordBytes(const Node& node) {
+  constexpr uint64_t kAnyOther = 128;
+  static const std::pair<uint64_t, std::set<std::string>> kMeasured[] = {
+      {8,
+       {"ARG_MAX", "ARG_MIN", "CAST", "MAXIMUM", "MINIMUM", "NEG", "PACK", "SLICE", "SPLIT",
+        "SPLIT_V", "TRANSPOSE", "UNPACK"}},
+      {16, {"LOGISTIC", "RELU6", "SELECT_V2", "TANH"}},
+      {40, {"DEQUANTIZE", "DIV", "GATHER", "LEAKY_RELU", "QUANTIZE", "RELU", "RESHAPE", "RSQRT"}},
+      {56, {"MUL"}},
+      {72, {"ADD", "AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "PAD", "PADV2", "SUB", "SUM"}},
+      {88, {"CONCATENATION", "SOFTMAX"}},
+      {112, {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"}},
+      {256, {"ELU"}}};
+  const std::string name = BuiltinName(node);
+  for (const auto& [bytes, names] : kMeasured) {
+    if (names.contains(name)) return bytes;
+  }
+  return kAnyOther;
+}
+
+uint64_t ElementsOf(const Value& value) { return value.shape().element_count().number_or(0); }
+
+// A multiplier and a shift for each channel, in float too.
+uint64_t MicroChannelBytes(const Node& node) {
+  if (node.op().traits().scale != Scale::kWeighted) return 0;
+  const Quantization* weights = node.input(1)->quantization().get();
+  if (node.op().Is<ops::FullyConnected>() && (weights == nullptr || !weights->per_channel())) {
+    return 0;
+  }
+  return 2 * MicroAligned(sizeof(int32_t) * node.output()->dim(-1).number_or(0));
+}
+
+// It keeps a transposed copy of each operand that is not laid out as it multiplies.
+uint64_t MicroTransposedBytes(const Node& node, const ops::BatchMatMul& op) {
+  constexpr uint64_t kCopyRecordBytes = 64;
+  return (op.transpose_a ? kCopyRecordBytes + MicroBytesOf(*node.input(0)) : 0) +
+         (op.transpose_b ? 0 : kCopyRecordBytes + MicroBytesOf(*node.input(1)));
+}
+
+std::vector<uint64_t> MicroScratchOf(const Node& node) {
+  if (node.outputs().empty()) return {};
+  const Value& result = *node.output();
+  const bool quantized = result.quantization() != nullptr;
+  if (const auto* reduce = node.As<ops::Reduce>()) {
+    std::vector<uint64_t> blocks{sizeof(int32_t) * node.input(0)->rank(),
+                                 sizeof(int32_t) * ElementsOf(*node.input(1))};
+    if (quantized && (reduce->kind == ops::Reduce::kSum || reduce->kind == ops::Reduce::kMean)) {
+      blocks.insert(blocks.begin(), sizeof(int32_t) * ElementsOf(result));
+    }
+    return blocks;
+  }
+  if (node.op().Is<ops::TransposeConv2D>() && quantized) {
+    return {(result.dtype() == DType::kI16 ? 8 : 4) * ElementsOf(result)};
+  }
+  if (node.op().Is<ops::MirrorPad>()) {
+    return {sizeof(int32_t) * result.rank(), sizeof(int32_t) * result.rank()};
+  }
+  return {};
+}
+
+}  // namespace
+
+uint64_t MicroBytesOf(const Value& value) {
+  if (value.dtype() == DType::kHandle) return kMicroAlignment;
+  return MicroAligned(ElementsOf(value) * SizeOf(value.dtype()));
+}
+
+MicroKernelMemory MicroKernelMemoryOf(const Node& node) {
+  uint64_t kept = kMicroNodeBytes + MicroRecordBytes(node) + MicroChannelBytes(node);
+  if (const auto* op = node.As<ops::BatchMatMul>()) kept += MicroTransposedBytes(node, *op);
+  if (node.op().Is<ops::Concat>() && node.output()->quantization() != nullptr) {
+    kept += 2 * MicroAligned(sizeof(float) * node.input_count());  // Each operand's quantization.
+  }
+  if (node.op().Is<ops::Softmax>() && node.input(0)->dtype() == DType::kI16) {
+    kept += 2 * MicroAligned(513 * sizeof(int16_t));  // Tables of exp(x) and of 1 / (1 + x).
+  }
+  return {kept, MicroScratchOf(node)};
+}
+
+}  // namespace flatlite
