@@ -86,10 +86,7 @@ void AddZeroBias(const Node& node, Patch& patch) {
       layer->weights()->uses().size() > 1) {
     return;
   }
-  Values inputs = node.inputs();
-  inputs.resize(layer->bias_index());
-  inputs.push_back(patch.Constant(Tensor::Zeros(DType::kF32, {layer->outputs})));
-  patch.Replace(patch.Emit(node.op(), std::move(inputs)));
+  patch.Replace(patch.Emit(node.op(), InputsWithZeroBias(*layer, patch)));
 }
 
 // The tanh form, which is within 0.0005 of the exact one.
@@ -122,6 +119,13 @@ void SpellClampForInt16(const Node& node, const ops::Clamp& op, Patch& patch) {
 }
 
 }  // namespace
+
+Values InputsWithZeroBias(const Layer& layer, Builder& builder) {
+  Values inputs = layer.node->inputs();
+  inputs.resize(layer.bias_index());
+  inputs.push_back(builder.Constant(Tensor::Zeros(DType::kF32, {layer.outputs})));
+  return inputs;
+}
 
 absl::Status SpellForIntegers(Model& model, DType activations) {
   std::vector<Rule> rules = {

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "absl/status/status.h"
+#include "graph/builder.h"
 #include "graph/model.h"
+#include "quantization/layer.h"
 
 namespace flatlite::quantization {
 
 // Runs before calibration, so that what is measured is what gets written. Also gives each layer a
 // bias that can be corrected.
 absl::Status SpellForIntegers(Model& model, DType activations);
+
+Values InputsWithZeroBias(const Layer& layer, Builder& builder);
 
 }  // namespace flatlite::quantization

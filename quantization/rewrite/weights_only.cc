@@ -13,6 +13,7 @@
 #include "graph/rewriter.h"
 #include "quantization/layer.h"
 #include "quantization/plan/weights.h"
+#include "quantization/rewrite/spelling.h"
 #include "quantization/rules.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
@@ -27,7 +28,7 @@ constexpr float kSmallestNormalHalf = 0x1p-14F;
 
 // One way of shrinking one constant, and the operands that take the result.
 struct Shrinking {
-  enum Form : uint8_t { kHalf, kPerChannel, kPerTensorRows, kSymmetric, kAsymmetric };
+  enum Form : uint8_t { kHalf, kHalfOfLayer, kPerChannel, kPerTensorRows, kSymmetric, kAsymmetric };
 
   Form form = kHalf;
   std::vector<std::pair<Node*, int>> readers;
@@ -35,11 +36,11 @@ struct Shrinking {
 };
 
 // Empty for numbers that float16 would lose, such as a mask or a tiny epsilon.
-std::optional<Tensor> ToHalf(const Tensor& real) {
+std::optional<Tensor> ToHalf(const Tensor& real, bool may_vanish) {
   const std::span<const float> numbers = real.values<float>();
   const float magnitude = RangeOf(numbers).WithZero().magnitude();
   const auto overflows = [](float x) { return std::isfinite(x) && std::abs(x) > kLargestHalf; };
-  if (magnitude > 0 && magnitude < kSmallestNormalHalf) return std::nullopt;
+  if (!may_vanish && magnitude > 0 && magnitude < kSmallestNormalHalf) return std::nullopt;
   if (magnitude > kLargestHalf && std::any_of(numbers.begin(), numbers.end(), overflows)) {
     return std::nullopt;
   }
@@ -49,9 +50,11 @@ std::optional<Tensor> ToHalf(const Tensor& real) {
 }
 
 std::optional<Tensor> Shrink(const Shrinking& shrinking) {
-  const Node& node = *shrinking.readers.front().first;
-  const Tensor real = node.input(shrinking.readers.front().second)->constant()->Materialized();
-  if (shrinking.form == Shrinking::kHalf) return ToHalf(real);
+  const auto [reader, index] = shrinking.readers.front();
+  const Node& node = *reader;
+  const Tensor real = node.input(index)->constant()->Materialized();
+  if (shrinking.form == Shrinking::kHalf) return ToHalf(real, false);
+  if (shrinking.form == Shrinking::kHalfOfLayer) return ToHalf(real, index != Layer::kWeightsIndex);
   const Range range = RangeOf(real);
   if (!(range.magnitude() <= kLargestMagnitude)) return std::nullopt;
   if (shrinking.form == Shrinking::kSymmetric) {
@@ -69,18 +72,47 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
 std::optional<Shrinking::Form> FormFor(const Node& node, int index,
                                        const QuantizeOptions& options) {
   const Value* input = node.input(index);
-  if (input == nullptr || input->dtype() != DType::kF32 || input->constant() == nullptr ||
-      input->constant()->size() <= 1) {
+  if (input == nullptr || input->dtype() != DType::kF32 || input->constant() == nullptr) {
     return std::nullopt;
   }
   const LayerRule::Action action = ActionFor(options.rules, node);
   if (action == LayerRule::kKeepFloat) return std::nullopt;
-  if (options.mode == QuantizeMode::kFloat16) return Shrinking::kHalf;
+  if (options.mode == QuantizeMode::kFloat16) {
+    const std::optional<Layer> layer = Layer::Of(node);
+    if (layer && index != layer->input_index()) return Shrinking::kHalfOfLayer;
+    return input->constant()->size() > 1 ? std::optional(Shrinking::kHalf) : std::nullopt;
+  }
   if (input->constant()->size() < kFewestInt8Weights) return std::nullopt;
   if (node.op().Is<ops::BatchMatMul>()) return Shrinking::kSymmetric;
   if (node.op().Is<ops::Gather>()) return Shrinking::kAsymmetric;
   if (index != Layer::kWeightsIndex || !Layer::Of(node)) return std::nullopt;
   return action == LayerRule::kPerTensor ? Shrinking::kPerTensorRows : Shrinking::kPerChannel;
+}
+
+// XNNPACK reads a layer's float16 constants without widening them, unless another operator reads
+// them too, and then takes the bias to be of the weights' type. So a layer has a Dequantize of its
+// own for both, or for neither.
+void DropHalfHalvedLayers(std::vector<Shrinking>& shrinkings) {
+  std::map<const Node*, int> halved;
+  for (const Shrinking& shrinking : shrinkings) {
+    if (shrinking.form != Shrinking::kHalfOfLayer || !shrinking.result) continue;
+    for (const auto& [node, index] : shrinking.readers) ++halved[node];
+  }
+  for (Shrinking& shrinking : shrinkings) {
+    if (shrinking.form != Shrinking::kHalfOfLayer) continue;
+    std::erase_if(shrinking.readers, [&](const auto& reader) {
+      return halved[reader.first] != (Layer::Of(*reader.first)->bias() != nullptr ? 2 : 1);
+    });
+  }
+}
+
+// The writer would give it one in float32.
+void GiveConvolutionABias(const Node& node, Patch& patch) {
+  const std::optional<Layer> layer = Layer::Of(node);
+  if (layer && layer->kind != Layer::kDense && layer->bias() == nullptr &&
+      node.output()->dtype() == DType::kF32) {
+    patch.Replace(patch.Emit(node.op(), InputsWithZeroBias(*layer, patch)));
+  }
 }
 
 // Puts each shrunk constant behind a Dequantize.
@@ -91,7 +123,8 @@ absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options)
     for (int i = 0; i < node->input_count(); ++i) {
       const std::optional<Shrinking::Form> form = FormFor(*node, i, options);
       if (!form) continue;
-      const bool by_columns = form != Shrinking::kHalf && node->op().Is<ops::DepthwiseConv2D>();
+      const bool by_columns =
+          form > Shrinking::kHalfOfLayer && node->op().Is<ops::DepthwiseConv2D>();
       const auto [entry, is_new] =
           positions.try_emplace({node->input(i)->id(), *form, by_columns}, shrinkings.size());
       if (is_new) shrinkings.push_back({*form});
@@ -102,9 +135,10 @@ absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options)
   ThreadPool(options.threads).ParallelFor(shrinkings.size(), [&](int64_t i, int) {
     shrinkings[i].result = Shrink(shrinkings[i]);
   });
+  DropHalfHalvedLayers(shrinkings);
   Builder builder(function);
   for (const Shrinking& shrinking : shrinkings) {
-    if (!shrinking.result) continue;
+    if (!shrinking.result || shrinking.readers.empty()) continue;
     Node* first = shrinking.readers.front().first;
     builder.InsertBefore(first);
     builder.SetOrigin(std::make_shared<const Origin>(Origin{.operation = "Dequantize"}));
@@ -138,6 +172,7 @@ void UseHybridKernel(const Node& node, Patch& patch) {
   const auto is_zero = [](int64_t zero_point) { return zero_point == 0; };
   if (!std::all_of(parameters.zero_points.begin(), parameters.zero_points.end(), is_zero)) return;
   Op op = node.op();
+  Values inputs = node.inputs();
   if (const auto* product = node.As<ops::BatchMatMul>()) {
     if (parameters.per_channel()) return;
     op = ops::BatchMatMul{product->transpose_a, product->transpose_b, true};
@@ -148,9 +183,13 @@ void UseHybridKernel(const Node& node, Patch& patch) {
     if (layer->kind == Layer::kDepthwise ? !parameters.per_channel() : layer->groups() > 1) return;
     if (const auto* dense = node.As<ops::FullyConnected>()) {
       op = ops::FullyConnected{dense->keep_dims, dense->activation, true};
+      // XNNPACK finds a scale for each row of the last axis, and is wrong if the layer reads
+      // others.
+      if (!dense->keep_dims && inputs[0]->dim(-1) != layer->depth) {
+        inputs[0] = patch.Reshape(inputs[0], Ints{-1, layer->depth});
+      }
     }
   }
-  Values inputs = node.inputs();
   inputs[Layer::kWeightsIndex] = weights;
   patch.Replace(patch.Emit(op, std::move(inputs)));
 }
@@ -162,6 +201,10 @@ absl::Status ShrinkWeights(Model& model, const QuantizeOptions& options) {
   if (options.mode == QuantizeMode::kDynamic)
     rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
   for (const auto& function : model.functions()) {
+    if (options.mode == QuantizeMode::kFloat16) {
+      const Rule rule{"give_convolution_a_bias", nullptr, GiveConvolutionABias};
+      FL_RETURN_IF_ERROR(Rewrite(*function, {&rule, 1}, nullptr).status());
+    }
     FL_RETURN_IF_ERROR(ShrinkConstants(*function, options));
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
   }

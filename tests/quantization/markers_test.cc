@@ -109,6 +109,27 @@ TEST(WeightsOnly, Float16LeavesNumbersThatItCannotHold) {
   }
 }
 
+TEST(WeightsOnly, Float16GivesALayersWeightsAndBiasOneType) {
+  const auto operators = [](std::string_view bias) {
+    return OperatorsOf(
+        QuantizeText(Cat("x = input f32[1,2,2,2]\nw = constant f32[1,1,1,2] random\n",
+                         "return conv2d(x, w", bias, ")"),
+                     {.mode = QuantizeMode::kFloat16})
+            .model);
+  };
+  EXPECT_EQ(operators(""), "dequantize dequantize conv2d");
+  EXPECT_EQ(operators(", [1e-9]"), "dequantize dequantize conv2d");
+  EXPECT_EQ(operators(", [1e9]"), "conv2d");
+}
+
+TEST(WeightsOnly, AHybridLayerGetsItsRowsAsTheLastAxis) {
+  const Quantized result = QuantizeText(
+      "x = input f32[n,8,8]\nw = constant f32[16,64] random\nreturn fully_connected(x, w)",
+      {.mode = QuantizeMode::kDynamic});
+  EXPECT_EQ(OperatorsOf(result.model), "reshape fully_connected");
+  EXPECT_GT(WorstSqnr(result), 42);
+}
+
 TEST(WeightsOnly, WeightsAreDequantizedAtRunTime) {
   const Quantized result = QuantizeText(kWeighty, {.mode = QuantizeMode::kWeights});
   EXPECT_EQ(OperatorsOf(result.model),
