@@ -30,7 +30,7 @@ Plane PartOfPlane(Plane plane, int64_t size, int64_t row, int64_t rows, int64_t 
 // Short rows fill no vector. Where one operand is the same in each, such as an offset for the three
 // colours of an image, many rows are taken as one.
 void CombineWidened(const PlaneFunction& combine, const Plane& plane, int64_t size) {
-  constexpr int64_t kShortRow = 16;
+  constexpr int64_t kShortRow = kWidestPanel;
   constexpr int64_t kJoined = 32;
   const bool repeats_a = plane.a.row_stride == 0;
   const Plane::Operand& repeated = repeats_a ? plane.a : plane.b;

@@ -46,6 +46,7 @@ SlideAxis TransposedAxis(const Window& window, int axis, const Call& call) {
 }  // namespace
 
 Kernel Prepare(const Routines& routines, const ops::Conv2D& op, Setup& setup) {
+  if (Kernel winograd = PrepareWinograd(routines, op, setup)) return winograd;
   const Tensor& x = setup.input(0);
   const Tensor& filter = setup.input(1);
   return PrepareWeighted(routines,

@@ -34,6 +34,9 @@ Kernel Prepare(const Routines&, const ops::Concat&, Setup&);
 Kernel Prepare(const Routines&, const ops::Pad&, Setup&);
 Kernel Prepare(const Routines&, const ops::Resize&, Setup&);
 
+// For the float32 convolutions with a 3x3 filter in which it saves time.
+Kernel PrepareWinograd(const Routines& routines, const ops::Conv2D& op, Setup& setup);
+
 // Whether the result and every operand are float32.
 bool AllFloat(const Call& call);
 // Whether it is int8 with one scale.

@@ -57,7 +57,8 @@ struct Product {
   std::span<const int64_t> run_offsets;
   int64_t run_length = 0;  // For integers, a multiple of the depth group.
 
-  const std::byte* panels = nullptr;  // See packing.h.
+  const std::byte* panels = nullptr;       // See packing.h.
+  const std::byte* next_panels = nullptr;  // To be fetched meanwhile, if not the same again.
   int64_t panel_bytes = 0;
   int64_t columns = 0;
   const void* bias = nullptr;  // Optional: int32 for an integer result, else float32.
@@ -186,6 +187,15 @@ struct Routines {
   void (*product_int8)(const Product&) = nullptr;
   void (*product_int32)(const Product&) = nullptr;
   void (*product_hybrid)(const Product&) = nullptr;
+
+  // See winograd.cc. Counts are at least half a panel, but for the output, which skips null pixels.
+  void (*winograd_filter)(const float* taps, int64_t count, float* terms,
+                          int64_t term_stride) = nullptr;
+  void (*winograd_input)(const std::array<const float*, 16>& pixels, int64_t channels, float* terms,
+                         int64_t term_stride) = nullptr;
+  void (*winograd_output)(const float* terms, int64_t term_stride, int64_t channels,
+                          const float* bias, Bounds bounds,
+                          const std::array<float*, 4>& pixels) = nullptr;
 
   void (*depthwise_float)(const DepthwiseRow&) = nullptr;
   void (*depthwise_int8)(const DepthwiseRow&) = nullptr;

@@ -99,8 +99,25 @@ void SlidingProduct::ChooseBands(int threads) {
   bands_ = CeilDiv(y.steps, band_rows_);
 
   constexpr int kTasksForBalance = 8;
-  if (shape_.images * bands_ < kTasksForBalance * threads) {
-    column_parts_ = std::min<int64_t>(threads, panels_per_group_ * shape_.groups);
+  if (threads > 1 && shape_.images * bands_ < kTasksForBalance * threads) ShareFewBands(threads);
+}
+
+// Makes the bands come out even among the threads, or else divides the columns.
+void SlidingProduct::ShareFewBands(int threads) {
+  const auto largest_share = [&](int64_t parts) { return 1.0 * CeilDiv(parts, threads) / parts; };
+  const int64_t steps = shape_.y.slides[0].steps;
+  const int64_t rows = CeilDiv(steps, RoundUp(bands_, threads));
+  const int64_t bands = CeilDiv(steps, rows);
+  const int64_t pixels = rows * shape_.x.slides[0].steps;
+  const int64_t panels = panels_per_group_ * shape_.groups;
+  // Rows suit the neighbouring layers' caches, but each band fetches all the weights.
+  const double handicap = pixels >= kFewestChunkPixels ? 0.95 : 1.0 + 4.0 / pixels;
+  const double row_share = largest_share(shape_.images * bands) * bands * rows / steps;
+  if (row_share * handicap < largest_share(panels)) {
+    band_rows_ = rows;
+    bands_ = bands;
+  } else {
+    column_parts_ = std::min<int64_t>(threads, panels);
   }
 }
 

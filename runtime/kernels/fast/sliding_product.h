@@ -57,10 +57,10 @@ struct ProductShape {
 struct ProductArithmetic {
   enum Kind : uint8_t { kFloat, kInt8, kInt32, kHybrid };
 
-  Kind kind = kFloat;  // kInt32 gives the sums of int8 operands as they are.
-  Bounds bounds;                 // Of a float32 result.
-  int32_t input_zero_point = 0;  // Unless it is float32.
-  Requantizer requantizer;  // For an int8 result.
+  Kind kind = kFloat;                // kInt32 gives the sums of int8 operands as they are.
+  Bounds bounds;                     // Of a float32 result.
+  int32_t input_zero_point = 0;      // Unless it is float32.
+  Requantizer requantizer;           // For an int8 result.
   std::vector<float> weight_scales;  // For each column of a hybrid product.
 };
 
@@ -103,6 +103,7 @@ class SlidingProduct {
   };
 
   void ChooseBands(int threads);
+  void ShareFewBands(int threads);
   void AddPhase(const Slide& y, const Slide& x);
   void Stage(const Phase& phase, const std::byte* image, int64_t first_row, int64_t rows,
              int32_t padding, std::byte* staged) const;

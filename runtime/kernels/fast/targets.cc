@@ -29,6 +29,7 @@
 #include "runtime/kernels/fast/simd/resize-inl.h"
 #include "runtime/kernels/fast/simd/transpose-inl.h"
 #include "runtime/kernels/fast/simd/unary-inl.h"
+#include "runtime/kernels/fast/simd/winograd-inl.h"
 
 namespace flatlite::fast::HWY_NAMESPACE {
 
@@ -46,6 +47,9 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .product_int8 = IntegerProduct<Dot, int8_t>,
       .product_int32 = IntegerProduct<Dot, int32_t>,
       .product_hybrid = ProductHybrid<Dot>,
+      .winograd_filter = WinogradFilter,
+      .winograd_input = WinogradInput,
+      .winograd_output = WinogradOutput,
       .depthwise_float = DepthwiseFloat,
       .depthwise_int8 = DepthwiseInt8,
       .dequantize = DequantizeInt8,

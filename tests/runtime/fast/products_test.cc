@@ -95,6 +95,18 @@ TEST_P(FastProducts, ConvolutionInManyBands) {
   ExpectLikeReference(Layer(ops::Conv2D{}, {1, 9, 9, 48}, {72, 3, 3, 16}, 0));
 }
 
+// Large enough for Winograd's way in float32, with tiles that reach past each edge.
+TEST_P(FastProducts, ThreeByThreeOfManyChannels) {
+  const Window same{.padding = Padding::kSame};
+  const auto expect = [&](Trial trial) {
+    trial.varying = {0};
+    ExpectLikeReference(trial);
+  };
+  expect(Layer(ops::Conv2D{same, Activation::kRelu}, {1, 12, 12, 16}, {16, 3, 3, 16}, 0));
+  expect(Layer(ops::Conv2D{same}, {3, 13, 17, 21}, {19, 3, 3, 21}, 0));
+  expect(Layer(ops::Conv2D{}, {1, 7, 29, 17}, {99, 3, 3, 17}, 0));
+}
+
 TEST_P(FastProducts, Depthwise) {
   if (GetParam() == Numbers::kInt16) {
     return ExpectDeclined(Layer(ops::DepthwiseConv2D{}, {1, 4, 4, 8}, {1, 3, 3, 8}, 3));

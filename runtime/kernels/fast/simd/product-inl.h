@@ -30,7 +30,8 @@ HWY_INLINE PanelPass StartPass(const Product& product, int64_t column, int group
   const std::byte* panel = product.panels + column / kPanel * product.panel_bytes;
   const int64_t tiles = (product.rows + kProductTileRows - 1) / kProductTileRows;
   const bool last = column + kPanel >= product.columns;
-  return {product, column, panel, last ? product.panels : panel + product.panel_bytes,
+  const std::byte* next = product.next_panels != nullptr ? product.next_panels : product.panels;
+  return {product, column, panel, last ? next : panel + product.panel_bytes,
           static_cast<int64_t>(kPanel * group * sizeof(Weight)) / tiles};
 }
 

@@ -14,31 +14,26 @@
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::fast::HWY_NAMESPACE {
 
-// Folds kCount vectors of channels over a patch. A Folder has a Start(), Next(so_far, pointer) and
-// Finish(so_far, channel, count), and works on kStep channels.
+// Folds kCount vectors of channels over a patch. A Folder has a Start(), Next(so_far, pointer,
+// count) and Finish(so_far, channel, count), and works on kStep channels.
 template <int kCount, class T, class Folder>
 HWY_INLINE void FoldChannels(const Patch& patch, int64_t channel, const Folder& folder) {
+  const int64_t count = kCount == 1 ? patch.channels : Folder::kStep;
   decltype(folder.Start()) folded[kCount];
   FL_UNROLL
   for (int i = 0; i < kCount; ++i) folded[i] = folder.Start();
   for (int64_t row = 0; row < patch.rows; ++row) {
     const T* pixel = static_cast<const T*>(patch.first) + row * patch.row_stride + channel;
     for (int64_t column = 0; column < patch.columns; ++column, pixel += patch.channels) {
-      if (kCount == 1 && patch.channels < Folder::kStep) {
-        T few[Folder::kStep] = {};
-        CopyFew<sizeof(few)>(pixel, patch.channels * sizeof(T), few);
-        folded[0] = folder.Next(folded[0], few);
-        continue;
-      }
       FL_UNROLL
-      for (int i = 0; i < kCount; ++i)
-        folded[i] = folder.Next(folded[i], pixel + i * Folder::kStep);
+      for (int i = 0; i < kCount; ++i) {
+        folded[i] = folder.Next(folded[i], pixel + i * Folder::kStep, count);
+      }
     }
   }
   FL_UNROLL
   for (int i = 0; i < kCount; ++i) {
-    folder.Finish(folded[i], channel + i * Folder::kStep,
-                  kCount == 1 ? patch.channels : Folder::kStep);
+    folder.Finish(folded[i], channel + i * Folder::kStep, count);
   }
 }
 
@@ -77,8 +72,8 @@ struct FloatFolder {
   float* to;
 
   HWY_INLINE FloatVec Start() const { return Splat(kFoldStart<kFold>); }
-  HWY_INLINE FloatVec Next(FloatVec so_far, const float* x) const {
-    return Folded<kFold>(so_far, hn::LoadU(kF32, x));
+  HWY_INLINE FloatVec Next(FloatVec so_far, const float* x, int64_t count) const {
+    return Folded<kFold>(so_far, LoadUpTo(kF32, x, count));
   }
   HWY_INLINE void Finish(FloatVec folded, int64_t channel, int64_t count) const {
     if (kFold == Fold::kSum) folded = hn::Div(folded, Splat(divisor));
@@ -105,8 +100,8 @@ struct Int8MaxFolder {
   int8_t* to;
 
   HWY_INLINE PanelBytes Start() const { return hn::Set(kPanelI8, static_cast<int8_t>(clamp.lo)); }
-  HWY_INLINE PanelBytes Next(PanelBytes so_far, const int8_t* x) const {
-    return hn::Max(so_far, hn::LoadU(kPanelI8, x));
+  HWY_INLINE PanelBytes Next(PanelBytes so_far, const int8_t* x, int64_t count) const {
+    return hn::Max(so_far, LoadUpTo(kPanelI8, x, count));
   }
   HWY_INLINE void Finish(PanelBytes folded, int64_t channel, int64_t count) const {
     StoreUpTo(hn::Min(folded, hn::Set(kPanelI8, static_cast<int8_t>(clamp.hi))), kPanelI8,
@@ -123,8 +118,8 @@ struct Int8SumFolder {
   int32_t* to;
 
   HWY_INLINE IntVec Start() const { return hn::Zero(kI32); }
-  HWY_INLINE IntVec Next(IntVec so_far, const int8_t* x) const {
-    return hn::Add(so_far, LoadWidened(x));
+  HWY_INLINE IntVec Next(IntVec so_far, const int8_t* x, int64_t count) const {
+    return hn::Add(so_far, hn::PromoteTo(kI32, LoadUpTo(hn::Rebind<int8_t, IntTag>(), x, count)));
   }
   HWY_INLINE void Finish(IntVec folded, int64_t channel, int64_t count) const {
     StoreUpTo(folded, kI32, to + channel, count);

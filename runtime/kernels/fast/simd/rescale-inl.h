@@ -93,14 +93,20 @@ HWY_INLINE Narrowing MakeNarrowing(const OutputStage& stage) {
 // Rounds two vectors of halves, adds the zero point and clamps.
 HWY_INLINE PanelBytes NarrowHalves(IntVec first, IntVec second, const Narrowing& narrowing) {
   const ShortVec halves = hn::ReorderDemote2To(kI16, first, second);
-  PanelBytes bytes =
-      hn::DemoteTo(kPanelI8, hn::ShiftRight<1>(hn::SaturatedAdd(halves, narrowing.offset)));
+  const ShortVec levels = hn::ShiftRight<1>(hn::SaturatedAdd(halves, narrowing.offset));
 #if HWY_MAX_BYTES > 16
-  // x86 narrows each 128 bits by themselves, so fours of `first` and `second` now alternate.
-  const hn::Repartition<int32_t, PanelByteTag> fours;
-  constexpr int32_t kOrders[2][8] = {{0, 2, 1, 3}, {0, 2, 4, 6, 1, 3, 5, 7}};
-  const auto order = hn::SetTableIndices(fours, kOrders[kLanes / 16]);
-  bytes = hn::BitCast(kPanelI8, hn::TableLookupLanes(hn::BitCast(fours, bytes), order));
+  // x86 narrows each 128 bits by themselves, which scatters fours of `first` and `second`.
+#if HWY_MAX_BYTES == 64
+  const IntVec fours{_mm512_packs_epi16(levels.raw, levels.raw)};
+  constexpr int32_t kOrder[kLanes] = {0, 4, 8, 12, 1, 5, 9, 13};
+#else
+  const IntVec fours{_mm256_packs_epi16(levels.raw, levels.raw)};
+  constexpr int32_t kOrder[kLanes] = {0, 4, 1, 5};
+#endif
+  const IntVec ordered = hn::TableLookupLanes(fours, hn::SetTableIndices(kI32, kOrder));
+  const PanelBytes bytes = hn::LowerHalf(kPanelI8, hn::BitCast(kI8, ordered));
+#else
+  const PanelBytes bytes = hn::DemoteTo(kPanelI8, levels);
 #endif
   return hn::Min(hn::Max(bytes, narrowing.lo), narrowing.hi);
 }
