@@ -23,7 +23,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance arm fuzz sanitize testdata lint format peers linters clean
+.PHONY: all configure demo test conformance arm compare fuzz sanitize testdata lint format peers linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -45,6 +45,9 @@ conformance: all peers
 
 arm: configure
 	tests/arm/check.sh
+
+compare: all peers
+	$(PEERS)/bin/python benchmarks/compare.py --flatlite $(BUILD)/flatlite --work $(BUILD)/compare
 
 fuzz: configure
 	scripts/fuzz $(SECONDS)

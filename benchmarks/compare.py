@@ -20,8 +20,9 @@ from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-NETWORKS = ["MobileNetV2", "MobileNetV3Small", "EfficientNetB0", "ResNet50"]
+NETWORKS = ["MobileNetV2", "MobileNetV3Small", "ResNet50"]
 MODES = {"float32": "none", "int8": "int8"}
+TIMING_SECONDS = 0.3  # Of each turn in a round of latency.
 PEERS = ["tensorflow-cpu", "ai-edge-litert"]
 
 
@@ -49,9 +50,7 @@ def run(*command: object) -> Finished:
             sys.exit(f"{messages.read()}\nfailed: {' '.join(words)}")
         output.seek(0)
         bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-        return Finished(
-            seconds, usage.ru_maxrss * bytes_per_unit / 2**20, output.read()
-        )
+        return Finished(seconds, usage.ru_maxrss * bytes_per_unit / 2**20, output.read())
 
 
 def peer(*step: object) -> Finished:
@@ -85,18 +84,8 @@ class Case:
 def conversion_row(case: Case, options: argparse.Namespace) -> list[str]:
     samples = [case.samples] if case.mode == "int8" else []
     theirs = peer("convert", case.saved_model, case.file("tensorflow"), *samples)
-    command = [
-        options.flatlite,
-        "convert",
-        case.saved_model,
-        "-o",
-        case.file("flatlite"),
-    ]
-    command += [
-        "--quantize",
-        MODES[case.mode],
-        *(f"--calibration={file}" for file in samples),
-    ]
+    command = [options.flatlite, "convert", case.saved_model, "-o", case.file("flatlite")]
+    command += ["--quantize", MODES[case.mode], *(f"--calibration={file}" for file in samples)]
     ours = [run(*command) for _ in range(options.rounds)]
     seconds = statistics.median(each.seconds for each in ours)
     mebibytes = max(each.mebibytes for each in ours)
@@ -111,36 +100,27 @@ def conversion_row(case: Case, options: argparse.Namespace) -> list[str]:
 
 
 def latency_row(case: Case, options: argparse.Namespace) -> list[str]:
-    def in_litert(converter: str, threads: int) -> float:
-        return reported_seconds(
-            peer("latency", case.file(converter), case.samples, threads)
-        )
+    def in_litert(converter: str, threads: int, runs: int) -> float:
+        return reported_seconds(peer("latency", case.file(converter), case.samples, threads, runs))
 
-    def in_flatlite(threads: int) -> float:
-        command = [
-            options.flatlite,
-            "bench",
-            case.file("flatlite"),
-            "--input",
-            case.samples,
-        ]
-        report = json.loads(run(*command, "--threads", threads, "--json").output)
-        return float(report["median_seconds"])
+    def in_flatlite(threads: int, runs: int) -> float:
+        command = [options.flatlite, "bench", case.file("flatlite"), "--input", case.samples]
+        report = json.loads(run(*command, "--threads", threads, "--runs", runs, "--json").output)
+        return float(report["result"]["median_seconds"])
 
+    runs = max(5, round(TIMING_SECONDS / in_litert("tensorflow", 1, 2)))
     # The rivals take turns, so that a busy spell does not fall on one of them alone.
     rounds = [
         [
-            in_litert("tensorflow", 1),
-            in_litert("flatlite", 1),
-            in_flatlite(1),
-            in_litert("flatlite", options.threads),
-            in_flatlite(options.threads),
+            in_litert("tensorflow", 1, runs),
+            in_litert("flatlite", 1, runs),
+            in_flatlite(1, runs),
+            in_litert("flatlite", options.threads, runs),
+            in_flatlite(options.threads, runs),
         ]
         for _ in range(options.rounds)
     ]
-    their_file, litert, ours, litert_shared, ours_shared = map(
-        min, zip(*rounds, strict=True)
-    )
+    their_file, litert, ours, litert_shared, ours_shared = map(min, zip(*rounds, strict=True))
     return [
         f"{their_file * 1e3:.2f} ms",
         f"{litert * 1e3:.2f} ms",
@@ -168,11 +148,7 @@ def print_table(
 def describe_machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    names = [
-        line.partition(":")[2].strip()
-        for line in lines
-        if line.startswith("model name")
-    ]
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     try:
         versions = ", ".join(f"{name} {metadata.version(name)}" for name in PEERS)
     except metadata.PackageNotFoundError:
@@ -193,7 +169,7 @@ def parse_options() -> argparse.Namespace:
         default=list(MODES),
         help="what to convert to",
     )
-    add("--samples", type=int, default=128, help="images to calibrate on")
+    add("--samples", type=int, default=64, help="images to calibrate on")
     add(
         "--rounds",
         type=int,
@@ -201,9 +177,7 @@ def parse_options() -> argparse.Namespace:
         help="how often to repeat the short measurements",
     )
     add("--threads", type=int, default=2, help="for the speed-up over one thread")
-    add(
-        "--flatlite", type=Path, default=ROOT / "build" / "flatlite", help="the program"
-    )
+    add("--flatlite", type=Path, default=ROOT / "build" / "flatlite", help="the program")
     add(
         "--work",
         type=Path,
@@ -229,9 +203,7 @@ def main() -> None:
     for case in cases:
         if not (case.saved_model / "saved_model.pb").exists():
             case.folder.mkdir(parents=True, exist_ok=True)
-            peer(
-                "export", case.network, case.saved_model, case.samples, options.samples
-            )
+            peer("export", case.network, case.saved_model, case.samples, options.samples)
 
     print_table(
         f"Conversion, with {options.samples} samples for int8. TensorFlow's time omits its import.",

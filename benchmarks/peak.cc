@@ -8,12 +8,17 @@
 #include <cstring>
 #include <vector>
 
-// Arrays of vectors need a size that is known while compiling.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include "runtime/kernels/fast/routines.h"
+#include "runtime/kernels/fast/simd/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "benchmarks/peak.cc"
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
+
+#if HWY_TARGET & FL_SIMD_TARGETS
+#include "runtime/kernels/fast/simd/dot-inl.h"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::benchmarks::HWY_NAMESPACE {
@@ -39,32 +44,36 @@ double MultiplyFloats() {
   return 2.0 * kRounds * kChains * hn::Lanes(tag);
 }
 
-double MultiplyShorts() {
-#if HWY_TARGET == HWY_SCALAR
-  return 0;
+#if !(HWY_TARGET & FL_SIMD_TARGETS)
+double MultiplyBytes(bool /*in_fours*/) { return 0; }
 #else
-  const hn::ScalableTag<int32_t> tag;
-  const hn::ScalableTag<int16_t> shorts;
-  hn::Vec<decltype(tag)> sums[kChains];
-  hn::Vec<decltype(tag)> rests[kChains];
+namespace simd = fast::HWY_NAMESPACE;
+
+template <class Dot>
+double MultiplyGroups() {
+  simd::IntVec sums[kChains];
+  simd::IntVec rests[kChains];
 #pragma GCC unroll 12
-  for (int i = 0; i < kChains; ++i) sums[i] = rests[i] = hn::Set(tag, i + 1);
-  const auto factor = hn::Set(shorts, 3);
+  for (int i = 0; i < kChains; ++i) sums[i] = rests[i] = hn::Set(simd::kI32, i + 1);
+  const auto weights = hn::Set(hn::ScalableTag<typename Dot::Staged>(), 3);
   for (int round = 0; round < kRounds; ++round) {
     // Each product is of a changing number, so that it cannot be moved out of the loop.
 #pragma GCC unroll 12
-    for (int i = 0; i < kChains; ++i) {
-      sums[i] = hn::ReorderWidenMulAccumulate(tag, hn::BitCast(shorts, sums[i]), factor, sums[i],
-                                              rests[i]);
-    }
+    for (int i = 0; i < kChains; ++i) Dot::Multiply(sums[i], weights, sums[i], rests[i]);
   }
 #pragma GCC unroll 12
-  for (int i = 0; i < kChains; ++i) {
-    benchmark::DoNotOptimize(hn::GetLane(hn::RearrangeToOddPlusEven(sums[i], rests[i])));
-  }
-  return 2.0 * kRounds * kChains * hn::Lanes(shorts);
-#endif
+  for (int i = 0; i < kChains; ++i)
+    benchmark::DoNotOptimize(hn::GetLane(Dot::Total(sums[i], rests[i])));
+  return 2.0 * kRounds * kChains * simd::kLanes * Dot::kGroup;
 }
+
+double MultiplyBytes([[maybe_unused]] bool in_fours) {
+#if FL_HAVE_QUAD_DOT
+  if (in_fours) return MultiplyGroups<simd::QuadDot>();
+#endif
+  return MultiplyGroups<simd::PairDot>();
+}
+#endif
 
 }  // namespace flatlite::benchmarks::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -74,7 +83,7 @@ namespace flatlite::benchmarks {
 namespace {
 
 HWY_EXPORT(MultiplyFloats);
-HWY_EXPORT(MultiplyShorts);
+HWY_EXPORT(MultiplyBytes);
 
 // The best of many short tries, since whatever else runs can only slow one down.
 template <class Work>
@@ -92,10 +101,12 @@ double BestRate(Work work) {
 }  // namespace
 
 Peak MeasurePeak() {
+  const auto routines = fast::AvailableRoutines();
+  const bool in_fours = !routines.empty() && routines[0]->depth_group == 4;
   const std::vector<char> from(128 << 10, 1);
   std::vector<char> to(from.size());
   return {BestRate([] { return HWY_DYNAMIC_DISPATCH(MultiplyFloats)(); }),
-          BestRate([] { return HWY_DYNAMIC_DISPATCH(MultiplyShorts)(); }), BestRate([&] {
+          BestRate([&] { return HWY_DYNAMIC_DISPATCH(MultiplyBytes)(in_fours); }), BestRate([&] {
             std::memcpy(to.data(), from.data(), from.size());
             benchmark::DoNotOptimize(to.data());
             return 2.0 * from.size();

@@ -29,9 +29,7 @@ def export(network: str, saved_model: str, samples: str, sample_count: str) -> N
     for weight in model.weights:
         value = weight.numpy()
         if np.ptp(value) == 0:
-            weight.assign(
-                value + rng.uniform(0.02, 0.3, value.shape).astype(value.dtype)
-            )
+            weight.assign(value + rng.uniform(0.02, 0.3, value.shape).astype(value.dtype))
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0
@@ -52,15 +50,13 @@ def convert(saved_model: str, output: str, samples: str | None = None) -> None:
     if samples is not None:
         images = np.load(samples, mmap_mode="r")
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.representative_dataset = lambda: (
-            [np.array(image[None])] for image in images
-        )
+        converter.representative_dataset = lambda: ([np.array(image[None])] for image in images)
     Path(output).write_bytes(converter.convert())
     print(time.perf_counter() - start)
 
 
-def latency(file: str, samples: str, threads: str) -> None:
-    """Gives LiteRT's median time for the first sample, over about a second."""
+def latency(file: str, samples: str, threads: str, runs: str) -> None:
+    """Gives LiteRT's median time for the first sample, after one run to warm up."""
     from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(model_path=file, num_threads=int(threads))
@@ -68,7 +64,7 @@ def latency(file: str, samples: str, threads: str) -> None:
     image = np.array(np.load(samples, mmap_mode="r")[:1])
     index = interpreter.get_input_details()[0]["index"]
     times: list[float] = []
-    while len(times) < 6 or sum(times) < 1:
+    for _ in range(1 + int(runs)):
         interpreter.set_tensor(index, image)
         start = time.perf_counter()
         interpreter.invoke()

@@ -3,6 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 project(flatlite_arm LANGUAGES CXX)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
 cmake_path(SET flatlite_SOURCE_DIR NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 include("${flatlite_SOURCE_DIR}/cmake/Targets.cmake")
 find_package(absl REQUIRED)
@@ -18,8 +20,10 @@ add_executable(fast_kernels_test ${sources})
 flatlite_set_options(fast_kernels_test)
 target_link_libraries(fast_kernels_test PRIVATE flatlite_runtime GTest::gtest_main)
 
-# Only the kernels are optimized, since only they are under test and the rest compiles slowly.
-target_compile_options(flatlite_runtime PRIVATE -O2)
+# The inner loops are optimized as in a release, and the rest only as far as the emulator needs.
+target_compile_options(flatlite_runtime PRIVATE -Og)
+set_source_files_properties("${flatlite_SOURCE_DIR}/runtime/kernels/fast/targets.cc"
+  TARGET_DIRECTORY flatlite_runtime PROPERTIES COMPILE_OPTIONS -O2)
 
 enable_testing()
 add_test(NAME fast_kernels COMMAND fast_kernels_test)

@@ -1,15 +1,7 @@
 // Compiles simd/ once for each instruction set, and finds those that the processor has.
 // Highway's own dispatch would need its library; its headers do not.
 
-// Highway 1.2, which brought this header, has a NEON target that needs no AES.
-#if __has_include("hwy/abort.h")
-#define FL_SIMD_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON_WITHOUT_AES)
-#else
-#define FL_SIMD_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON)
-#endif
-#define HWY_DISABLED_TARGETS (~(FL_SIMD_TARGETS | HWY_EMU128 | HWY_SCALAR))
-#define HWY_DISABLE_PCLMUL_AES
-#define HWY_DISABLE_F16C
+#include "runtime/kernels/fast/simd/targets.h"
 
 #include <vector>
 

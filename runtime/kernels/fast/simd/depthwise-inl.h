@@ -13,60 +13,60 @@
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::fast::HWY_NAMESPACE {
 
-using DepthwiseSums = FloatVec[kDepthwiseTilePixels][2];
-
+template <int kVectors>
 HWY_INLINE void SumTaps(const DepthwiseRow& row, int64_t pixel, int64_t channel,
-                        const FloatVec (&start)[2], DepthwiseSums& sums) {
+                        const FloatVec (&start)[2],
+                        FloatVec (&sums)[kDepthwiseTilePixels][kVectors]) {
   FL_UNROLL
-  for (int p = 0; p < kDepthwiseTilePixels; ++p) {
-    sums[p][0] = start[0];
-    sums[p][1] = start[1];
-  }
+  for (int i = 0; i < kDepthwiseTilePixels * kVectors; ++i)
+    sums[i / kVectors][i % kVectors] = start[i % kVectors];
   const float* weights = row.weights + channel / kPanel * row.panel_step;
   const int64_t step = row.pixel_step;
   const int64_t offset = pixel * step + channel;
   for (const float* tap : row.taps) {
-    const FloatVec first = hn::Load(kF32, weights);
-    const FloatVec second = hn::Load(kF32, weights + kLanes);
+    FloatVec w[kVectors];
+    FL_UNROLL
+    for (int v = 0; v < kVectors; ++v) w[v] = hn::Load(kF32, weights + v * kLanes);
     weights += kPanel;
     FL_UNROLL
     for (int p = 0; p < kDepthwiseTilePixels; ++p) {
-      const float* x = tap + offset + p * step;
-      sums[p][0] = hn::MulAdd(hn::LoadU(kF32, x), first, sums[p][0]);
-      sums[p][1] = hn::MulAdd(hn::LoadU(kF32, x + kLanes), second, sums[p][1]);
+      FL_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        sums[p][v] =
+            hn::MulAdd(hn::LoadU(kF32, tap + offset + p * step + v * kLanes), w[v], sums[p][v]);
+      }
     }
   }
 }
 
-inline void DepthwiseFloat(const DepthwiseRow& row) {
+// Computes kVectors vectors of channels, the last of which may not be whole.
+template <int kVectors>
+HWY_INLINE void DepthwiseFloatTile(const DepthwiseRow& row, int64_t pixel, int64_t channel) {
   const int64_t channels = row.channels;
-  HWY_ALIGN float tile[kDepthwiseTilePixels * kPanel];
-  for (int64_t pixel = 0; pixel < row.pixels; pixel += kDepthwiseTilePixels) {
-    const int64_t pixels = std::min<int64_t>(kDepthwiseTilePixels, row.pixels - pixel);
-    for (int64_t channel = 0; channel < channels; channel += kPanel) {
-      FloatVec bias[2];
-      LoadPanel(kF32, static_cast<const float*>(row.bias), channel, channels, bias);
-      DepthwiseSums sums;
-      SumTaps(row, pixel, channel, bias, sums);
+  FloatVec bias[2];
+  LoadPanel(kF32, static_cast<const float*>(row.bias), channel, channels, bias);
+  FloatVec sums[kDepthwiseTilePixels][kVectors];
+  SumTaps(row, pixel, channel, bias, sums);
 
-      float* output = static_cast<float*>(row.output) + pixel * channels + channel;
-      const int64_t count = channels - channel;
-      const bool whole = pixels == kDepthwiseTilePixels && count >= kPanel;
-      float* to = whole ? output : tile;
-      const int64_t stride = whole ? channels : kPanel;
-      const Bounds bounds = row.bounds;
-      FL_UNROLL
-      for (int p = 0; p < kDepthwiseTilePixels; ++p) {
-        hn::StoreU(Bounded(sums[p][0], bounds), kF32, to + p * stride);
-        hn::StoreU(Bounded(sums[p][1], bounds), kF32, to + p * stride + kLanes);
-      }
-      for (int64_t p = 0; !whole && p < pixels; ++p) {
-        for (int lane = 0; lane < kPanel && lane < count; lane += kLanes) {
-          StoreUpTo(hn::Load(kF32, tile + p * kPanel + lane), kF32, output + p * channels + lane,
-                    count - lane);
-        }
-      }
-    }
+  constexpr int kLast = (kVectors - 1) * kLanes;
+  const Bounds bounds = row.bounds;
+  const int64_t pixels = row.pixels - pixel;
+  float* output = static_cast<float*>(row.output) + pixel * channels + channel;
+  FL_UNROLL
+  for (int p = 0; p < kDepthwiseTilePixels; ++p) {
+    if (p >= pixels) continue;
+    float* to = output + p * channels;
+    if constexpr (kVectors == 2) hn::StoreU(Bounded(sums[p][0], bounds), kF32, to);
+    StoreUpTo(Bounded(sums[p][kVectors - 1], bounds), kF32, to + kLast, channels - channel - kLast);
+  }
+}
+
+inline void DepthwiseFloat(const DepthwiseRow& row) {
+  for (int64_t pixel = 0; pixel < row.pixels; pixel += kDepthwiseTilePixels) {
+    int64_t channel = 0;
+    for (; row.channels - channel > kLanes; channel += kPanel)
+      DepthwiseFloatTile<2>(row, pixel, channel);
+    if (channel < row.channels) DepthwiseFloatTile<1>(row, pixel, channel);
   }
 }
 
@@ -80,7 +80,7 @@ inline void DepthwiseInt8(const DepthwiseRow& row) {
   for (int64_t pixel = 0; pixel < row.pixels; pixel += kDepthwiseTilePixels) {
     const int64_t pixels = std::min<int64_t>(kDepthwiseTilePixels, row.pixels - pixel);
     for (int64_t channel = 0; channel < channels; channel += kPanel) {
-      DepthwiseSums sums;
+      FloatVec sums[kDepthwiseTilePixels][2];
       SumTaps(row, pixel, channel, {origin, origin}, sums);
       IntVec terms[2];
       LoadPanel(kI32, static_cast<const int32_t*>(row.bias), channel, channels, terms);
@@ -137,29 +137,35 @@ inline void StageQuads(const std::array<const int8_t*, 4>& four_rows, int64_t co
   }
 }
 
-template <class Rescaler>
+template <int kVectors, class Rescaler>
 HWY_INLINE void DepthwiseQuadPanel(const DepthwiseQuadRow& row, int64_t channel,
                                    const Rescaler& rescaler) {
   const std::byte* panel = row.panels + channel / kPanel * row.panel_bytes;
   const int64_t channels = row.channels;
+  const int64_t count = channels - channel;
   const int64_t step = row.pixel_step;
   IntVec starts[2];
   StartSums<QuadDot>(panel, row.bias, channel, channels, row.input_zero_point, starts);
   for (int64_t pixel = 0; pixel < row.pixels; pixel += kDepthwiseTilePixels) {
-    IntVec sums[kDepthwiseTilePixels][2];
+    IntVec sums[kDepthwiseTilePixels][kVectors];
     IntVec rest = hn::Zero(kI32);
     FL_UNROLL
-    for (int i = 0; i < 2 * kDepthwiseTilePixels; ++i) sums[i / 2][i % 2] = starts[i % 2];
+    for (int i = 0; i < kDepthwiseTilePixels * kVectors; ++i)
+      sums[i / kVectors][i % kVectors] = starts[i % kVectors];
     const int8_t* weights = PanelWeights(panel);
     for (const int32_t* tap : row.taps) {
-      const QuadDot::Vec first = QuadDot::LoadWeights(weights);
-      const QuadDot::Vec second = QuadDot::LoadWeights(weights + kLanes * QuadDot::kGroup);
+      QuadDot::Vec w[kVectors];
+      FL_UNROLL
+      for (int v = 0; v < kVectors; ++v)
+        w[v] = QuadDot::LoadWeights(weights + v * kLanes * QuadDot::kGroup);
       weights += kPanel * QuadDot::kGroup;
       const int32_t* x = tap + pixel * step + channel;
       FL_UNROLL
       for (int p = 0; p < kDepthwiseTilePixels; ++p) {
-        QuadDot::Multiply(hn::LoadU(kI32, x + p * step), first, sums[p][0], rest);
-        QuadDot::Multiply(hn::LoadU(kI32, x + p * step + kLanes), second, sums[p][1], rest);
+        FL_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          QuadDot::Multiply(hn::LoadU(kI32, x + p * step + v * kLanes), w[v], sums[p][v], rest);
+        }
       }
     }
     int8_t* output = row.output + pixel * channels + channel;
@@ -167,8 +173,10 @@ HWY_INLINE void DepthwiseQuadPanel(const DepthwiseQuadRow& row, int64_t channel,
     FL_UNROLL
     for (int p = 0; p < kDepthwiseTilePixels; ++p) {
       if (p >= pixels) continue;
-      StoreUpTo(rescaler.Row(sums[p][0], sums[p][1]), kPanelI8, output + p * channels,
-                channels - channel);
+      const IntVec first = sums[p][0];
+      const IntVec last = sums[p][kVectors - 1];
+      StoreUpTo(kVectors == 2 ? rescaler.Row(first, last) : rescaler.TwoRows(first, last), kPanelI8,
+                output + p * channels, count);
     }
   }
 }
@@ -176,7 +184,8 @@ HWY_INLINE void DepthwiseQuadPanel(const DepthwiseQuadRow& row, int64_t channel,
 inline void DepthwiseQuads(const DepthwiseQuadRow& row) {
   for (int64_t channel = 0; channel < row.channels; channel += kPanel) {
     WithRescaler(row.requantization, channel, [&](const auto& rescaler) FL_INLINE_LAMBDA {
-      DepthwiseQuadPanel(row, channel, rescaler);
+      if (row.channels - channel > kLanes) return DepthwiseQuadPanel<2>(row, channel, rescaler);
+      DepthwiseQuadPanel<1>(row, channel, rescaler);
     });
   }
 }
