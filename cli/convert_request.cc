@@ -20,11 +20,12 @@ Setter SetReal(std::optional<double>& field) {
   return [&field](const std::string& text) { field = ParseReal(text); };
 }
 
-Option IoTypeOption(ElementType& type) {
+template <class Field>
+Option IoTypeOption(std::string name, std::string help, Field& type) {
   static constexpr std::string_view kWords = "float32|int8|uint8|int16";
   static constexpr ElementType kTypes[] = {ElementType::kFloat32, ElementType::kInt8,
                                            ElementType::kUInt8, ElementType::kInt16};
-  return {"--io-type", std::string(kWords), "The type of inputs and outputs (default: float32)",
+  return {std::move(name), std::string(kWords), std::move(help),
           [&type](const std::string& text) { type = kTypes[ParseChoice(text, kWords)]; }};
 }
 
@@ -55,7 +56,10 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
             }},
            {"--max-samples", "N", "Use at most this many samples; 0 is all (default: 512)",
             SetInteger(options.max_samples, 0)},
-           IoTypeOption(options.io_type),
+           IoTypeOption("--io-type", "The type of inputs and outputs (default: float32)",
+                        options.io_type),
+           IoTypeOption("--input-type", "Of the inputs alone", options.input_type),
+           IoTypeOption("--output-type", "Of the outputs alone", options.output_type),
            ChoiceOption("--effort", "normal|max", "max is more accurate, and may take minutes",
                         options.effort),
            {"--integer-only", "", "Fail if any arithmetic would stay in float",

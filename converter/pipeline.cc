@@ -94,7 +94,7 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Pipeli
                                            OutputFile* output, Monitor& monitor,
                                            ImportRefusal* refusal) {
   QuantizeOptions quantizing = options.quantizing;
-  quantizing.allow_hybrid &= options.target != Target::kMicro;
+  quantizing.for_micro = options.target == Target::kMicro;
   FL_RETURN_IF_ERROR(CheckQuantizeOptions(quantizing));
 
   FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, LoadOptionsOf(options), monitor, refusal));
@@ -130,7 +130,7 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Pipeli
   FL_ASSIGN_OR_RETURN(result.file, WriteTflite(model, sink, options.writing));
   if (options.verify && output != nullptr) {
     // The samples are for float inputs.
-    if (quantizing.io_type != DType::kF32) samples.clear();
+    if (quantizing.input_type.value_or(quantizing.io_type) != DType::kF32) samples.clear();
     FL_RETURN_IF_ERROR(VerifyFile(model, *output, samples, quantizing.threads, monitor));
   }
   return result;

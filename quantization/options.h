@@ -46,7 +46,7 @@ struct QuantizeOptions {
   Effort effort = Effort::kNormal;
   std::optional<double> min_sqnr;            // In dB, for every float output.
   bool integer_only = false;                 // Float arithmetic is an error.
-  bool allow_hybrid = true;                  // Whether the target has float-by-int8 kernels.
+  bool for_micro = false;                    // Whether to keep to TFLite Micro's kernels.
   bool for_xnnpack = true;                   // Whether to avoid the int8 operators that it lacks.
   std::vector<LayerRule> rules;              // The last that matches a layer wins.
   int64_t max_samples = kDefaultMaxSamples;  // Of each signature. Zero is all of them.

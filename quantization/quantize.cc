@@ -8,6 +8,7 @@
 #include "graph/rewriter.h"
 #include "quantization/assessment.h"
 #include "quantization/measure/calibration.h"
+#include "quantization/micro.h"
 #include "quantization/plan/bounds.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
@@ -131,8 +132,10 @@ absl::Status CheckQuantizeOptions(const QuantizeOptions& options) {
   if (options.mode == QuantizeMode::kNone && !options.rules.empty()) {
     return WrongUsage("--keep-float and --per-tensor need --quantize");
   }
-  if (options.mode == QuantizeMode::kDynamic && !options.allow_hybrid) {
-    return WrongUsage("the target has no kernels for --quantize dynamic; use --quantize int8");
+  if (options.for_micro && !calibrated && options.mode != QuantizeMode::kNone) {
+    return WrongUsage(
+        "TFLite Micro has no kernels that compute in float from narrow weights; use --quantize "
+        "int8");
   }
   if (options.max_samples < 0) return WrongUsage("the number of samples cannot be negative");
   return absl::OkStatus();
@@ -153,6 +156,7 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions&
       .inputs = options.input_type.value_or(options.io_type),
       .outputs = options.output_type.value_or(options.io_type),
       .integer_only = options.integer_only,
+      .for_micro = options.for_micro,
       .rules = options.rules,
       .carried = &carried,
       .threads = options.threads > 0 ? options.threads : AvailableThreads()};
@@ -167,6 +171,7 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions&
   } else if (marked) {
     FL_RETURN_IF_ERROR(q::QuantizeByMarkers(model, policy, !calibrated, report));
   }
+  if (options.for_micro) FL_RETURN_IF_ERROR(q::RescaleAheadOfRelu6(model));
   if (shrinks) FL_RETURN_IF_ERROR(q::ShrinkWeights(model, options));
   if (options.integer_only && !report.in_float.empty()) return q::RefuseFloat(report.in_float);
   q::CountComposites(model, report);

@@ -19,10 +19,12 @@ uint64_t MicroRecordBytes(const Node& node) {
   constexpr uint64_t kAnyOther = 128;
   static const std::pair<uint64_t, std::set<std::string>> kMeasured[] = {
       {8,
-       {"ARG_MAX", "ARG_MIN", "CAST", "MAXIMUM", "MINIMUM", "NEG", "PACK", "SLICE", "SPLIT",
-        "SPLIT_V", "TRANSPOSE", "UNPACK"}},
-      {16, {"LOGISTIC", "RELU6", "SELECT_V2", "TANH"}},
-      {40, {"DEQUANTIZE", "DIV", "GATHER", "LEAKY_RELU", "QUANTIZE", "RELU", "RESHAPE", "RSQRT"}},
+       {"ARG_MAX", "ARG_MIN", "CAST", "MAXIMUM", "MINIMUM", "NEG", "PACK", "READ_VARIABLE", "SLICE",
+        "SPLIT", "SPLIT_V", "TRANSPOSE", "UNPACK"}},
+      {16, {"ASSIGN_VARIABLE", "LOGISTIC", "RELU6", "SELECT_V2", "TANH"}},
+      {40,
+       {"CALL_ONCE", "DEQUANTIZE", "DIV", "GATHER", "LEAKY_RELU", "QUANTIZE", "RELU", "RESHAPE",
+        "RSQRT", "VAR_HANDLE"}},
       {56, {"MUL"}},
       {72, {"ADD", "AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "PAD", "PADV2", "SUB", "SUM"}},
       {88, {"CONCATENATION", "SOFTMAX"}},
@@ -85,9 +87,6 @@ uint64_t MicroBytesOf(const Value& value) {
 MicroKernelMemory MicroKernelMemoryOf(const Node& node) {
   uint64_t kept = kMicroNodeBytes + MicroRecordBytes(node) + MicroChannelBytes(node);
   if (const auto* op = node.As<ops::BatchMatMul>()) kept += MicroTransposedBytes(node, *op);
-  if (node.op().Is<ops::Concat>() && node.output()->quantization() != nullptr) {
-    kept += 2 * MicroAligned(sizeof(float) * node.input_count());  // Each operand's quantization.
-  }
   if (node.op().Is<ops::Softmax>() && node.input(0)->dtype() == DType::kI16) {
     kept += 2 * MicroAligned(513 * sizeof(int16_t));  // Tables of exp(x) and of 1 / (1 + x).
   }

@@ -24,6 +24,8 @@ QuantizeOptions ToQuantizeOptions(const ConvertOptions& options) {
   QuantizeOptions result;
   result.mode = static_cast<QuantizeMode>(options.quantize);
   result.io_type = ToDType(options.io_type);
+  if (options.input_type) result.input_type = ToDType(*options.input_type);
+  if (options.output_type) result.output_type = ToDType(*options.output_type);
   result.effort = static_cast<Effort>(options.effort);
   result.min_sqnr = options.min_sqnr;
   result.integer_only = options.integer_only;

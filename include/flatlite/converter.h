@@ -60,6 +60,8 @@ struct ConvertOptions {
   std::optional<int64_t> max_samples;  // 512 if empty. Zero is all of them.
   ImageSettings images;
   ElementType io_type = ElementType::kFloat32;
+  std::optional<ElementType> input_type;  // Each replaces io_type on its side.
+  std::optional<ElementType> output_type;
   Effort effort = Effort::kNormal;
   bool integer_only = false;
   std::vector<Rule> rules;  // The last that matches a layer wins.

@@ -48,6 +48,8 @@ class ConvertOptions(_SharedOptions, SelectionOptions, total=False):
 
     quantize: QuantizeMode
     io_type: IoType
+    input_type: IoType
+    output_type: IoType
     effort: Literal["normal", "max"]
     integer_only: bool
     keep_float: str | Iterable[str]

@@ -93,14 +93,17 @@ class TFLiteConverter:
 
     def _options(self) -> ConvertOptions:
         for name, value in vars(self).items():
-            if name not in self._own_attributes and not (name in _ALWAYS and value is _ALWAYS[name]):
+            if name not in self._own_attributes and not (
+                name in _ALWAYS and value is _ALWAYS[name]
+            ):
                 warn(f"{name} = {value!r} has no effect in flatlite")
 
         has_samples = self.representative_dataset is not None
         options = quantization_options(self.optimizations, self.target_spec, has_samples)
-        options["io_type"] = io_type("inference_input_type", self.inference_input_type)
-        if io_type("inference_output_type", self.inference_output_type) != options["io_type"]:
-            raise UsageError("inference_input_type and inference_output_type must be the same")
+        if (fed := io_type("inference_input_type", self.inference_input_type)) != "float32":
+            options["input_type"] = fed
+        if (read := io_type("inference_output_type", self.inference_output_type)) != "float32":
+            options["output_type"] = read
         if self._experimental_disable_per_channel:
             options["per_tensor"] = "*"
         return {**options, **self._selection, **self.flatlite_options}

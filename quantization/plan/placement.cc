@@ -6,6 +6,7 @@
 #include "graph/ops/elementwise.h"
 #include "graph/ops/shaping.h"
 #include "quantization/layer.h"
+#include "quantization/micro.h"
 #include "quantization/plan/kernels.h"
 #include "quantization/rules.h"
 #include "support/text.h"
@@ -102,6 +103,9 @@ class Placer {
   std::string Obstacle(const Node& node) const {
     const Scale scale = IntegerScale(node, policy_.activations);
     if (scale == Scale::kNone) return Cat("it has no ", NumpyName(policy_.activations), " kernel");
+    if (policy_.for_micro && !HasMicroKernel(node, policy_.activations, statistics_)) {
+      return Cat("TFLite Micro has no ", NumpyName(policy_.activations), " kernel for it");
+    }
     if (ActionFor(policy_.rules, node) == LayerRule::kKeepFloat) return "a rule keeps it in float";
     if (policy_.too_sensitive && policy_.too_sensitive(node)) return "--min-sqnr needs it in float";
     if (policy_.only_carried && WouldRoundConstant(node)) return "its constants are not quantized";

@@ -35,6 +35,7 @@ struct Policy {
   DType inputs = DType::kF32;  // Of the signatures.
   DType outputs = DType::kF32;
   bool integer_only = false;
+  bool for_micro = false;
   bool only_carried = false;  // Rounds no constant that did not arrive rounded.
   std::span<const LayerRule> rules;
   const CarriedConstants* carried = nullptr;

@@ -1,20 +1,27 @@
 """Files for --target micro run in TFLite Micro's interpreter, in the arena that flatlite reports."""
 
+import json
+import subprocess
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 from harness import (
     TESTDATA,
     assert_close,
     export_function,
     lowest_sqnr,
     random_samples,
+    run_litert,
     run_tensorflow,
 )
+from tensorflow.core.protobuf import saved_model_pb2
 from tflite_micro import runtime as micro
 
 layers = keras.layers
+SWEEP = TESTDATA / "operations"
 
 
 def export_layers(folder, shape, apply):
@@ -73,6 +80,27 @@ def decoder(folder):
         rows = layers.Reshape((64, 16))(x)
         mixed = layers.Dot(axes=1)([rows, layers.Dense(12)(rows)])
         return layers.GlobalAveragePooling1D()(mixed)
+
+    return export_layers(folder, (4, 4, 3), apply)
+
+
+def mixed_layers(folder):
+    """Operators whose integer kernels are missing there, or are not LiteRT's."""
+
+    def apply(x):
+        x = layers.PReLU("glorot_uniform")(layers.Conv2D(6, 3, padding="same")(x))
+        x = layers.UpSampling2D(interpolation="bilinear")(layers.Activation("hard_silu")(x))
+        x = layers.LayerNormalization()(layers.Reshape((8, 48))(x))
+        x = layers.MultiHeadAttention(2, 8)(x, x)
+        first, second = keras.ops.unstack(keras.ops.reshape(x, (-1, 2, 192)), axis=1)
+        parts = [
+            keras.ops.relu6(first * 9),
+            keras.ops.exp(second),
+            first * 9,
+            keras.ops.gelu(first),
+        ]
+        x = keras.ops.take(keras.ops.stack(parts, axis=1), np.arange(191, 0, -3), axis=2)
+        return layers.UnitNormalization()(x + keras.ops.max(x, axis=2, keepdims=True) / 8)
 
     return export_layers(folder, (4, 4, 3), apply)
 
@@ -148,6 +176,57 @@ def test_integers(make, mode, exported, flatlite):
     result = convert(flatlite, folder, *flags)
     assert lowest_sqnr(run_micro(result, samples), expected) > 25
     assert_arena_is_tight(result)
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16x8"])
+def test_only_kernels_that_it_has_are_used(mode, exported, flatlite):
+    folder, samples, expected = exported(mixed_layers)
+    result = convert(flatlite, folder, "--quantize", mode, "--calibration", flatlite.save(samples))
+    assert "EXP" in [layer["op"].upper() for layer in result["in_float"]]
+    actual = run_micro(result, samples)
+    assert lowest_sqnr(actual, run_litert(result["output"], samples)) > 25
+    assert lowest_sqnr(actual, expected) > 20
+
+
+def recorded_calls(flatlite):
+    """Yields each case of the sweep of TensorFlow's operations, with its inputs and outputs."""
+    graph = saved_model_pb2.SavedModel.FromString((SWEEP / "saved_model.pb").read_bytes())
+    signatures = graph.meta_graphs[0].signature_def
+    names = sorted(name for name in signatures if f"recorded/{name}" in signatures)
+    file = flatlite.convert(SWEEP, *(f"--signature=recorded/{name}" for name in names))
+    interpreter = Interpreter(model_path=str(file))
+    for name in names:
+        call = interpreter.get_signature_runner(f"recorded/{name}")()
+        if all(np.asarray(value).dtype.kind not in "OS" for value in call.values()):
+            yield name, *({k: np.asarray(v) for k, v in call.items() if k[0] == c} for c in "xy")
+
+
+def convert_unless_refused(flatlite, *flags):
+    command = [flatlite.program, "convert", SWEEP, "-o", flatlite.path(".tflite"), *flags]
+    done = subprocess.run([*command, "--target=micro", "--json"], capture_output=True, check=False)
+    assert done.returncode in (0, 3), done.stderr
+    return json.loads(done.stdout)["result"]
+
+
+def test_each_operation_is_refused_or_runs(flatlite):
+    """In integers it shows only that the kernels exist and fit: many cases amplify any rounding."""
+    faults, converted = [], 0
+    for name, inputs, outputs in recorded_calls(flatlite):
+        flags = [f"--input-shape={key}={list(x.shape)}" for key, x in inputs.items() if x.ndim]
+        flags += ["--signature", name]
+        if not (result := convert_unless_refused(flatlite, *flags)):
+            continue
+        converted += 1
+        try:
+            assert_close(run_micro(result, [inputs]), [outputs])
+            if all(np.isfinite(x).all() for x in inputs.values()):
+                flags += ["--calibration", flatlite.save([inputs])]
+                for mode in ("int8", "int16x8"):
+                    run_micro(convert(flatlite, SWEEP, *flags, "--quantize", mode), [inputs])
+        except (AssertionError, RuntimeError) as fault:
+            faults.append(f"{name}: {fault}")
+    assert not faults, "\n".join(faults)
+    assert converted >= 55
 
 
 def test_state_as_inputs_and_outputs(exported, flatlite):

@@ -4,7 +4,6 @@ Each recipe sets what TensorFlow's guide does, with TensorFlow's own enums, dtyp
 """
 
 import sys
-from collections import Counter
 
 import keras
 import numpy as np
@@ -69,6 +68,11 @@ def integer_only_unsigned(converter):
     integer_only(converter, tf.uint8)
 
 
+def bytes_in_and_floats_out(converter):
+    float_fallback(converter)
+    converter.inference_input_type = tf.uint8
+
+
 def int16x8(converter):
     float_fallback(converter)
     converter.target_spec.supported_ops = [OPS_16X8]
@@ -102,8 +106,8 @@ def types_in(content):
     interpreter = Interpreter(model_content=content)
     tensors = {tensor["index"]: tensor for tensor in interpreter.get_tensor_details()}
     operators = interpreter._get_ops_details()
-    computed = Counter(index for op in operators for index in op["outputs"])
-    stored = [tensor for index, tensor in tensors.items() if not computed[index]]
+    computed = {index for op in operators for index in op["outputs"]}
+    stored = [tensor for index, tensor in tensors.items() if index not in computed]
     convolution = next(op for op in operators if op["op_name"] == "CONV_2D")
     return (
         interpreter.get_input_details()[0]["dtype"],
@@ -121,6 +125,7 @@ def types_in(content):
         (float_fallback, (np.float32, np.int8, np.int8), 25),
         (integer_only, (np.int8, np.int8, np.int8), 25),
         (integer_only_unsigned, (np.uint8, np.int8, np.int8), 25),
+        (bytes_in_and_floats_out, (np.uint8, np.int8, np.int8), 25),
         (int16x8, (np.float32, np.int8, np.int16), 30),
         (int16x8_with_fallback, (np.float32, np.int8, np.int16), 30),
     ],

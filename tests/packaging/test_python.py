@@ -148,8 +148,7 @@ def test_setting_without_effect_is_a_warning(attributes, words):
     [
         (dict(supported_ops=[OpsSet.TFLITE_BUILTINS_INT8]), "needs a representative_dataset"),
         (dict(supported_types=[np.float64]), "but not float64"),
-        (dict(inference_input_type=np.int8), "must be the same"),
-        (dict(inference_input_type=np.int8, inference_output_type=np.int8), "io-type"),
+        (dict(inference_input_type=np.int8), "needs --quantize int8"),
         (dict(optimizations=Optimize.DEFAULT), "is a list"),
     ],
 )

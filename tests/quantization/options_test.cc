@@ -107,7 +107,7 @@ TEST(Options, ThatContradictOneAnotherAreRefused) {
   expect_refusal({.mode = QuantizeMode::kInt8, .min_sqnr = NAN}, "must be a number");
   expect_refusal({.integer_only = true}, "--integer-only needs");
   expect_refusal({.rules = {{"a"}}}, "need --quantize");
-  expect_refusal({.mode = QuantizeMode::kDynamic, .allow_hybrid = false}, "no kernels");
+  expect_refusal({.mode = QuantizeMode::kDynamic, .for_micro = true}, "no kernels");
 }
 
 TEST(MinSqnr, KeepsOnlyTheSensitiveLayersInFloat) {
