@@ -123,7 +123,7 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Pipeli
   }
 
   FL_ASSIGN_OR_RETURN(result.quantization, Quantize(model, quantizing, samples, monitor));
-  FL_RETURN_IF_ERROR(stages.After("quantize", absl::OkStatus()));
+  FL_RETURN_IF_ERROR(stages.After("quantize", AvoidControlFlowQuirks(model)));
 
   DiscardingSink nowhere;
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;

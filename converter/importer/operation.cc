@@ -30,6 +30,7 @@ const std::vector<Family>& Families() {
       {"Random numbers", RandomOperations()},
       {"Branches and loops", ControlOperations()},
       {"Tensor lists and arrays", ListOperations()},
+      {"Stacks", StackOperations()},
       {"Variables and tables", StateOperations()},
       {"Quantization", QuantizationOperations()},
       {"XLA", XlaOperations()},

@@ -74,6 +74,7 @@ Operations XlaOperations();
 // And those in flow/.
 Operations ControlOperations();
 Operations ListOperations();
+Operations StackOperations();
 Operations StateOperations();
 
 }  // namespace flatlite::importer

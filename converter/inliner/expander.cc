@@ -210,6 +210,7 @@ absl::StatusOr<Wires> Expander::ExpandNode(const BodyNode& node, const Wires& in
   const SourceEdge first = out.Emit(node.op, UseAll(inputs, out), node.attributes);
   out.last().output_count = node.output_count;
   out.last().has_effects = node.output_count == 0 || WritesReference(node.op) ||
+                           node.op == "StackPushV2" || node.op == "StackPopV2" ||
                            (takes_handle && treatment != Treatment::kReadsTable);
   return OutputsOf(first, node.output_count);
 }

@@ -32,6 +32,16 @@ struct DraftPlace {
   SourceEdge edge;
 };
 
+// The original had no cycle, so one now means that a conditional needs its own result.
+absl::StatusOr<Body> ScheduleDraft(const Body& draft, const Boundary& boundary) {
+  absl::StatusOr<Body> scheduled = Schedule(draft, boundary);
+  if (scheduled.ok()) return scheduled;
+  return Unsupported(
+      "TensorFlow 1 control flow that goes back into a branch, as a gradient does, "
+      "cannot be rebuilt (",
+      MessageOf(scheduled.status()), ")");
+}
+
 class Structurer {
  public:
   Structurer(const Body& body, FlowContexts contexts)
@@ -67,7 +77,7 @@ class Structurer {
     Body& top = DraftOf(kTopConstruct).body;
     top.name = body_.name;
     top.composite = body_.composite;
-    return Schedule(top, boundary);
+    return ScheduleDraft(top, boundary);
   }
 
  private:
@@ -257,7 +267,7 @@ class Structurer {
     draft.body.name = node.name;
     for (Boundary& boundary : draft.regions) {
       boundary.feeds = draft.parameters;
-      FL_ASSIGN_OR_RETURN(Body region, Schedule(draft.body, boundary));
+      FL_ASSIGN_OR_RETURN(Body region, ScheduleDraft(draft.body, boundary));
       node.regions.push_back(std::make_shared<const Body>(std::move(region)));
     }
     return absl::OkStatus();

@@ -46,12 +46,20 @@ SourceEdge EmitGather(const SourceEdge& value, const SourceEdge& indices, int64_
                   ShareAttributes({{"batch_dims", {.ints = {batch_dims}}}}));
 }
 
-// Turns (value, rows, updates that may be one scalar) into the operands of a general scatter.
+SourceEdge EmitShape(const SourceEdge& value, Emitter& out) {
+  return out.Emit("Shape", {value},
+                  ShareAttributes({{"out_type", {.types = {{DType::kI32, "int32"}}}}}));
+}
+
+// The updates for some rows of a value may be one scalar.
+SourceEdge EmitSpread(const SourceEdge& value, const SourceEdge& rows, const SourceEdge& updates,
+                      Emitter& out) {
+  return out.Emit("BroadcastTo", {updates, EmitShape(EmitGather(value, rows, 0, out), out)});
+}
+
+// Turns (value, rows, updates) into the operands of a general scatter.
 void SpreadRows(std::vector<SourceEdge>& operands, Emitter& out) {
-  const SourceEdge shape =
-      out.Emit("Shape", {EmitGather(operands[0], operands[1], 0, out)},
-               ShareAttributes({{"out_type", {.types = {{DType::kI32, "int32"}}}}}));
-  operands[2] = out.Emit("BroadcastTo", {operands[2], shape});
+  operands[2] = EmitSpread(operands[0], operands[1], operands[2], out);
   operands[1] = out.Emit("ExpandDims", {operands[1], out.Constant(Tensor::Scalar<int32_t>(-1))});
 }
 
@@ -74,6 +82,16 @@ std::optional<Wires> LowerVariableUse(const BodyNode& node, const Wires& inputs,
     const SourceEdge value = out.Read(variable);
     return Wires{
         {EmitGather(value, out.Use(inputs[1]), IntOf(*node.attributes, "batch_dims"), out)}};
+  }
+  if ((name == "ScatterMul" || name == "ScatterDiv") && inputs.size() == 3) {
+    const SourceEdge value = out.Read(variable);
+    const SourceEdge rows = out.Use(inputs[1]);
+    const SourceEdge count =
+        EmitGather(EmitShape(value, out), out.Constant(Tensor::Scalar(0)), 0, out);
+    const SourceEdge factors = out.Emit(
+        "UnsortedSegmentProd", {EmitSpread(value, rows, out.Use(inputs[2]), out), rows, count});
+    out.Assign(variable, out.Emit(name == "ScatterMul" ? "Mul" : "Div", {value, factors}));
+    return after_assigning;
   }
   for (const VariableUse& use : kVariableUses) {
     if (use.op != name || use.input_count != inputs.size()) continue;

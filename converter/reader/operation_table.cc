@@ -118,8 +118,8 @@ ImageProjectiveTransformV3 fill_mode='CONSTANT'
 InTopK T=int32
 InTopKV2 T=int32
 InitializeTable []
-InitializeTableFromTextFile [] vocab_size=-1 delimiter='        ' offset=0
-InitializeTableFromTextFileV2 [] vocab_size=-1 delimiter='      ' offset=0
+InitializeTableFromTextFile [] vocab_size=-1 delimiter=tab offset=0
+InitializeTableFromTextFileV2 [] vocab_size=-1 delimiter=tab offset=0
 InitializeTableV2 []
 InvertPermutation T=int32
 LRN depth_radius=5 bias=1.0 alpha=1.0 beta=0.5 T=float

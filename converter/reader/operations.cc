@@ -23,13 +23,15 @@ T NumberIn(std::string_view text) {
   return number;
 }
 
-// Commas separate values: 'text', ? for a shape of unknown rank, a type's name, or a number.
+// Commas separate values: 'text', tab, ? for a shape of unknown rank, a type's name, or a number.
 SourceAttribute ParseDefault(std::string_view values) {
   SourceAttribute attribute;
   while (!values.empty()) {
     const std::string_view value = TakeUntil(values, ',');
     if (value.starts_with('\'')) {
       attribute.strings.emplace_back(value.substr(1, value.size() - 2));
+    } else if (value == "tab") {
+      attribute.strings.emplace_back("\t");
     } else if (value == "?") {
       attribute.shapes.push_back(Shape::Unranked());
     } else if (value == "true" || value == "false") {

@@ -1,4 +1,4 @@
-// The passes over branches, loops and variables. They run between Simplify and Legalize.
+// The passes over branches, loops and variables.
 #pragma once
 
 #include <cstdint>
@@ -24,5 +24,9 @@ absl::Status OptimizeControlFlow(Model& model, Unrolling unrolling, Monitor& mon
 // "state_out_NAME" of those that write it. If any starts from other values than zeros, the new
 // signature "initial_state" gives them all. Runs before OptimizeControlFlow.
 absl::Status TurnStateIntoIo(Model& model);
+
+// Adds the copies that LiteRT's kernels for branches, loops and variables need to be right. Runs
+// last, since any other pass would remove them.
+absl::Status AvoidControlFlowQuirks(Model& model);
 
 }  // namespace flatlite

@@ -6,8 +6,10 @@
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
+#include "graph/ops/shaping.h"
 #include "passes/matching.h"
 #include "passes/reshaping.h"
+#include "passes/weighted.h"
 #include "support/limits.h"
 #include "support/status.h"
 
@@ -20,7 +22,7 @@ void OverwriteWhole(const Node& node, const ops::DynamicUpdateSlice& /*op*/, Pat
 }
 
 // Writes to every row of a buffer, one after another, are those rows joined.
-void JoinWrittenRows(const Node& node, const ops::DynamicUpdateSlice& /*op*/, Patch& patch) {
+void JoinWrittenRows(const Node& node, const ops::DynamicUpdateSlice& op, Patch& patch) {
   const Node* user = SoleUser(node.output());
   if (user != nullptr && user->As<ops::DynamicUpdateSlice>() && user->input(0) == node.output()) {
     return;
@@ -30,11 +32,11 @@ void JoinWrittenRows(const Node& node, const ops::DynamicUpdateSlice& /*op*/, Pa
   Dims row = node.output()->shape().dims();
   row[0] = 1;
   std::map<int64_t, Value*> rows;
-  for (const Node* write = &node; write != nullptr && std::ssize(rows) < count;
-       write = SoleUseProducer<ops::DynamicUpdateSlice>(write->input(0)).node) {
-    const std::optional<Ints> start = write->input(2)->Numbers();
-    if (!start || write->input(1)->shape() != Shape(row)) return;
-    rows.emplace(std::clamp<int64_t>(start->front(), 0, count - 1), write->input(1));
+  for (Match<ops::DynamicUpdateSlice> write{&node, &op}; write && std::ssize(rows) < count;
+       write = SoleUseProducer<ops::DynamicUpdateSlice>(write.input(0))) {
+    const std::optional<Ints> start = write.input(2)->Numbers();
+    if (!start || write.input(1)->shape() != Shape(row)) return;
+    rows.emplace(std::clamp<int64_t>(start->front(), 0, count - 1), write.input(1));
   }
   if (std::ssize(rows) < count) return;
 
@@ -53,6 +55,33 @@ void DropRepeatedTest(const Node& node, const ops::Binary& op, Patch& patch) {
   if (op.kind == ops::Binary::kLogicalAnd && node.input(0) == node.input(1)) {
     patch.Replace(node.input(0));
   }
+}
+
+// (row + product) + bias, as in an LSTM, where the recurrent product can add the bias itself.
+void BiasRecurrentProduct(const Node& node, const ops::Binary& /*op*/, Patch& patch) {
+  const WithConstant shift = ShiftOf(node.output());
+  const Node* sum = shift && HasOneUse(shift.x) ? BinaryOf(shift.x, ops::Binary::kAdd) : nullptr;
+  if (sum == nullptr || shift.constant->rank() != 1) return;
+  for (const int side : {1, 0}) {
+    std::optional<Weighted> product = Weighted::LinearProducer(sum->input(side));
+    if (!product || product->bias != nullptr || shift.constant->dim(0) != product->channels()) {
+      continue;
+    }
+    product->bias = shift.constant;
+    patch.SetOrigin(Covering(*node.origin(), *product->node->origin()));
+    Value* biased = product->Emit(patch);
+    patch.SetOrigin(node.origin());
+    return patch.Replace(patch.Add(sum->input(1 - side), biased));
+  }
+}
+
+// Keras runs a whole step before a masked loop, only to learn the shape of its zeros.
+void FillZerosByShape(const Node& node, const ops::Unary& op, Patch& patch) {
+  if (op.kind != ops::Unary::kZerosLike || !IsFloat32(node.input(0)) || !HasOneUse(node.input(0)) ||
+      node.input(0)->producer() == nullptr) {
+    return;
+  }
+  patch.Replace(patch.Emit(ops::Fill{}, {patch.ShapeOf(node.input(0)), patch.Scalar(0)}));
 }
 
 std::optional<int64_t> GatheredRow(const Node& node) {
@@ -74,6 +103,8 @@ std::span<const Rule> RowRules() {
       PlainRule<OverwriteWhole>("overwrite_whole"),
       PlainRule<JoinWrittenRows>("join_written_rows"),
       PlainRule<DropRepeatedTest>("drop_repeated_test"),
+      PlainRule<BiasRecurrentProduct>("bias_recurrent_product"),
+      PlainRule<FillZerosByShape>("fill_zeros_by_shape"),
   };
   return kRules;
 }

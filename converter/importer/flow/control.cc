@@ -104,7 +104,8 @@ Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results
   if (!RequireUnblocked(site, results[1])) return {};
   if (results[0].size() != results[1].size()) return site.Reject("its branches differ in results");
   for (size_t i = 0; i < results[0].size(); ++i) {
-    for (const int side : {0, 1}) {
+    // Getting rows may make the second uneven, so the first catches up again.
+    for (const int side : {0, 1, 0}) {
       CatchUpWith(results[1 - side][i], results[side][i], callees[side].builder(),
                   callees[side].function().inputs());
     }
@@ -170,7 +171,7 @@ class LoopImporter {
       const Values parts = PartsOf(state_[i]);
       is_fixed_.push_back(PassesOn(body, i) && std::all_of(parts.begin(), parts.end(),
                                                            [](Value* x) { return x->constant(); }));
-      shapes_.push_back(ShapeOfState(state_[i]));
+      shapes_.push_back(ShapesOfParts(state_[i]));
     }
   }
 
@@ -179,11 +180,10 @@ class LoopImporter {
     constexpr int kMostRetries = 10'000;
     while (site_.ok()) {
       Callee body(site_, site_.node().functions[1]);
-      const Results next =
-          ImportInto(site_, site_.node().functions[1], body.function(), Enter(body));
+      Results next = ImportInto(site_, site_.node().functions[1], body.function(), Enter(body));
       if (site_.ok() && next.size() != state_.size()) site_.Reject("its body changes its state");
       if (!site_.ok()) break;
-      if (!Widen(next)) return Finish(body, next);
+      if (!Widen(body, next)) return Finish(body, next);
       if (++site_.session().State<Retries>().count > kMostRetries) {
         site_.Refuse("the shapes in the model's loops are past the limit of ", kMostRetries,
                      " changes");
@@ -204,10 +204,22 @@ class LoopImporter {
            node.attributes->at("index").ints == Ints{static_cast<int64_t>(index)};
   }
 
-  // All parts of one state have the same shape.
-  static Shape ShapeOfState(const Imported& state) {
-    const Values parts = PartsOf(state);
-    return parts.empty() ? Shape() : parts[0]->shape();
+  static std::vector<Shape> ShapesOfParts(const Imported& state) {
+    std::vector<Shape> shapes;
+    for (const Value* part : PartsOf(state)) shapes.push_back(part->shape());
+    return shapes;
+  }
+
+  // Makes the shapes general enough for `next`. Returns whether they changed.
+  static bool Admit(std::vector<Shape>& shapes, const Imported& next) {
+    const Values parts = PartsOf(next);
+    bool changed = false;
+    for (size_t k = 0; k < parts.size(); ++k) {
+      const Shape general = Generalize(shapes[k], parts[k]->shape());
+      changed |= ToString(general) != ToString(shapes[k]);
+      shapes[k] = general;
+    }
+    return changed;
   }
 
   Results Carried(const Results& all) const {
@@ -221,33 +233,34 @@ class LoopImporter {
   Results Enter(Callee& callee) const {
     Values parts;
     for (size_t i = 0; i < state_.size(); ++i) {
+      auto shape = shapes_[i].begin();
       for (const Value* part : PartsOf(state_[i])) {
         parts.push_back(is_fixed_[i] ? callee.function().AddConstant(*part->constant())
-                                     : callee.function().AddInput("", {part->dtype(), shapes_[i]}));
+                                     : callee.function().AddInput("", {part->dtype(), *shape++}));
       }
     }
     return Reassembled(state_, parts);
   }
 
   // Makes the state general enough to hold `next`. Returns whether that changed it.
-  bool Widen(const Results& next) {
+  bool Widen(Callee& body, Results& next) {
     const Values witnesses = PartsOf(state_);
     bool changed = false;
     for (size_t i = 0; i < state_.size(); ++i) {
       if (is_fixed_[i] || next[i].is_blocked()) continue;
       if (CatchUpWith(next[i], state_[i], site_, witnesses)) {
-        shapes_[i] = ShapeOfState(state_[i]);
+        shapes_[i] = ShapesOfParts(state_[i]);
         changed = true;
-      } else if (SameKind(state_[i], next[i])) {
-        const Shape general = Generalize(shapes_[i], ShapeOfState(next[i]));
-        changed |= ToString(general) != ToString(shapes_[i]);
-        shapes_[i] = general;
+      } else {
+        // The body may start a list afresh, and so give back less than it took.
+        CatchUpWith(state_[i], next[i], body.builder(), body.function().inputs());
+        changed |= SameKind(state_[i], next[i]) && Admit(shapes_[i], next[i]);
       }
     }
     return changed;
   }
 
-  Results Finish(Callee& body, Results next) {
+  Results Finish(Callee& body, const Results& next) {
     Callee condition(site_, site_.node().functions[0]);
     const Results test =
         ImportInto(site_, site_.node().functions[0], condition.function(), Enter(condition));
@@ -260,14 +273,9 @@ class LoopImporter {
     ops::While op{condition.name(), body.name()};
     for (size_t i = 0; i < state_.size(); ++i) {
       if (is_fixed_[i]) continue;
-      // The body may start a list afresh.
-      if (CatchUpWith(state_[i], next[i], body.builder(), body.function().inputs()) &&
-          ToString(Generalize(shapes_[i], ShapeOfState(next[i]))) != ToString(shapes_[i])) {
-        return site_.Refuse("a list that it starts afresh must keep its length and shape");
-      }
       if (!SameKind(state_[i], next[i])) return site_.Refuse("its state must keep its types");
-      for (const Value* part : PartsOf(state_[i]))
-        op.results.push_back({part->dtype(), shapes_[i]});
+      auto shape = shapes_[i].begin();
+      for (const Value* part : PartsOf(state_[i])) op.results.push_back({part->dtype(), *shape++});
     }
     Values operands = PartsOf(Carried(state_));
     Values outputs = PartsOf(Carried(next));
@@ -294,8 +302,8 @@ class LoopImporter {
 
   Site& site_;
   Results state_;
-  std::vector<bool> is_fixed_;  // A constant that the body passes on: no state at all.
-  std::vector<Shape> shapes_;
+  std::vector<bool> is_fixed_;              // A constant that the body passes on: no state at all.
+  std::vector<std::vector<Shape>> shapes_;  // Of each state's parts.
 };
 
 Results ImportWhile(Site& site) {

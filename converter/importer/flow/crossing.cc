@@ -5,7 +5,10 @@
 namespace flatlite::importer {
 
 Values PartsOf(const Imported& whole) {
-  if (const auto* list = whole.As<TensorList>()) return {list->rows ? list->rows : list->length};
+  if (const auto* list = whole.As<TensorList>()) {
+    if (list->shapes != nullptr) return {list->rows, list->shapes};
+    return {list->rows != nullptr ? list->rows : list->length};
+  }
   if (whole.is_complex()) return {whole.value, whole.imaginary};
   return whole.value != nullptr ? Values{whole.value} : Values{};
 }
@@ -25,6 +28,7 @@ Results Reassembled(const Results& like, const Values& parts) {
     if (const auto* original = whole.As<TensorList>()) {
       TensorList list = *original;
       (list.rows != nullptr ? list.rows : list.length) = *part++;
+      if (list.shapes != nullptr) list.shapes = *part++;
       whole = list.Share();
     }
     if (whole.value != nullptr) whole.value = *part++;
@@ -37,7 +41,8 @@ bool SameKind(const Imported& a, const Imported& b) {
   const auto* first = a.As<TensorList>();
   const auto* second = b.As<TensorList>();
   if (first != nullptr && second != nullptr) {
-    return first->dtype == second->dtype && (first->rows == nullptr) == (second->rows == nullptr);
+    return first->dtype == second->dtype && (first->rows == nullptr) == (second->rows == nullptr) &&
+           first->uneven_axes == second->uneven_axes;
   }
   return a.value != nullptr && b.value != nullptr && a.value->dtype() == b.value->dtype() &&
          a.is_complex() == b.is_complex();
@@ -54,14 +59,13 @@ bool CatchUpWith(const Imported& other, Imported& list, Builder& builder, const 
   const auto* ahead = other.As<TensorList>();
   const auto* behind = list.As<TensorList>();
   if (ahead == nullptr || behind == nullptr || ahead->rows == nullptr) return false;
-  if (behind->rows != nullptr && (behind->is_padded || !ahead->is_padded)) return false;
+  if (behind->rows != nullptr && (ahead->uneven_axes & ~behind->uneven_axes) == 0) return false;
   TensorList caught_up = *behind;
   if (caught_up.rows == nullptr) {
     if (ahead->rows->rank() < 1) return false;
     caught_up = WithZeroRows(builder, caught_up, ahead->RowShape(), witnesses);
   }
-  caught_up.is_padded |= ahead->is_padded;
-  list = caught_up.Share();
+  list = WithUnevenAxes(builder, caught_up, ahead->uneven_axes).Share();
   return true;
 }
 

@@ -19,7 +19,7 @@ bool SameKind(const Imported& a, const Imported& b);
 bool RequireUnblocked(Site& site, const Results& results);
 
 // If `other` is a list with rows and `list` one without, gives that zero rows of the same shape.
-// Also notes if `other` is padded. Returns whether `list` changed.
+// Also lets it be as uneven as `other`. Returns whether `list` changed.
 bool CatchUpWith(const Imported& other, Imported& list, Builder& builder, const Values& witnesses);
 
 }  // namespace flatlite::importer

@@ -59,25 +59,15 @@ TensorList ListOfRows(Site& site, Value* rows) {
   return list;
 }
 
-// For an operation that expects elements of one shape, and says `expected` of it.
-Value* AllRows(Site& site, TensorList list, const Shape& expected) {
-  if (list.rows != nullptr) return list.rows;
+// The list with rows, for an operation that reads it and says `expected` of its elements.
+TensorList Readable(Site& site, TensorList list, const Shape& expected) {
+  if (list.rows != nullptr) return list;
   const Shape element =
       MayEqual(list.element_shape, expected) ? Merge(list.element_shape, expected) : expected;
-  if (!element.is_static()) {
-    return site.Refuse(
-        "it reads a list before anything gives its elements' shape; set element_shape");
-  }
-  return WithZeroRows(site, std::move(list), element, {}).rows;
-}
-
-// For one that would show where an element was padded.
-Value* UnpaddedRows(Site& site, const TensorList& list, const Shape& expected) {
-  if (list.is_padded) {
-    return site.Refuse(
-        "the list's elements may differ in shape; pin the inputs' shapes with --input-shape");
-  }
-  return AllRows(site, list, expected);
+  if (element.is_static()) return WithZeroRows(site, std::move(list), element, {});
+  list.rows =
+      site.Refuse("it reads a list before anything gives its elements' shape; set element_shape");
+  return list;
 }
 
 // Whether the indices are 0, 1, 2 and so on.
@@ -100,11 +90,32 @@ Dim CountOf(const Value* indices) {
   return limit ? Merge(limit->front(), indices->dim(0)) : indices->dim(0);
 }
 
-Value* GatherElements(Site& site, const TensorList& list, Value* indices, const Shape& expected) {
-  Value* rows = AllRows(site, list, expected);
-  const bool takes_all = CountsFromZero(indices) && CountOf(indices) == rows->dim(0);
-  if (takes_all) return rows;
-  return site.Gather(UnpaddedRows(site, list, expected), indices);
+Value* GatherElements(Site& site, const TensorList& whole, Value* indices, const Shape& expected) {
+  const TensorList list = Readable(site, whole, expected);
+  if (CountsFromZero(indices) && CountOf(indices) == list.rows->dim(0)) return Stacked(site, list);
+  return Stacked(site, Picked(list, [&](Value* rows) { return site.Gather(rows, indices); }));
+}
+
+Value* CountUpTo(Site& site, Value* end) {
+  return site.Emit(ops::Range{}, {site.Int(0), end, site.Int(1)});
+}
+
+// Each row is gathered from the last element that names it, or else from the list as it was.
+TensorList ScatterByGathering(Site& site, TensorList list, Value* indices,
+                              const TensorList& added) {
+  if (list.rows == nullptr) list = WithZeroRows(site, list, added.RowShape(), {added.rows});
+  if (list.shapes != nullptr || list.RowShape() != added.RowShape()) {
+    site.Refuse("its elements must have the shape of the list's; pin it with --input-shape");
+    return list;
+  }
+  list = Lengthened(site, list, site(site.Reduce(ops::Reduce::kMax, indices, {0})) + 1);
+  const Expr rows = site(CountUpTo(site, list.Length(site)));
+  const Expr column = site(site.ExpandDims(rows, 1));
+  const Expr candidates = site(CountUpTo(site, added.Length(site))) + list.Length(site);
+  Value* sources =
+      site.Reduce(ops::Reduce::kMax, site.Select(Equal(column, indices), candidates, column), {1});
+  list.rows = site.Gather(site.Concat({list.rows, added.rows}, 0), site.Maximum(sources, rows));
+  return list;
 }
 
 TensorList ScatterElements(Site& site, TensorList list, Value* indices, Value* elements) {
@@ -116,15 +127,14 @@ TensorList ScatterElements(Site& site, TensorList list, Value* indices, Value* e
   if (list.rows == nullptr && CountsFromZero(indices)) {
     const std::optional<Dims> length = list.length->Elements();
     const bool is_filled = length && (length->front() == elements->dim(0) || length->front() == 0);
-    list.rows = is_filled ? elements : Lengthened(site, elements, list.length);
-    list.length = nullptr;
-    return list;
+    Value* least = std::exchange(list.length, nullptr);
+    list.rows = elements;
+    return is_filled ? list : Lengthened(site, list, least);
   }
-  constexpr int64_t kMostWrites = 1024;
+  constexpr int64_t kMostSingleWrites = 64;
   const Tensor* known = indices->constant();
-  if (known == nullptr || known->size() > kMostWrites) {
-    site.Refuse("its indices must count from zero, or be at most ", kMostWrites, " constants");
-    return list;
+  if (known == nullptr || known->size() > kMostSingleWrites) {
+    return ScatterByGathering(site, list, indices, ListOfRows(site, elements));
   }
   for (int64_t i = 0; i < known->size() && site.ok(); ++i) {
     list = WithElement(site, list, site.Int(known->IntAt(i)), site.IndexAxis(elements, 0, i), true);
@@ -139,12 +149,23 @@ Results ScatterIntoNewList(Site& site) {
   return ScatterElements(site, list, site.IndexInput(1), site.Input(0)).Share();
 }
 
+// Keeps the rows of each element that are not padding.
+Results ConcatUnevenElements(Site& site, const TensorList& list, Value* rows) {
+  Value* longest = site.DimOf(rows, 1);
+  const Expr written = site(site.IndexAxis(list.shapes, 1, 0));
+  Value* lengths = site.Select(written < 0, longest, written);
+  Value* is_kept = site(CountUpTo(site, longest)) < site.ExpandDims(lengths, 1);
+  return Values{site.Emit(ops::GatherNd{}, {rows, site.Emit(ops::Where{}, {is_kept})}),
+                site.Cast(lengths, DType::kI64)};
+}
+
 // Gives the joined elements, and the length of each.
 Results ConcatElements(Site& site, const TensorList& list) {
-  Value* rows = UnpaddedRows(site, list, Shape::Unranked());
+  Value* rows = Stacked(site, Readable(site, list, Shape::Unranked()));
   const int rank = site.KnownRank(rows);
   if (site.ok() && rank < 2) site.Reject("scalars cannot be concatenated");
   if (!site.ok()) return {};
+  if ((list.uneven_axes & 1) != 0) return ConcatUnevenElements(site, list, rows);
   Values sizes{site.Mul(site.DimOf(rows, 0), site.DimOf(rows, 1))};
   for (int axis = 2; axis < rank; ++axis) sizes.push_back(site.DimOf(rows, axis));
   return Values{site.Reshape(rows, site.Pack(sizes)),
@@ -168,7 +189,7 @@ Results PushElement(Site& site) {
   TensorList list = ListInput(site, 0);
   Value* element = site.Input(1);
   if (!site.ok()) return {};
-  if (list.rows == nullptr || list.RowShape() != element->shape()) {
+  if (list.rows == nullptr || list.shapes != nullptr || list.RowShape() != element->shape()) {
     return WithElement(site, list, list.Length(site), element, true).Share();
   }
   list.rows = site.Concat({list.rows, site.ExpandDims(element, 0)}, 0);
@@ -176,10 +197,9 @@ Results PushElement(Site& site) {
 }
 
 Results PopElement(Site& site) {
-  TensorList list = ListInput(site, 0);
-  Value* rows = UnpaddedRows(site, list, ShapeOperand(site, 1));
-  list.rows = site.SliceAxis(rows, 0, 0, -1);
-  return {list.Share(), site.IndexAxis(rows, 0, -1)};
+  const TensorList list = Readable(site, ListInput(site, 0), ShapeOperand(site, 1));
+  return {Picked(list, [&](Value* rows) { return site.SliceAxis(rows, 0, 0, -1); }).Share(),
+          ElementOf(site, list, site.Sub(list.Length(site), site.Int(1)))};
 }
 
 Results ResizeList(Site& site) {
@@ -189,15 +209,15 @@ Results ResizeList(Site& site) {
     list.length = length;
     return list.Share();
   }
-  Values sizes(std::max(site.KnownRank(list.rows), 1), site.Int(-1));
-  sizes[0] = length;
-  list.rows = site.Emit(ops::Slice{}, {Lengthened(site, list.rows, length),
-                                       site.IntVector(Ints(sizes.size())), site.Pack(sizes)});
-  return list.Share();
+  Value* kept = CountUpTo(site, length);
+  site.KnownRank(list.rows);
+  return Picked(Lengthened(site, list, length),
+                [&](Value* rows) { return site.Gather(rows, kept); })
+      .Share();
 }
 
 Results ListElementShape(Site& site) {
-  Value* rows = UnpaddedRows(site, ListInput(site, 0), Shape::Unranked());
+  Value* rows = Stacked(site, Readable(site, ListInput(site, 0), Shape::Unranked()));
   return site.Cast(site.SliceAxis(site.ShapeOf(rows), 0, 1, Builder::kToEnd),
                    site.TypeAttr("shape_type"));
 }
@@ -211,16 +231,14 @@ Results MakeTensorArray(Site& site) {
 
 Results SplitIntoTensorArray(Site& site) {
   Value* rows = SplitIntoRows(site, site.Input(1), 2);
-  Value* indices = site.Emit(ops::Range{}, {site.Int(0), site.DimOf(rows, 0), site.Int(1)});
+  Value* indices = CountUpTo(site, site.DimOf(rows, 0));
   return ScatterElements(site, ListInput(site, 3), indices, rows).Share();
 }
 
 }  // namespace
 
 Operations ListOperations() {
-  constexpr std::string_view kOneShape = "elements of one shape";
   constexpr std::string_view kOneLength = "constant, equal lengths";
-  constexpr std::string_view kPlainIndices = "indices that are constant or count from zero";
   const Handler concat_list = [](Site& site) { return ConcatElements(site, ListInput(site, 0)); };
   return {
       {"EmptyTensorList", 2,
@@ -237,15 +255,14 @@ Operations ListOperations() {
       {"TensorListSplit", 3,
        [](Site& site) { return ListOfRows(site, SplitIntoRows(site, site.Input(0), 2)).Share(); },
        kOneLength},
-      {"TensorListScatter", 3, ScatterIntoNewList, kPlainIndices},
-      {"TensorListScatterV2", 4, ScatterIntoNewList, kPlainIndices},
+      {"TensorListScatter", 3, ScatterIntoNewList},
+      {"TensorListScatterV2", 4, ScatterIntoNewList},
       {"TensorListScatterIntoExistingList", 3,
        [](Site& site) {
          const TensorList list = ListInput(site, 0);
          Value* elements = site.Input(1);
          return ScatterElements(site, list, site.IndexInput(2), elements).Share();
-       },
-       kPlainIndices},
+       }},
       {"TensorListSetItem", 3,
        [](Site& site) {
          const TensorList list = ListInput(site, 0);
@@ -256,10 +273,9 @@ Operations ListOperations() {
       {"TensorListGetItem", 3,
        [](Site& site) {
          const TensorList list = ListInput(site, 0);
-         Value* rows = UnpaddedRows(site, list, ShapeOperand(site, 2));
-         return site.Gather(rows, ScalarIndex(site, 1));
-       },
-       kOneShape},
+         const TensorList readable = Readable(site, list, ShapeOperand(site, 2));
+         return ElementOf(site, readable, ScalarIndex(site, 1));
+       }},
       {"TensorListGather", 3,
        [](Site& site) {
          const TensorList list = ListInput(site, 0);
@@ -269,15 +285,15 @@ Operations ListOperations() {
       {"TensorListStack", 2,
        [](Site& site) {
          const TensorList list = ListInput(site, 0);
-         return AllRows(site, list, ShapeOperand(site, 1));
+         return Stacked(site, Readable(site, list, ShapeOperand(site, 1)));
        }},
-      {"TensorListConcat", 1, concat_list, kOneShape},
-      {"TensorListConcatV2", 3, concat_list, kOneShape},
+      {"TensorListConcat", 1, concat_list},
+      {"TensorListConcatV2", 3, concat_list},
       {"TensorListPushBack", 2, PushElement},
-      {"TensorListPopBack", 2, PopElement, kOneShape},
+      {"TensorListPopBack", 2, PopElement},
       {"TensorListResize", 2, ResizeList},
       {"TensorListLength", 1, [](Site& site) { return ListInput(site, 0).Length(site); }},
-      {"TensorListElementShape", 1, ListElementShape, kOneShape},
+      {"TensorListElementShape", 1, ListElementShape},
 
       {"TensorArrayV3", 1, MakeTensorArray},
       {"TensorArrayWriteV3", 4,
@@ -288,17 +304,15 @@ Operations ListOperations() {
        }},
       {"TensorArrayReadV3", 3,
        [](Site& site) {
-         Value* rows = UnpaddedRows(site, ListInput(site, 2), Shape::Unranked());
-         return site.Gather(rows, ScalarIndex(site, 1));
-       },
-       kOneShape},
+         const TensorList list = Readable(site, ListInput(site, 2), Shape::Unranked());
+         return ElementOf(site, list, ScalarIndex(site, 1));
+       }},
       {"TensorArrayScatterV3", 4,
        [](Site& site) {
          const TensorList list = ListInput(site, 3);
          Value* indices = site.IndexInput(1);
          return ScatterElements(site, list, indices, site.Input(2)).Share();
-       },
-       kPlainIndices},
+       }},
       {"TensorArrayGatherV3", 3,
        [](Site& site) {
          const TensorList list = ListInput(site, 2);
@@ -307,7 +321,7 @@ Operations ListOperations() {
        }},
       {"TensorArraySplitV3", 4, SplitIntoTensorArray, kOneLength},
       {"TensorArrayConcatV3", 2,
-       [](Site& site) { return ConcatElements(site, ListInput(site, 1)); }, kOneShape},
+       [](Site& site) { return ConcatElements(site, ListInput(site, 1)); }},
       {"TensorArraySizeV3", 2, [](Site& site) { return ListInput(site, 1).Length(site); }},
   };
 }

@@ -46,9 +46,8 @@ Results MakeVariableHandle(Site& site) {
   const int index = site.IntAttr("index");
   if (index < 0 || index >= std::ssize(variables)) return site.Reject("there is no such variable");
   const SourceVariable& variable = variables[index];
-  if (variable.initial.dtype() == DType::kC64 || variable.initial.dtype() == DType::kString) {
-    return site.Refuse("a variable that is written cannot be ",
-                       NumpyName(variable.initial.dtype()));
+  if (variable.initial.dtype() == DType::kString) {
+    return site.Refuse("a variable that is written cannot hold strings");
   }
   return Imported(std::make_shared<const VariableHandle>(variable));
 }
@@ -58,26 +57,45 @@ Value* EmitHandle(Site& site, const SourceVariable& variable) {
   return site.Emit(ops::VarHandle{variable.name}, {});
 }
 
+// A complex variable holds its real and imaginary parts along one more axis.
+Type TypeOfParts(const Shape& shape) {
+  Dims dims = shape.dims();
+  dims.emplace_back(2);
+  return {DType::kF32, shape.has_rank() ? Shape(dims) : shape};
+}
+
+Value* StoredForm(Builder& builder, const Imported& value) {
+  return value.is_complex() ? builder.Pack({value.value, value.imaginary}, -1) : value.value;
+}
+
 Results ImportRead(Site& site) {
   const auto* handle = HandleInput<VariableHandle>(site);
   if (handle == nullptr) return {};
   const Type type{Widened(handle->variable.initial.dtype()), handle->variable.shape};
-  return site.Emit(ops::ReadVariable{{type}}, {EmitHandle(site, handle->variable)});
+  if (type.dtype != DType::kC64) {
+    return site.Emit(ops::ReadVariable{{type}}, {EmitHandle(site, handle->variable)});
+  }
+  Value* parts =
+      site.Emit(ops::ReadVariable{{TypeOfParts(type.shape)}}, {EmitHandle(site, handle->variable)});
+  return Complex{site(site.IndexAxis(parts, -1, 0)), site(site.IndexAxis(parts, -1, 1))};
 }
 
 Results ImportAssign(Site& site) {
   const auto* handle = HandleInput<VariableHandle>(site);
-  Value* value = site.Input(1);
+  const Imported& assigned = site.imported()[1];
+  const Value* value = assigned.is_complex() ? assigned.value : site.Input(1);
   if (!site.ok()) return {};
   const SourceVariable& variable = handle->variable;
-  if (value->dtype() != Widened(variable.initial.dtype())) {
-    return site.Reject("it assigns ", NumpyName(value->dtype()), " to ", Quoted(variable.name));
+  const DType dtype = assigned.is_complex() ? DType::kC64 : value->dtype();
+  if (dtype != Widened(variable.initial.dtype())) {
+    return site.Reject("it assigns ", NumpyName(dtype), " to ", Quoted(variable.name));
   }
   if (!MayEqual(value->shape(), variable.shape)) {
     return site.Refuse("it assigns shape ", Describe(value->shape()), " to a variable of shape ",
                        Describe(variable.shape));
   }
-  return site.EmitAll(ops::AssignVariable{}, {EmitHandle(site, variable), value}, 0);
+  return site.EmitAll(ops::AssignVariable{},
+                      {EmitHandle(site, variable), StoredForm(site, assigned)}, 0);
 }
 
 Results MakeTableHandle(Site& site) {
@@ -156,7 +174,8 @@ absl::Status AddStateInitializer(Session& session) {
   for (const auto& [name, initial] : used.variables) {
     builder.SetOrigin(std::make_shared<Origin>(Origin{name, "AssignVariableOp"}));
     Value* handle = builder.Emit(ops::VarHandle{name}, {});
-    builder.EmitAll(ops::AssignVariable{}, {handle, ImportConstant(builder, initial).value}, 0);
+    builder.EmitAll(ops::AssignVariable{},
+                    {handle, StoredForm(builder, ImportConstant(builder, initial))}, 0);
   }
   for (const auto& [id, table] : used.hash_tables) {
     builder.SetOrigin(std::make_shared<Origin>(Origin{table.name, "LookupTableImportV2"}));

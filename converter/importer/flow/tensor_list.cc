@@ -1,5 +1,6 @@
 #include "converter/importer/flow/tensor_list.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "graph/ops/indexing.h"
@@ -43,6 +44,33 @@ Value* WidenedFor(Builder& builder, Value* rows, Value* element) {
   return refined.ok() ? widened : builder.Fail(refined);
 }
 
+Value* ShapesOfUnwritten(Builder& builder, Value* count, int rank) {
+  return builder.Emit(ops::Fill{}, {builder.Pack({count, builder.Int(rank)}), builder.Int(-1)});
+}
+
+// Overwriting its one element changes all of it, so it never needs padding.
+bool HoldsOneElement(const TensorList& list) {
+  const bool is_one = list.rows ? list.rows->dim(0) == 1 : list.length->Numbers() == Ints{1};
+  return is_one && !list.grows && list.shapes == nullptr;
+}
+
+// Cuts the last axes of `padded`, which are those of the list's elements, down to `shape`.
+Value* WithoutPadding(Builder& builder, const TensorList& list, Value* padded, Value* shape) {
+  const int leading = padded->rank() - list.RowShape().rank();
+  Values sizes(padded->rank(), builder.Int(-1));
+  Dims known = padded->shape().dims();
+  for (int axis = 0; leading + axis < padded->rank(); ++axis) {
+    if ((list.uneven_axes >> axis & 1) == 0) continue;
+    sizes[leading + axis] = builder.IndexAxis(shape, 0, axis);
+    known[leading + axis] = Dim();
+  }
+  if (!builder.ok()) return padded;
+  Value* cut = builder.Emit(ops::Slice{},
+                            {padded, builder.IntVector(Ints(sizes.size())), builder.Pack(sizes)});
+  if (builder.ok()) builder.Fail(builder.function().Refine(cut, known));
+  return cut;
+}
+
 }  // namespace
 
 Value* TensorList::Length(Builder& builder) const {
@@ -61,10 +89,15 @@ TensorList WithZeroRows(Builder& builder, TensorList list, const Shape& element,
     return list;
   }
   Values sizes{list.length};
-  for (const Dim& dim : element.dims()) {
-    Value* size = WitnessedSize(builder, dim, witnesses);
-    list.is_padded |= size == nullptr;
+  uint32_t uneven_axes = 0;
+  for (int axis = 0; axis < element.rank(); ++axis) {
+    Value* size = WitnessedSize(builder, element[axis], witnesses);
+    if (size == nullptr) uneven_axes |= 1U << axis;
     sizes.push_back(size != nullptr ? size : builder.Int(0));
+  }
+  if (uneven_axes != 0 && !HoldsOneElement(list)) {
+    list.uneven_axes = uneven_axes;
+    list.shapes = ShapesOfUnwritten(builder, list.length, element.rank());
   }
   list.rows = ZerosOfSizes(builder, sizes, list.dtype);
   list.length = nullptr;
@@ -84,23 +117,69 @@ TensorList WithElement(Site& site, TensorList list, Value* index, Value* element
   }
   if (!site.ok()) return list;
 
-  if (list.RowShape() != element->shape()) {
-    list.rows = WidenedFor(site, list.rows, element);
-    list.is_padded = true;
+  if (!may_grow && HoldsOneElement(list)) {
+    list.rows = site.ExpandDims(element, 0);
+    return list;
   }
-  if (may_grow || list.grows) list.rows = Lengthened(site, list.rows, site.Add(index, site.Int(1)));
-  Values start(rank + 1, site.Int(0));
-  start[0] = index;
-  list.rows = site.Emit(ops::DynamicUpdateSlice{},
-                        {list.rows, site.ExpandDims(element, 0), site.Pack(start)});
+
+  uint32_t uneven_axes = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (list.rows->dim(axis + 1) != element->dim(axis)) uneven_axes |= 1U << axis;
+  }
+  if (uneven_axes != 0) {
+    list = WithUnevenAxes(site, list, uneven_axes);
+    list.rows = WidenedFor(site, list.rows, element);
+  }
+  if (may_grow || list.grows) list = Lengthened(site, list, site.Add(index, site.Int(1)));
+  const auto write = [&](Value* rows, Value* row) {
+    Values start(std::max(row->rank(), 0) + 1, site.Int(0));
+    start[0] = index;
+    return site.Emit(ops::DynamicUpdateSlice{}, {rows, site.ExpandDims(row, 0), site.Pack(start)});
+  };
+  list.rows = write(list.rows, element);
+  if (list.shapes != nullptr) list.shapes = write(list.shapes, site.ShapeOf(element));
   return list;
 }
 
-Value* Lengthened(Builder& builder, Value* rows, Value* length) {
-  Values sizes{builder.Maximum(builder.Sub(length, builder.DimOf(rows, 0)), builder.Int(0))};
-  if (sizes[0]->Numbers() == Ints{0}) return rows;
-  for (int axis = 1; axis < rows->rank(); ++axis) sizes.push_back(builder.DimOf(rows, axis));
-  return builder.Concat({rows, ZerosOfSizes(builder, sizes, rows->dtype())}, 0);
+TensorList WithUnevenAxes(Builder& builder, TensorList list, uint32_t axes) {
+  list.uneven_axes |= axes;
+  if (list.uneven_axes == 0 || list.shapes != nullptr) return list;
+  Value* shape = builder.SliceAxis(builder.ShapeOf(list.rows), 0, 1, Builder::kToEnd);
+  list.shapes = builder.Add(
+      ZerosOfSizes(builder, {list.Length(builder), builder.Int(1)}, DType::kI32), shape);
+  return list;
+}
+
+TensorList Lengthened(Builder& builder, TensorList list, Value* length) {
+  Values sizes{builder.Maximum(builder.Sub(length, list.Length(builder)), builder.Int(0))};
+  if (sizes[0]->Numbers() == Ints{0}) return list;
+  const int rank = list.rows->rank();
+  for (int axis = 1; axis < rank; ++axis) sizes.push_back(builder.DimOf(list.rows, axis));
+  list.rows = builder.Concat({list.rows, ZerosOfSizes(builder, sizes, list.dtype)}, 0);
+  if (list.shapes != nullptr) {
+    list.shapes = builder.Concat({list.shapes, ShapesOfUnwritten(builder, sizes[0], rank - 1)}, 0);
+  }
+  return list;
+}
+
+TensorList Picked(TensorList list, const std::function<Value*(Value*)>& pick) {
+  list.rows = pick(list.rows);
+  if (list.shapes != nullptr) list.shapes = pick(list.shapes);
+  return list;
+}
+
+Value* Stacked(Builder& builder, const TensorList& list) {
+  if (list.shapes == nullptr) return list.rows;
+  // With a row of -1s, an empty list has a largest shape too.
+  Value* shapes = builder.Concat(
+      {list.shapes, ShapesOfUnwritten(builder, builder.Int(1), list.RowShape().rank())}, 0);
+  return WithoutPadding(builder, list, list.rows, builder.Reduce(ops::Reduce::kMax, shapes, {0}));
+}
+
+Value* ElementOf(Builder& builder, const TensorList& list, Value* index) {
+  Value* row = builder.Gather(list.rows, index);
+  if (list.shapes == nullptr) return row;
+  return WithoutPadding(builder, list, row, builder.Gather(list.shapes, index));
 }
 
 }  // namespace flatlite::importer

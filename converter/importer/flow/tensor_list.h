@@ -1,6 +1,7 @@
 // A tensor list or a tensor array, held as one dense tensor whose rows are the elements.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "converter/importer/site.h"
@@ -17,9 +18,11 @@ struct TensorList final : Extension {
   Value* length = nullptr;                  // An int32 scalar, while `rows` is null.
   Shape element_shape = Shape::Unranked();  // As declared.
   bool grows = false;                       // Whether writing past its end lengthens it.
-  // Whether the elements may differ in shape, in which case `rows` pads them to the largest. That
-  // is harmless where they are stacked, which TensorFlow allows only if they do not differ.
-  bool is_padded = false;
+  // Bit i is set if the elements may differ along their axis i. `rows` then pads them to the
+  // largest, and `shapes` is an int32 matrix with the shape of each, or -1s if it was never
+  // written.
+  uint32_t uneven_axes = 0;
+  Value* shapes = nullptr;
 
   Imported Share() const { return {std::make_shared<const TensorList>(*this)}; }
   Value* Length(Builder& builder) const;
@@ -34,7 +37,19 @@ TensorList WithZeroRows(Builder& builder, TensorList list, const Shape& element,
 
 TensorList WithElement(Site& site, TensorList list, Value* index, Value* element, bool may_grow);
 
-// Adds rows of zeros, so that there are at least `length`.
-Value* Lengthened(Builder& builder, Value* rows, Value* length);
+// Lets the elements of a list that has rows differ along these axes too.
+TensorList WithUnevenAxes(Builder& builder, TensorList list, uint32_t axes);
+
+// Adds unwritten elements to a list that has rows, so that there are at least `length`.
+TensorList Lengthened(Builder& builder, TensorList list, Value* length);
+
+// Applies `pick`, which chooses among the rows of any tensor, to a list that has rows.
+TensorList Picked(TensorList list, const std::function<Value*(Value*)>& pick);
+
+// The rows, padded only as far as the largest element needs. TensorFlow stacks only equal ones.
+Value* Stacked(Builder& builder, const TensorList& list);
+
+// One element of a list that has rows.
+Value* ElementOf(Builder& builder, const TensorList& list, Value* index);
 
 }  // namespace flatlite::importer
