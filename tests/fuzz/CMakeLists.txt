@@ -1,6 +1,7 @@
 add_library(flatlite_fuzz_targets STATIC messages.cc model_targets.cc sample_targets.cc targets.cc)
 flatlite_set_options(flatlite_fuzz_targets)
-target_link_libraries(flatlite_fuzz_targets PUBLIC flatlite_converter flatlite_testing)
+target_link_libraries(flatlite_fuzz_targets PUBLIC
+  flatlite_converter flatlite_savedmodel_schema flatlite_testing)
 
 add_executable(fuzz_test replay_test.cc)
 flatlite_set_options(fuzz_test)

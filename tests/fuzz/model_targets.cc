@@ -7,6 +7,7 @@
 #include "converter/reader/crc32c.h"
 #include "converter/reader/wire.h"
 #include "samples/random_samples.h"
+#include "schema/savedmodel/saved_model.pb.h"
 #include "tests/fuzz/messages.h"
 #include "tests/fuzz/targets.h"
 #include "tests/testing/graphs.h"
@@ -111,6 +112,31 @@ absl::StatusOr<std::string> ConvertForSeed(const std::string& folder, QuantizeMo
   return sink.content();
 }
 
+// Without the saving code and the fields that nothing reads, where most mutations would be wasted.
+std::string LeanGraph(const std::string& encoded) {
+  proto::SavedModel model;
+  if (!model.ParseFromString(encoded)) return encoded;
+  model.DiscardUnknownFields();
+  const auto erase_if = [](auto& list, const auto& is_spare) {
+    list.erase(std::remove_if(list.begin(), list.end(), is_spare), list.end());
+  };
+  const auto is_hint = [](const proto::AttrEntry& attribute) {
+    return attribute.key().starts_with("_") || attribute.key() == "config_proto";
+  };
+  for (proto::MetaGraphDef& meta : *model.mutable_meta_graphs()) {
+    auto& functions = *meta.mutable_graph_def()->mutable_library()->mutable_function();
+    erase_if(functions, [](const proto::FunctionDef& function) {
+      return function.signature().name().starts_with("__inference__traced_save");
+    });
+    for (proto::FunctionDef& function : functions) {
+      for (proto::NodeDef& node : *function.mutable_node_def()) {
+        erase_if(*node.mutable_attr(), is_hint);
+      }
+    }
+  }
+  return model.SerializeAsString();
+}
+
 }  // namespace
 
 // The input bundles one data block, a shard, and perhaps a whole index to use instead.
@@ -166,8 +192,8 @@ std::vector<std::string> GraphSeeds() {
   std::vector<std::string> seeds;
   for (const std::string& folder : SeedModels()) {
     std::string seed =
-        Bundle({ContentOf(folder + "/saved_model.pb"), ContentOf(Cat(folder, '/', kIndexFile)),
-                ContentOf(Cat(folder, '/', kShardFile))});
+        Bundle({LeanGraph(ContentOf(folder + "/saved_model.pb")),
+                ContentOf(Cat(folder, '/', kIndexFile)), ContentOf(Cat(folder, '/', kShardFile))});
     if (seed.size() < kMaxSeedBytes) seeds.push_back(std::move(seed));
   }
   return seeds;

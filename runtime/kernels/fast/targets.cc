@@ -1,6 +1,9 @@
 // Compiles simd/ once for each instruction set, and finds those that the processor has.
 // Highway's own dispatch would need its library; its headers do not.
 
+// So would its assertions, which it turns on in debug and sanitizer builds.
+#define HWY_IS_DEBUG_BUILD 0
+
 #include "runtime/kernels/fast/simd/targets.h"
 
 #include <vector>
