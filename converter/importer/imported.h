@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -46,6 +47,8 @@ struct Imported {
   Value* imaginary = nullptr;
   std::shared_ptr<const Extension> extension;
   int obstacle = -1;  // In Obstacles.
+  // The half-precision type that a cast has just named. The value itself is not rounded to it.
+  std::optional<DType> narrowed_to;
 };
 
 // A node's or a function's results.

@@ -23,6 +23,7 @@ const std::vector<Advice>& AllAdvice() {
       {{"EncodeJpeg", "EncodePng", "EncodeWav", "EncodeBase64"}, "encode after the model"},
       {{"ParseExample", "ParseSingle", "ParseSequence"},
        "export a signature that takes tensors, not tf.Example"},
+      {{"CTC"}, "return the logits, and decode them after the model"},
       {{"Decode", "ParseTensor", "ReadFile"}, "decode data before the model"},
       {{"String", "Regex", "Unicode", "Substr", "ReduceJoin", "Tokenize", "Sentencepiece"},
        "process text before the model"},

@@ -1,6 +1,8 @@
 // Operands and attributes that a kernel refuses, or silently gets wrong.
 #include <algorithm>
+#include <cfloat>
 #include <set>
+#include <utility>
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -15,6 +17,8 @@ namespace flatlite {
 namespace {
 
 using ops::Binary;
+
+constexpr int64_t kMaxCorrectedOutputs = 1 << 16;
 
 // The padding before and after an axis, as an int32 vector. In all, SAME adds
 // max(span - 1 - (size - 1) mod stride, 0).
@@ -49,6 +53,61 @@ Value* PadAheadOfWideStride(Builder& b, Weighted conv) {
   return conv.Emit(b);
 }
 
+// XNNPACK miscounts some SAME windows that are larger than the image. Zeros are added instead, and
+// then taken out of the count.
+Value* AverageOverLargeWindow(Builder& b, const Node& node, ops::Pool2D op) {
+  Value* x = node.input(0);
+  const std::optional<Ints> image = AsNumbers(Dims{x->dim(1), x->dim(2)});
+  if (op.kind != ops::Pool2D::kAverage || op.window.padding != Padding::kSame || !image ||
+      (op.size[0] <= (*image)[0] && op.size[1] <= (*image)[1]) || Product(op.window.strides) == 1) {
+    return nullptr;
+  }
+  const Activation activation = std::exchange(op.activation, Activation::kNone);
+  Ints amounts(8);
+  Values corrections;
+  for (const int axis : {0, 1}) {
+    const int64_t size = (*image)[axis];
+    const WindowExtent extent = SlideWindow(op.window, axis, size, op.size[axis]);
+    if (extent.output > kMaxCorrectedOutputs) return nullptr;
+    amounts[2 * axis + 2] = extent.pad_before;
+    amounts[2 * axis + 3] = extent.pad_after;
+    std::vector<float> factors;
+    for (int64_t i = 0; i < extent.output; ++i) {
+      const int64_t first = i * op.window.strides[axis] - extent.pad_before;
+      const int64_t covered = std::min(first + op.size[axis], size) - std::max<int64_t>(first, 0);
+      factors.push_back(static_cast<float>(op.size[axis]) / static_cast<float>(covered));
+    }
+    Ints dims(3 - axis, 1);
+    dims[0] = extent.output;
+    corrections.push_back(b.Constant(Tensor::Of<float>(dims, factors)));
+  }
+  op.window.padding = Padding::kValid;
+  Value* pooled = b.Emit(op, {b.Emit(ops::Pad{}, {x, PaddingsConstant(b, amounts)})});
+  return b.Activate(b.Mul(pooled, b.Mul(corrections[0], corrections[1])), activation);
+}
+
+// Whether a positive epsilon or bound was applied, to keep the value away from zero.
+bool IsKeptFromZero(const Value* value) {
+  while (ReshapedFrom(value) != nullptr) value = ReshapedFrom(value);
+  if (const auto clamp = Producer<ops::Clamp>(value)) return clamp.op->lo > 0;
+  const Node* guard = BinaryOf(value, Binary::kAdd);
+  if (guard == nullptr) guard = BinaryOf(value, Binary::kMaximum);
+  return guard != nullptr && (SplatOf(guard->input(0)) > 0 || SplatOf(guard->input(1)) > 0);
+}
+
+// XNNPACK's inverse root of zero is NaN, not infinity.
+Value* InverseRootOfZero(Builder& b, const Node& node) {
+  constexpr float kBelowInverseRootOfTiniest = 9e18F;
+  Value* x = node.input(0);
+  if (IsKeptFromZero(x)) return nullptr;
+  const Node* user = SoleUser(node.output());
+  const auto* bound = user != nullptr ? user->As<ops::Clamp>() : nullptr;
+  if (bound != nullptr && bound->hi < kBelowInverseRootOfTiniest) {
+    return b.Emit(node.op(), {b.Maximum(x, b.Scalar(FLT_MIN))});
+  }
+  return b.Div(b.Scalar(1), b.Unary(ops::Unary::kSqrt, x));
+}
+
 // ATAN2 broadcasts nothing, and PRELU only its slope.
 Value* BroadcastForKernel(Builder& b, const Node& node, const Binary& op) {
   if (op.kind != Binary::kAtan2 && op.kind != Binary::kPrelu) return nullptr;
@@ -78,14 +137,6 @@ Value* ReverseOneAxisAtATime(Builder& b, const Node& node) {
   return x;
 }
 
-// TFLite Micro and LiteRT's reference kernels want one plain entry for each axis.
-Value* SliceWithEveryAxis(Builder& b, const Node& node, const ops::StridedSlice& op) {
-  const std::optional<PlainSlice> slice = PlainSlice::Of(node);
-  const bool plain = op.ellipsis_mask == 0 && op.new_axis_mask == 0 &&
-                     node.input(1)->dim(0) == node.input(0)->rank() && node.input(0)->rank() > 0;
-  return slice && !plain ? slice->Emit(b, node.input(0)) : nullptr;
-}
-
 // XNNPACK takes each axis once, and no empty list.
 Value* ReduceDistinctAxes(Builder& b, const Node& node, const ops::Reduce& op) {
   const std::optional<Ints> axes = AxesOf(node.input(1), node.input(0)->rank());
@@ -96,8 +147,44 @@ Value* ReduceDistinctAxes(Builder& b, const Node& node, const ops::Reduce& op) {
   return b.Reduce(op.kind, node.input(0), sorted, op.keep_dims);
 }
 
+// Whether a mask picked the value's elements a few nodes back, so that there may be none.
+bool FollowsMask(const Value* value) {
+  constexpr size_t kMaxVisited = 24;
+  std::vector<const Value*> pending{value};
+  for (size_t i = 0; i < pending.size() && i < kMaxVisited; ++i) {
+    const Node* node = pending[i]->producer();
+    if (node == nullptr || pending[i]->shape().is_static() || node->op().Is<ops::Pad>()) continue;
+    if (node->op().Is<ops::Where>()) return true;
+    pending.insert(pending.end(), node->inputs().begin(), node->inputs().end());
+  }
+  return false;
+}
+
+// XNNPACK in TensorFlow 2.19 leaves a sum of no elements unwritten, so it gets a zero to add.
+Value* SumOfNothing(Builder& b, const Node& node, const ops::Reduce& op) {
+  Value* x = node.input(0);
+  const std::optional<Ints> axes = AxesOf(node.input(1), x->rank());
+  if (op.kind != ops::Reduce::kSum || !IsFloat32(x) || !axes || x->rank() > 5) return nullptr;
+  Ints amounts(2 * x->rank());
+  for (const int64_t axis : *axes) amounts[2 * axis + 1] = x->dim(axis).is_number() ? 0 : 1;
+  if (amounts == Ints(amounts.size()) || !FollowsMask(x)) return nullptr;
+  return b.Emit(op, {b.Emit(ops::Pad{}, {x, PaddingsConstant(b, amounts)}), node.input(1)});
+}
+
+// Micro's kernel leaves its padding unwritten.
+Value* PadAheadOfSpaceToBatch(Builder& b, const Node& node) {
+  Value* x = node.input(0);
+  const std::optional<Ints> spatial = node.input(2)->Numbers();
+  if (!spatial || SplatOf(node.input(2)) == 0 || x->rank() < 0) return nullptr;
+  Ints amounts(2 * x->rank());
+  std::copy(spatial->begin(), spatial->end(), amounts.begin() + 2);
+  return b.Emit(node.op(), {b.Emit(ops::Pad{}, {x, PaddingsConstant(b, amounts)}), node.input(1),
+                            PaddingsConstant(b, Ints(spatial->size()))});
+}
+
 Value* AvoidMicroQuirks(Builder& b, const Node& node) {
   constexpr int kMaxJoined = 10;
+  if (node.op().Is<ops::SpaceToBatch>()) return PadAheadOfSpaceToBatch(b, node);
   if (const auto* op = node.As<ops::ArgReduce>(); op != nullptr && op->to != DType::kI32) {
     return b.Cast(b.Emit(ops::ArgReduce{op->kind, DType::kI32}, node.inputs()), op->to);
   }
@@ -114,10 +201,16 @@ Value* AvoidMicroQuirks(Builder& b, const Node& node) {
 
 Value* WithoutQuirks(Builder& b, const Node& node, Target target) {
   if (const auto* op = node.As<Binary>()) return BroadcastForKernel(b, node, *op);
-  if (const auto* op = node.As<ops::StridedSlice>()) return SliceWithEveryAxis(b, node, *op);
-  if (const auto* op = node.As<ops::Reduce>()) return ReduceDistinctAxes(b, node, *op);
+  if (const auto* op = node.As<ops::Reduce>()) {
+    Value* distinct = ReduceDistinctAxes(b, node, *op);
+    return distinct != nullptr ? distinct : SumOfNothing(b, node, *op);
+  }
   if (node.op().Is<ops::Reverse>()) return ReverseOneAxisAtATime(b, node);
   if (target == Target::kMicro) return AvoidMicroQuirks(b, node);
+  if (const auto* op = node.As<ops::Pool2D>()) return AverageOverLargeWindow(b, node, *op);
+  if (const auto* op = node.As<ops::Unary>(); op != nullptr && op->kind == ops::Unary::kRsqrt) {
+    return InverseRootOfZero(b, node);
+  }
   const std::optional<Weighted> conv = Weighted::Of(&node);
   return conv ? PadAheadOfWideStride(b, *conv) : nullptr;
 }

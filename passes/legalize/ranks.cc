@@ -168,17 +168,28 @@ Value* LowerAxisByAxis(Builder& b, const Node& node) {
   return x;
 }
 
-Value* LowerStridedSlice(Builder& b, const Node& node) {
-  const std::optional<PlainSlice> slice = PlainSlice::Of(node);
-  if (!slice || !slice->new_axes.empty()) return nullptr;
+Value* LowerStridedSlice(Builder& b, const Node& node, const ops::StridedSlice& op) {
   Value* x = node.input(0);
+  if (op.ellipsis_mask != 0 || op.new_axis_mask != 0 || node.input(1)->dim(0) != x->rank()) {
+    return nullptr;
+  }
+  const std::optional<Ints> steps = node.input(3)->Numbers();
   for (int axis = x->rank() - 1; axis >= 0; --axis) {
-    const PlainSlice::Range& range = slice->ranges[axis];
-    if (!range.shrink && range.TakesAll(x->dim(axis))) continue;
-    Value* part = PlainSlice{{{}, range, {}}}.Emit(b, MergeAxes(b, x, {0, axis, axis + 1}));
+    const auto middle_of = [axis](int mask) { return ((mask >> axis) & 1) << 1; };
+    const ops::StridedSlice along{.begin_mask = 0b101 | middle_of(op.begin_mask),
+                                  .end_mask = 0b101 | middle_of(op.end_mask),
+                                  .shrink_mask = middle_of(op.shrink_mask),
+                                  .end_is_offset = op.end_is_offset};
+    const bool shrinks = along.shrink_mask != 0;
+    if (!shrinks && (along.begin_mask & along.end_mask) == 0b111 && steps && (*steps)[axis] == 1)
+      continue;
+    Value* part = b.Emit(along, {MergeAxes(b, x, {0, axis, axis + 1}),
+                                 EntryBetween(b, node.input(1), axis, b.IntVector({0})),
+                                 EntryBetween(b, node.input(2), axis, b.IntVector({0})),
+                                 EntryBetween(b, node.input(3), axis, b.IntVector({1}))});
     Values sizes = SizesOf(b, x);
     sizes[axis] = b.DimOf(part, 1);
-    if (range.shrink) sizes.erase(sizes.begin() + axis);
+    if (shrinks) sizes.erase(sizes.begin() + axis);
     x = ReshapeToSizes(b, part, sizes);
   }
   return x;
@@ -266,6 +277,10 @@ Values LowerSplit(Builder& b, const Node& node, const ops::Split& op) {
 
 Value* WithLowerRank(Builder& b, const Node& node, int max_rank) {
   const Op& op = node.op();
+  if (const Node* squared = BinaryOf(node.output(), ops::Binary::kSquaredDifference)) {
+    // A subtraction takes more axes, and a normalization has it already.
+    return b.Unary(ops::Unary::kSquare, b.Sub(squared->input(0), squared->input(1)));
+  }
   if (op.traits().elementwise) return LowerBroadcast(b, node, 0, max_rank);
   if (op.Is<ops::BatchMatMul>()) return LowerBroadcast(b, node, 2, max_rank);
   if (op.Is<ops::Softmax>() || op.Is<ops::LogSoftmax>() || op.Is<ops::L2Normalize>() ||
@@ -274,7 +289,7 @@ Value* WithLowerRank(Builder& b, const Node& node, int max_rank) {
   }
   if (op.Is<ops::Transpose>()) return LowerTranspose(b, node, max_rank);
   if (op.Is<ops::Pad>() || op.Is<ops::Slice>()) return LowerAxisByAxis(b, node);
-  if (op.Is<ops::StridedSlice>()) return LowerStridedSlice(b, node);
+  if (const auto* slice = op.As<ops::StridedSlice>()) return LowerStridedSlice(b, node, *slice);
   if (op.Is<ops::BroadcastTo>()) return LowerBroadcastTo(b, node);
   if (const auto* reduce = op.As<ops::Reduce>()) return LowerReduce(b, node, *reduce);
   if (const auto* concat = op.As<ops::Concat>()) return LowerConcat(b, node, *concat);

@@ -15,6 +15,9 @@ void SubstituteType(const Node& node, Target target, Patch& patch);
 void SpellOutArithmetic(const Node& node, Target target, Patch& patch);
 void SpellOutMovement(const Node& node, Target target, Patch& patch);
 
+// slices.cc
+void MakeSlicePlain(const Node& node, Target target, Patch& patch);
+
 // ranks.cc
 void LowerRank(const Node& node, Target target, Patch& patch);
 

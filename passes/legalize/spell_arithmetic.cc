@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <numbers>
 
+#include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
 #include "passes/element_types.h"
@@ -187,6 +188,28 @@ Value* SpellReduce(Builder& b, const Node& node, const ops::Reduce& op) {
   return TryReshape(b, x, node.output()->shape());
 }
 
+// The first position that holds the extreme.
+Value* SpellArgReduce(Builder& b, const Node& node, const ops::ArgReduce& op) {
+  Value* x = node.input(0);
+  if (x->dtype() != DType::kI64) return nullptr;
+  const auto kind = op.kind == ops::ArgReduce::kMax ? ops::Reduce::kMax : ops::Reduce::kMin;
+  Value* extreme = b.Emit(ops::Reduce{kind, true}, {x, b.Reshape(node.input(1), Ints{1})});
+  Value* matches = b.Cast(b.Binary(Binary::kEqual, x, extreme), DType::kF32);
+  return b.Emit(ops::ArgReduce{ops::ArgReduce::kMax, op.to}, {matches, node.input(1)});
+}
+
+// Rows with a negative id go to one more segment, which is then dropped.
+Value* SpellSegmentSum(Builder& b, const Node& node) {
+  Value* x = node.input(0);
+  Value* ids = node.input(1);
+  if (x->dtype() != DType::kI64 || ids->rank() < 1) return nullptr;
+  Value* count = b.Reshape(node.input(2), Ints{1});
+  Value* shape = b.Concat(
+      {b.Add(count, b.Int(1)), b.SliceAxis(b.ShapeOf(x), 0, ids->rank(), Builder::kToEnd)}, 0);
+  Value* rows = b.ExpandDims(b.Select(b.Binary(Binary::kLess, ids, b.Int(0)), count, ids), -1);
+  return b.SliceAxis(b.Emit(ops::ScatterNd{}, {rows, x, shape}), 0, 0, -1);
+}
+
 Value* SpellIntegerProduct(Builder& b, const Node& node, const ops::BatchMatMul& op) {
   Values sides = node.inputs();
   if (!IsInteger(sides[0]->dtype()) || sides[0]->rank() < 2 || sides[1]->rank() < 2) return nullptr;
@@ -204,6 +227,9 @@ Value* SpellMissingArithmetic(Builder& b, const Node& node, Target target) {
     return result != nullptr ? b.Activate(result, op->activation) : nullptr;
   }
   if (const auto* op = node.As<ops::Reduce>()) return SpellReduce(b, node, *op);
+  if (const auto* op = node.As<ops::ArgReduce>()) return SpellArgReduce(b, node, *op);
+  if (SameOp(node.op(), ops::UnsortedSegment{ops::UnsortedSegment::kSum}))
+    return SpellSegmentSum(b, node);
   if (const auto* op = node.As<ops::BatchMatMul>()) return SpellIntegerProduct(b, node, *op);
   // ADD_N is a builtin, but has no int8 kernel and is declined by XNNPACK.
   if (node.op().Is<ops::AddN>()) {

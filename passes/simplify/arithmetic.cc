@@ -3,7 +3,6 @@
 #include <cfloat>
 #include <cmath>
 
-#include "graph/ops/layout.h"
 #include "graph/ops/random.h"
 #include "graph/ops/shaping.h"
 #include "passes/element_types.h"
@@ -15,41 +14,6 @@ namespace {
 
 using ops::Binary;
 using ops::Unary;
-
-// A smaller value that broadcasts to `value`, or null.
-Value* Unbroadcast(Builder& builder, Value* value) {
-  if (value->constant() != nullptr) {
-    const std::optional<double> splat = value->rank() > 0 ? SplatOf(value) : std::nullopt;
-    return splat ? builder.ScalarLike(value, *splat) : nullptr;
-  }
-  if (const auto fill = Producer<ops::Fill>(value)) return fill.input(1);
-  if (const auto broadcast = Producer<ops::BroadcastTo>(value)) return broadcast.input(0);
-  if (UnaryOf(value, Unary::kZerosLike) != nullptr && value->dtype() != DType::kC64 &&
-      value->dtype() != DType::kString) {
-    return builder.ScalarLike(value, 0);
-  }
-  const auto tile = Producer<ops::Tile>(value);
-  const std::optional<Ints> multiples = tile ? tile.input(1)->Numbers() : std::nullopt;
-  if (!multiples) return nullptr;
-  for (size_t axis = 0; axis < multiples->size(); ++axis) {
-    if ((*multiples)[axis] != 1 && tile.input(0)->dim(axis) != 1) return nullptr;
-  }
-  return tile.input(0);
-}
-
-// An operator that broadcasts needs no operand broadcast for it.
-void DropBroadcast(const Node& node, Patch& patch) {
-  if (!node.op().Is<Binary>() && !node.op().Is<ops::Select>()) return;
-  for (int i = 0; i < node.input_count(); ++i) {
-    Value* input = node.input(i);
-    const bool may_shrink =
-        input->constant() == nullptr ? input->producer() != nullptr : input->rank() > 0;
-    Value* small = may_shrink ? Unbroadcast(patch, input) : nullptr;
-    if (small == nullptr) continue;
-    Value* result = patch.Emit(node.op(), InputsWith(node, i, small));
-    if (result->shape() == node.output()->shape()) return patch.Replace(result);
-  }
-}
 
 // The operand on the right that changes nothing, and whether it does so on the left too.
 std::optional<std::pair<double, bool>> NeutralElement(Binary::Kind kind) {
@@ -109,6 +73,45 @@ void PreferSumsAndProducts(const Node& node, const Binary& op, Patch& patch) {
   } else if (op.kind == Binary::kPow && (*number == 2 || *number == 3)) {
     Value* square = patch.Unary(Unary::kSquare, x);
     patch.Replace(*number == 2 ? square : patch.Mul(square, x));
+  }
+}
+
+// x * factor + offset, for integers. They wrap around, so any regrouping of these is exact.
+struct IntegerLine {
+  Value* x = nullptr;
+  int64_t factor = 1;
+  int64_t offset = 0;
+};
+
+std::optional<IntegerLine> IntegerStepTo(const Value* value) {
+  constexpr double kLargestStep = 1 << 9;  // Three such steps stay within int32.
+  const auto binary = Producer<Binary>(value);
+  if (!binary || binary.op->activation != Activation::kNone) return std::nullopt;
+  for (const int side : {1, 0}) {
+    const std::optional<double> number = ScalarOf(binary.input(side));
+    if (!number || binary.input(side)->rank() != 0 || std::abs(*number) > kLargestStep) continue;
+    Value* x = binary.input(1 - side);
+    const auto step = static_cast<int64_t>(*number);
+    if (binary.op->kind == Binary::kAdd) return IntegerLine{x, 1, step};
+    if (binary.op->kind == Binary::kMul) return IntegerLine{x, step, 0};
+    if (binary.op->kind == Binary::kSub && side == 1) return IntegerLine{x, 1, -step};
+  }
+  return std::nullopt;
+}
+
+// As in (size - 1) * 2 + 2, which is then known to be twice the size.
+void MergeIntegerSteps(const Node& node, const Binary& /*op*/, Patch& patch) {
+  if (!IsIndex(node.output()->dtype())) return;
+  IntegerLine line{node.output()};
+  for (int steps = 1; steps <= 3; ++steps) {
+    const std::optional<IntegerLine> step = IntegerStepTo(line.x);
+    if (!step || (steps > 1 && !HasOneUse(line.x))) return;
+    line = {step->x, line.factor * step->factor, line.offset + line.factor * step->offset};
+    if ((line.factor != 1) + (line.offset != 0) >= steps) continue;
+    Value* x = line.x;
+    if (line.factor != 1) x = patch.Mul(x, patch.ScalarLike(x, line.factor));
+    if (line.offset != 0) x = patch.Add(x, patch.ScalarLike(x, line.offset));
+    return patch.Replace(x);
   }
 }
 
@@ -216,8 +219,8 @@ void DropIdleDropout(const Node& node, Patch& patch) {
 Rules ArithmeticRules() {
   static constexpr Rule kRules[] = {
       PlainRule<DropNeutralElement>("drop_neutral_element"),
-      PlainRule<DropBroadcast>("drop_broadcast"),
       PlainRule<PreferSumsAndProducts>("prefer_sums_and_products"),
+      PlainRule<MergeIntegerSteps>("merge_integer_steps"),
       PlainRule<MergeClamps>("merge_clamps"),
       PlainRule<AbsorbNegation>("absorb_negation"),
       PlainRule<MergeUnary>("merge_unary"),

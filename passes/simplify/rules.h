@@ -18,6 +18,7 @@ Rules ReshapeRules();
 Rules TransposeRules();
 Rules SelectionRules();
 Rules ArithmeticRules();
+Rules BroadcastRules();
 Rules MarkedWeightRules();
 
 // These make one operator of several.
@@ -35,6 +36,8 @@ Rules ProductRules();
 Rules FinishingRules();
 
 std::vector<Rule> JoinRules(std::initializer_list<Rules> families);
+
+std::vector<Rule> AllSimplifyingRules();
 
 // One rule of any family. An unknown name gives a rule that fails.
 Rule FindRule(std::string_view name);

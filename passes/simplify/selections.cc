@@ -64,6 +64,21 @@ void MergeSlices(const Node& node, const ops::StridedSlice& /*op*/, Patch& patch
   patch.Replace(both->Emit(patch, inner.input(0)));
 }
 
+// A size that is computed only to take a whole axis is -1.
+void SliceWithConstantSize(const Node& node, const ops::Slice& op, Patch& patch) {
+  const std::optional<Ints> begin = node.input(1)->Numbers();
+  const std::optional<Dims> wanted = node.input(2)->Elements();
+  if (node.input(2)->constant() != nullptr || !begin || !wanted || begin->size() != wanted->size())
+    return;
+  Ints sizes;
+  for (const Dim& size : *wanted) {
+    const auto axis = static_cast<int64_t>(sizes.size());
+    if (!size.is_number() && ((*begin)[axis] != 0 || size != node.input(0)->dim(axis))) return;
+    sizes.push_back(size.number_or(-1));
+  }
+  patch.Replace(patch.Emit(op, {node.input(0), patch.IntVector(*begin), patch.IntVector(sizes)}));
+}
+
 // Drops empty parts, and takes in inner joins while XNNPACK still runs the result.
 void TidyConcat(const Node& node, const ops::Concat& op, Patch& patch) {
   constexpr int kMaxParts = 4;
@@ -114,10 +129,14 @@ void MergePads(const Node& node, const ops::Pad& op, Patch& patch) {
 
 Rules SelectionRules() {
   static constexpr Rule kRules[] = {
-      PlainRule<UnpackOfPack>("unpack_of_pack"), PlainRule<PackOfUnpack>("pack_of_unpack"),
-      PlainRule<IndexOfPack>("index_of_pack"),   PlainRule<MergeSlices>("merge_slices"),
-      PlainRule<TidyConcat>("tidy_concat"),      PlainRule<ConcatOfSplit>("concat_of_split"),
+      PlainRule<UnpackOfPack>("unpack_of_pack"),
+      PlainRule<PackOfUnpack>("pack_of_unpack"),
+      PlainRule<IndexOfPack>("index_of_pack"),
+      PlainRule<MergeSlices>("merge_slices"),
+      PlainRule<TidyConcat>("tidy_concat"),
+      PlainRule<ConcatOfSplit>("concat_of_split"),
       PlainRule<MergePads>("merge_pads"),
+      PlainRule<SliceWithConstantSize>("slice_with_constant_size"),
   };
   return kRules;
 }

@@ -57,6 +57,7 @@ class ShapeRebuilder {
     }
     for (const Source& source : sources) {
       if (Value* whole = MultipleOfShape(source.tensor, elements)) return whole;
+      if (Value* whole = ShiftOfShape(source.tensor, elements)) return whole;
     }
     Values runs;
     for (size_t begin = 0, end = 0; begin < sources.size(); begin = end) {
@@ -109,6 +110,17 @@ class ShapeRebuilder {
       factors.push_back(factor.number());
     }
     return Times(builder_.ShapeOf(tensor), factors);
+  }
+
+  Value* ShiftOfShape(Value* tensor, const Dims& elements) {
+    if (tensor == nullptr || tensor->rank() != elements.size()) return nullptr;
+    Ints shifts;
+    for (int axis = 0; axis < tensor->rank(); ++axis) {
+      const Dim shift = elements[axis] - tensor->dim(axis);
+      if (!shift.is_number()) return nullptr;
+      shifts.push_back(shift.number());
+    }
+    return builder_.Add(builder_.ShapeOf(tensor), builder_.IntVector(shifts));
   }
 
   Value* BuildRun(const Source& first, const Ints& factors) {

@@ -11,8 +11,8 @@ namespace flatlite {
 namespace {
 
 struct Phases {
-  std::vector<Rule> tidy = JoinRules(
-      {MarkedWeightRules(), ReshapeRules(), TransposeRules(), SelectionRules(), ArithmeticRules()});
+  std::vector<Rule> tidy = JoinRules({MarkedWeightRules(), ReshapeRules(), TransposeRules(),
+                                      SelectionRules(), ArithmeticRules(), BroadcastRules()});
   std::vector<Rule> recognise =
       JoinRules({ActivationRules(), NormalizationRules(), ConvolutionRules(), ResizeRules(), tidy});
   std::vector<Rule> move = JoinRules({recognise, ProductRules(), ScalingRules(), SinkingRules()});
@@ -58,11 +58,11 @@ std::vector<Rule> JoinRules(std::initializer_list<Rules> families) {
   return rules;
 }
 
+std::vector<Rule> AllSimplifyingRules() { return JoinRules({ThePhases().move, FinishingRules()}); }
+
 Rule FindRule(std::string_view name) {
-  for (const Rules rules : {Rules(ThePhases().move), FinishingRules()}) {
-    for (const Rule& rule : rules) {
-      if (rule.name == name) return rule;
-    }
+  for (const Rule& rule : AllSimplifyingRules()) {
+    if (rule.name == name) return rule;
   }
   return {name, nullptr,
           [](const Node& /*node*/, Patch& patch) { patch.Fail(InternalError("no such rule")); }};

@@ -1,6 +1,7 @@
 // Transposes merge and cancel.
 #include <algorithm>
 
+#include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "passes/matching.h"
 #include "passes/reshaping.h"
@@ -48,12 +49,44 @@ void MergeTransposesAcrossReshape(const Node& node, const ops::Transpose& /*op*/
   }
 }
 
+// A transpose that only moves the axis of a stack is another axis for that stack.
+void TransposeIntoPack(const Node& node, const ops::Transpose& /*op*/, Patch& patch) {
+  const auto pack = SoleUseProducer<ops::Pack>(node.input(0));
+  const int rank = node.input(0)->rank();
+  std::optional<Ints> order = AxesOf(node.input(1), rank);
+  if (!pack || !order) return;
+  const int stacked = NormalizeAxis(pack.op->axis, rank).value_or(0);
+  const auto axis = static_cast<int>(InversePermutation(*order)[stacked]);
+  std::erase(*order, stacked);
+  if (std::is_sorted(order->begin(), order->end()))
+    patch.Replace(patch.Pack(pack.node->inputs(), axis));
+}
+
+// A slice that drops the only axes that a transpose moved needs no transpose.
+void TransposeIntoSlice(const Node& node, const ops::StridedSlice& /*op*/, Patch& patch) {
+  const auto transpose = Producer<ops::Transpose>(node.input(0));
+  const std::optional<PlainSlice> slice = transpose ? PlainSlice::Of(node) : std::nullopt;
+  if (!slice) return;
+  const std::optional<Ints> order = AxesOf(transpose.input(1), node.input(0)->rank());
+  if (!order) return;
+  PlainSlice direct = *slice;
+  Ints kept;
+  for (size_t axis = 0; axis < order->size(); ++axis) {
+    direct.ranges[(*order)[axis]] = slice->ranges[axis];
+    if (!slice->ranges[axis].shrink) kept.push_back((*order)[axis]);
+  }
+  if (std::is_sorted(kept.begin(), kept.end()))
+    patch.Replace(direct.Emit(patch, transpose.input(0)));
+}
+
 }  // namespace
 
 Rules TransposeRules() {
   static constexpr Rule kRules[] = {
       PlainRule<MergeTransposes>("merge_transposes"),
       PlainRule<MergeTransposesAcrossReshape>("merge_transposes_across_reshape"),
+      PlainRule<TransposeIntoPack>("transpose_into_pack"),
+      PlainRule<TransposeIntoSlice>("transpose_into_slice"),
   };
   return kRules;
 }

@@ -55,6 +55,16 @@ TEST(Legalize, SpellsOutAndCasts) {
     {"atan2 broadcast", "x = input f32[n,3]; y = input f32[3]; return atan2(x, y)", "shape broadcast_to atan2"},
     {"a stride over the filter", "x = input f32[n,12,11,2]; w = constant f32[2,3,3,2] random;"
      "return conv2d(x, w) padding=same strides=[10,5]", "pad conv2d"},
+    {"an average over more than the image",
+     "x = input f32[n,9,8,2]; return average_pool2d(x) size=[11,12] padding=same strides=[2,3]", "pad average_pool2d mul"},
+    {"an average within it", "x = input f32[n,9,8,2]; return average_pool2d(x) size=[9,3] padding=same strides=[2,3]", kUnchanged},
+    {"an inverse root that may meet zero", "x = input f32[9]; return rsqrt(abs(x))", "abs sqrt div"},
+    {"one with an epsilon", "x = input f32[9]; return rsqrt(add(abs(x), 0.001))", kUnchanged},
+    {"one with a bound", "x = input f32[9]; return clamp(rsqrt(abs(x))) hi=2", "abs maximum rsqrt minimum"},
+    {"a slice that ends at zero", "x = input f32[n,4]; e = strided_slice(x, [0,0], [0,0], [1,1]) end_mask=1; return concat(x, e) axis=1", "gather concat"},
+    {"a sum of what a mask picked", "x = input f32[9]; return sum(gather_nd(x, where(less(x, -2.0))), [0])",
+     "less where gather_nd pad sum"},
+    {"any other sum", "x = input f32[n]; return sum(x, [0])", kUnchanged},
     {"a stride over one pixel", "x = input f32[n,h,h,2]; w = constant f32[2,1,1,2] random;"
      "return conv2d(x, w) padding=same strides=[2,2]", "conv2d"},
   });
@@ -67,6 +77,10 @@ TEST(Legalize, ComposesWhatLiteRtLacks) {
     "x = input f32[1,h,h,2]; w = constant f32[2,3,2,2] random; return conv2d(x, w) padding=same strides=[1,4]",
     "x = input f32[n,4,6,2,3]; return space_to_batch(x, [2,3,1], [[1,1],[0,3],[0,1]])",
     "y = input f32[n,6,2,3,2]; x = reshape(y, [-1,2,3,2,1]); return batch_to_space(x, [2,3,1], [[1,0],[0,2],[0,1]])",
+    "x = input i64[n,7]; a = arg_max(x, 1); return a, arg_min(x, 0)",
+    "x = input i64[5,2]; i = input i32[5]; return unsorted_segment_sum(x, sub(i, 1), 3)",
+    "x = input f32[n,4,5]; i = input i32[3]; return strided_slice(x, i, [0,0,5], [1,1,1]) ellipsis_mask=1 new_axis_mask=2",
+    "x = input f32[n,2,4,2,2,5]; i = input i32[2]; return strided_slice(x, i, [0,5], [1,2]) ellipsis_mask=1",
     "x = input f32[2,4,3,2]; return space_to_batch(x, [2], [[1,1]])",
   });
 }
@@ -77,7 +91,7 @@ TEST(Legalize, LowersRanks) {
       "tanh(x)", "mul(x, 2.0)", "add(x, y)", "less(y, x)", "select(less(y, 0.0), x, 1.0)", "softmax(x)",
       "l2_normalize(x)", "prelu(y, x)", "transpose(x, [0,1,4,5,6,2,3])", "transpose(x, [6,4,2,0,5,3,1])",
       "pad(x, [[0,0],[1,0],[0,0],[0,0],[2,1],[0,0],[0,1]], 2.0)", "slice(x, [0,1,0,0,0,0,1], [-1,1,2,-1,-1,2,-1])",
-      "strided_slice(x, [0,1,2], [9,2,0], [1,1,-1]) shrink_mask=2", "mean(x, [1,4,5])",
+      "strided_slice(x, [0,1,2], [9,2,0], [1,1,-1]) shrink_mask=2", "mean(x, [1,4,5])", "squared_difference(x, y)",
       "reduce_max(x, [0,6]) keep_dims=true", "concat(x, x) axis=4", "batch_matmul(x, y) transpose_b=true",
       "fully_connected(x, [[1.0,2.0,3.0]]) keep_dims=true"}) {
     ExpectLegalized(ForLiteRt, {Cat(x, "return ", expression)});
@@ -98,6 +112,7 @@ TEST(Legalize, ComposesWhatMicroLacks) {
     "x = input f32[3,2]; c = input bool[3]; return select_rows(c, x, neg(x))",
     "y = input i32[30]; x = sub(y, 2); return select(less(x, 0), add(x, 9), abs(x)), floor_div(x, -2), floor_mod(x, 3)",
     "x = input f32[9]; return clamp(mul(x, 2.0)) lo=-1 hi=1",
+    "x = input f32[1,3,4,2]; return space_to_batch(x, [2,2], [[1,0],[0,2]])",
     "x = input f32[]; return fill([2,3], x)",
     "x = input f32[2]; return concat(x, x, x, x, x, x, x, x, x, x, x, x)",
     "x = input f32[2,1,2,1,2,1]; return broadcast_to(x, [2,2,2,2,2,2])",

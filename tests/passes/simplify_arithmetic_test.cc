@@ -29,7 +29,7 @@ TEST(Simplify, Arithmetic) {
     {"zero minus x", "x = input f32[n]; return sub(0.0, x)", kUnchanged},
     {"a fill", "x = input f32[n,2]; return maximum(x, fill(shape(x), 0.5))", "clamp"},
     {"a broadcast that widens", "x = input f32[1,2]; y = input f32[2];"
-     "return add(x, broadcast_to(y, [3,2]))", kUnchanged},
+     "return add(x, broadcast_to(y, [3,2]))", "add broadcast_to"},
     {"a tile of a unit axis", "x = input f32[3,2]; y = input f32[1,2]; return add(x, tile(y, [3,1]))", "add"},
     {"a tile of another", "x = input f32[4,2]; y = input f32[2,2]; return add(x, tile(y, [2,1]))", kUnchanged},
     {"a run of scales and shifts",
@@ -51,6 +51,39 @@ TEST(Simplify, Arithmetic) {
      "x = input f32[n,4]; return tanh(mul(x, floor(add(random_uniform(shape(x)), 1.0))))", "tanh"},
     {"common subexpressions", "x = input f32[4]; return sub(add(x, tanh(x)), exp(add(tanh(x), x)))", "tanh add exp sub"},
     {"operands in another order", "x = input f32[4]; y = input f32[4]; return sub(x, y), sub(y, x)", kUnchanged},
+  });
+}
+
+TEST(Simplify, IntegerSteps) {
+  ExpectOperators(Simplify, {
+    {"to one product", "x = input i32[9]; return add(mul(sub(x, 1), 2), 2)", "mul"},
+    {"to nothing", "x = input i32[9]; return neg(sub(add(3, x), 3))", "neg"},
+    {"no shorter", "x = input i32[9]; return mul(add(x, 1), 2)", kUnchanged},
+    {"a second user", "x = input i32[9]; a = add(x, 1); return a, add(a, 2)", kUnchanged},
+    {"taken from a number", "x = input i32[9]; return sub(5, add(x, 1))", kUnchanged},
+    {"a division", "x = input i32[9]; return mul(div(x, 2), 2)", kUnchanged},
+    {"a step that widens", "x = input i32[]; return add(add(x, [1]), 2)", kUnchanged},
+    {"large factors", "x = input i32[9]; return mul(mul(x, 70000), 70000)", kUnchanged},
+  });
+}
+
+TEST(Simplify, Broadcasts) {
+  ExpectOperators(Simplify, {
+    {"an attention mask", "x = input f32[n,2,3]; m = input bool[n,1,3];"
+     "return select(logical_and(fill(shape(x), true), m), x, -9.0)", "select"},
+    {"a function of a broadcast", "x = input f32[3]; return exp(broadcast_to(x, [2,3]))", "exp broadcast_to"},
+    {"a broadcast with a second user", "x = input f32[3]; b = broadcast_to(x, [2,3]); return b, exp(b)", kUnchanged},
+    {"an operand that is wider still",
+     "x = input f32[3]; y = input f32[4,1,3]; return add(broadcast_to(x, [2,3]), y)", kUnchanged},
+    {"a reshaped fill", "x = input f32[n,6]; return add(reshape(x, [-1,2,3]), reshape(fill(shape(x), 2.0), [-1,2,3]))",
+     "add reshape"},
+    {"the sum of a fill", "x = input f32[n,6]; s = sum(fill(shape(x), 2.0), [1]) keep_dims=true; return add(x, s)", "add"},
+    {"along an unknown size", "x = input f32[n,6]; return sum(fill(shape(x), 2.0), [0])", kUnchanged},
+    {"the product of a fill", "x = input f32[n,6]; return reduce_prod(fill(shape(x), 2.0), [1])", kUnchanged},
+    {"the sum of nothing", "x = input f32[n,0]; return sum(x, [1])", "shape strided_slice fill"},
+    {"all of nothing", "x = input bool[2,0]; y = input bool[2]; return logical_and(y, logical_not(reduce_any(x, [1]))), neg(cast(y))", "cast neg"},
+    {"an empty result", "x = input f32[2,3]; return tanh(slice(x, [0,1], [2,0])), exp(x)", "exp"},
+    {"one of two results", "x = input f32[4]; a, b = split_v(x, [0,4], 0) count=2; return a, b", kUnchanged},
   });
 }
 

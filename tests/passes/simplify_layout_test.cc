@@ -36,6 +36,8 @@ TEST(Simplify, Reshapes) {
      "shape concat reshape concat reshape"},
     {"a multiple of a size", "x = input f32[n,3]; return fill(mul(shape(tanh(x)), [2,1]), 1.0)",
      "shape mul fill"},
+    {"other known sizes", "x = input f32[n,3]; s = strided_slice(shape(x), [0], [1], [1]);"
+     "return fill(concat(s, [7]), 1.0)", "shape add fill"},
     {"no -1 beside a size of zero",
      "x = input f32[n,0,2]; return expand_dims(x, 1)", kUnchanged},
     {"a transpose of unit axes", "x = input f32[n,1,1,4]; return transpose(x, [0,3,1,2])", "reshape"},
@@ -111,6 +113,17 @@ TEST(Simplify, Selections) {
     {"joins along two axes", "x = input f32[2,3]; a = concat(x, x); return concat(a, a) axis=1", kUnchanged},
     {"join of split", "x = input f32[4,6]; a, b = split(0, x) count=2; return tanh(concat(a, b))", "tanh"},
     {"join across a split", "x = input f32[4,6]; a, b = split(1, x) count=2; return concat(a, b)", kUnchanged},
+    {"a slice of a whole unknown axis", "x = input f32[n,5]; s = strided_slice(shape(x), [0], [1], [1]);"
+     "return slice(x, [0,1], concat(s, [2]))", "slice"},
+    {"a slice by the size of another axis", "x = input f32[n,m]; s = strided_slice(shape(x), [0], [1], [1]);"
+     "return slice(x, [0,0], concat([1], s))", kUnchanged},
+    {"a transposed stack", "x = input f32[n,3]; return transpose(pack(x, tanh(x)), [1,0,2])", "tanh pack"},
+    {"whose other axes move too", "x = input f32[n,3]; return transpose(pack(x, tanh(x)), [2,0,1])", kUnchanged},
+    {"or that has a second user", "x = input f32[n,3]; p = pack(x, tanh(x)); return p, transpose(p, [1,0,2])", kUnchanged},
+    {"an index along the moved axis",
+     "x = input f32[n,4,3]; return strided_slice(transpose(x, [1,0,2]), [2], [3], [1]) shrink_mask=1", "strided_slice"},
+    {"an index along another",
+     "x = input f32[2,4,3]; return strided_slice(transpose(x, [2,1,0]), [2], [3], [1]) shrink_mask=1", kUnchanged},
     {"two pads", "x = input f32[4]; return pad(pad(x, [[1,2]], 0.0), [[3,0]])", "pad"},
     {"pads with two values", "x = input f32[4]; return pad(pad(x, [[1,2]], 5.0), [[3,0]])", kUnchanged},
   });

@@ -1,7 +1,6 @@
 // Elementwise arithmetic, comparisons and logic.
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "converter/importer/ops/composing.h"
 #include "converter/importer/ops/elementwise.h"
@@ -103,6 +102,9 @@ Results ImportBucketize(Site& in) {
   return attribute->floats.size() - above;
 }
 
+// LiteRT's FLOOR_DIV divides floats in double precision, which makes 1 // 0.1 nine and not ten.
+Expr FlooredQuotient(Expr x, Expr y) { return IsFloat(x->dtype()) ? Floor(x / y) : FloorDiv(x, y); }
+
 Expr TruncatedQuotient(Expr x, Expr y) {
   const Expr quotient = x / y;
   return IsFloat(x->dtype()) ? Where(quotient < 0, Ceil(quotient), Floor(quotient)) : quotient;
@@ -114,36 +116,6 @@ Expr TruncatedRemainder(Expr x, Expr y) {
 }
 
 Expr RoundToEven(Expr x) { return IsFloat(x->dtype()) ? Round(x) : x; }
-
-Expr BitXor(Expr x, Expr y) { return Combine(Binary::kBitwiseXor, x, y); }
-
-// a + b = (a ^ b) + 2 (a & b). The lowest bit is taken apart, so that nothing overflows.
-Expr BitAnd(Expr x, Expr y) {
-  const Expr x_half = Combine(Binary::kRightShift, x, 1);
-  const Expr y_half = Combine(Binary::kRightShift, y, 1);
-  const Expr lowest_bit = (x - x_half - x_half) * (y - y_half - y_half);
-  return x_half + y_half - BitXor(x_half, y_half) + lowest_bit;
-}
-
-Results ImportInvert(Site& in) {
-  const Expr x = in.Input(0);
-  if (!IsInteger(x->dtype())) return in.Reject("it takes only integers");
-  Tensor all_ones = Tensor::Uninitialized(x->dtype(), {});
-  std::memset(all_ones.mutable_raw(), 0xFF, all_ones.byte_size());
-  return BitXor(x, in(in.Constant(all_ones)));
-}
-
-Results ImportLeftShift(Site& in) {
-  const Expr x = in.Input(0);
-  if (!IsInteger(x->dtype())) return in.Reject("it takes only integers");
-  const auto bits = static_cast<int>(8 * SizeOf(x->dtype()));
-  Tensor powers = Tensor::Zeros(x->dtype(), {bits});
-  for (int bit = 0; bit < bits; ++bit) {
-    powers.mutable_raw()[bit * (bits / 8) + bit / 8] = std::byte{1} << (bit % 8);
-  }
-  const Expr shift = Min(Max(in.IndexInput(1), 0), bits - 1);
-  return x * in.Gather(in.Constant(powers), shift);
-}
 
 }  // namespace
 
@@ -164,7 +136,6 @@ Handler AsFormula(Expr (*formula)(Expr x, Expr y)) {
 }
 
 Operations ArithmeticOperations() {
-  constexpr std::string_view kUpTo32Bits = "Integers of up to 32 bits.";
   return {
       {"Add", 2, ImportAdd},
       {"AddV2", 2, AsBinary(Binary::kAdd)},
@@ -176,7 +147,7 @@ Operations ArithmeticOperations() {
       {"Mul", 2, ImportMul},
       {"Div", 2, AsBinary(Binary::kDiv)},
       {"RealDiv", 2, AsBinary(Binary::kDiv)},
-      {"FloorDiv", 2, AsBinary(Binary::kFloorDiv)},
+      {"FloorDiv", 2, AsFormula(FlooredQuotient)},
       {"FloorMod", 2, AsBinary(Binary::kFloorMod)},
       {"TruncateDiv", 2, AsFormula(TruncatedQuotient)},
       {"TruncateMod", 2, AsFormula(TruncatedRemainder)},
@@ -217,13 +188,6 @@ Operations ArithmeticOperations() {
       {"LogicalNot", 1, AsUnary(Unary::kLogicalNot)},
       {"Select", 3, ImportSelect},
       {"SelectV2", 3, [](Site& in) { return Where(in.Input(0), in.Input(1), in.Input(2)); }},
-      {"BitwiseXor", 2, AsFormula(BitXor), kUpTo32Bits},
-      {"BitwiseAnd", 2, AsFormula(BitAnd), kUpTo32Bits},
-      {"BitwiseOr", 2, AsFormula([](Expr x, Expr y) { return BitXor(BitXor(x, y), BitAnd(x, y)); }),
-       kUpTo32Bits},
-      {"Invert", 1, ImportInvert, kUpTo32Bits},
-      {"LeftShift", 2, ImportLeftShift},
-      {"RightShift", 2, AsBinary(Binary::kRightShift), kUpTo32Bits},
   };
 }
 

@@ -37,12 +37,28 @@ Results ImportEnsureShape(Site& in) {
   return x;
 }
 
+// To the nearest number of a half-precision type, ties to even, as float32.
+Expr RoundedTo(Site& in, Expr x, DType half) {
+  if (half == DType::kF16) return CastTo(CastTo(x, half), DType::kF32);
+  const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {x}));
+  const auto upper_half = [](Expr z) { return Combine(ops::Binary::kRightShift, z, 16); };
+  const Expr rounded = upper_half(bits + FloorMod(upper_half(bits), 2) + 0x7FFF) * 0x10000;
+  return in(in.Emit(ops::Bitcast{DType::kF32}, {rounded}));
+}
+
+// Half-precision arithmetic is done in float32, but a cast there and straight back is meant to
+// round.
 Results ImportCast(Site& in) {
   const DType to = in.TypeAttr("DstT");
   if (to == DType::kC64) return in.ComplexInput(0);
-  const Expr x = in.Input(0);
+  Expr x = in.Input(0);
+  if (!in.ok()) return x;
+  if (const std::optional<DType> half = in.imported()[0].narrowed_to) x = RoundedTo(in, x, *half);
   if (to == DType::kF32 && x->dtype() == DType::kI8) return WeightsAsFloat(in, x);
-  return CastTo(x, to);
+  Imported result = CastTo(x, to);
+  const std::optional<DType> named = in.FindAttr("DstT")->types[0].dtype;
+  if (named == DType::kF16 || named == DType::kBF16) result.narrowed_to = named;
+  return result;
 }
 
 Results ImportBitcast(Site& in) {
@@ -69,7 +85,7 @@ Operations BasicOperations() {
   return {
       {"Const", 0, ImportConst},
       {"HostConst", 0, ImportConst},
-      {"Cast", 1, ImportCast, "Casts between floating-point types do not round."},
+      {"Cast", 1, ImportCast, "Rounds to half precision only where the next operation casts back."},
       {"Bitcast", 1, ImportBitcast, "Between integers and float32."},
       {"EnsureShape", 1, ImportEnsureShape, "The shape is taken as a promise, and not checked."},
       {"Copy", 1, HandOn},

@@ -6,6 +6,7 @@
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/weights.h"
 #include "graph/ops/neural.h"
+#include "support/limits.h"
 
 namespace flatlite::importer {
 namespace {
@@ -68,12 +69,18 @@ Results ImportGeneralConvolution(Site& in) {
   const bool channels_first =
       in.ChoiceAttr("data_format", {"CHANNELS_LAST", "CHANNELS_FIRST"}) == 1;
   const int rank = in.KnownRank(in.Input(1));
-  if (in.IntAttr("batch_dims", 1) != 1) return in.Refuse("it must have one batch axis");
   if (rank < 3 || rank > 5) return in.Reject("its filter must have rank 3, 4 or 5");
   const Sliding sliding = ReadConvolution(in, rank - 2, channels_first);
-  const Expr x = channels_first ? ToChannelsLast(in, in.Input(0), rank) : in.Input(0);
-  const Expr y = Convolve(in, x, in.Input(1), sliding);
-  return channels_first ? ToChannelsFirst(in, y, rank) : y;
+  Expr x = in.Input(0);
+  const int batch_axes = in.IntAttr("batch_dims", 1);
+  if (batch_axes < 0 || batch_axes > limits::kRank)
+    return in.Reject("its batch_dims is out of range");
+  if (!in.ExpectRank(x, batch_axes + rank - 1, "input")) return x;
+  const Sizes batch = SizesOf(in, x, 0, batch_axes);
+  x = ReshapeTo(in, x, Joined({ProductOf(in, batch)}, SizesOf(in, x, batch_axes, x->rank())));
+  Expr y = Convolve(in, channels_first ? ToChannelsLast(in, x, rank) : x, in.Input(1), sliding);
+  if (channels_first) y = ToChannelsFirst(in, y, rank);
+  return batch_axes == 1 ? y : ReshapeTo(in, y, Joined(batch, SizesOf(in, y, 1, rank)));
 }
 
 Results ImportDepthwise(Site& in) {
@@ -198,7 +205,7 @@ Expr SpreadWithZeros(Site& in, Value* x, int axis, int64_t factor) {
 
 Operations ConvolutionOperations() {
   return {
-      {"Conv", 2, ImportGeneralConvolution, "One batch axis."},
+      {"Conv", 2, ImportGeneralConvolution},
       {"Conv2D", 2, AsConvolution(2)},
       {"Conv3D", 2, AsConvolution(3)},
       {"DepthwiseConv2dNative", 2, ImportDepthwise},

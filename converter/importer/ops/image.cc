@@ -49,9 +49,11 @@ Expr Interpolate(Site& in, Expr rows, Expr columns, const Read& read) {
 }
 
 // [boxes, count] positions between two columns of edges that run from 0 to 1.
-Expr CropPositions(Site& in, Expr from, Expr to, Expr last, int64_t count) {
-  if (count == 1) return (from + to) * 0.5 * last;
-  return from * last + CastTo(Iota(in, count), DType::kF32) * ((to - from) * last / (count - 1));
+Expr CropPositions(Site& in, Expr from, Expr to, Expr last, Expr count) {
+  const Expr gaps = CastTo(count - 1, DType::kF32);
+  const Expr spaced =
+      from * last + CastTo(Iota(in, count), DType::kF32) * ((to - from) * last / gaps);
+  return Where(gaps > 0, spaced, (from + to) * 0.5 * last);
 }
 
 Results ImportCropAndResize(Site& in) {
@@ -59,17 +61,14 @@ Results ImportCropAndResize(Site& in) {
   const Expr boxes = in.Input(1);
   in.ExpectRank(x, 4, "image");
   in.ExpectRank(boxes, 2, "boxes");
-  const Ints size = in.KnownInts(3, "crop_size");
-  if (size.size() != 2 || size[0] < 1 || size[1] < 1) {
-    return in.Reject("its crop_size must be two positive numbers");
-  }
+  const Values size = Unstack(in, in.IndexInput(3), 0, 2);
   const Values edges = SplitEvenly(in, boxes, 1, 4);
   const Expr last_row = LastIndex(in, x, 1);
   const Expr last_column = LastIndex(in, x, 2);
   const Expr wanted_rows =
-      in(in.ExpandDims(CropPositions(in, in(edges[0]), in(edges[2]), last_row, size[0]), 2));
+      in(in.ExpandDims(CropPositions(in, in(edges[0]), in(edges[2]), last_row, in(size[0])), 2));
   const Expr wanted_columns =
-      in(in.ExpandDims(CropPositions(in, in(edges[1]), in(edges[3]), last_column, size[1]), 1));
+      in(in.ExpandDims(CropPositions(in, in(edges[1]), in(edges[3]), last_column, in(size[1])), 1));
   const Expr rows = Min(Max(wanted_rows, 0), last_row);
   const Expr columns = Min(Max(wanted_columns, 0), last_column);
 
@@ -199,7 +198,7 @@ Results ImportAdjustContrast(Site& in) {
 
 Operations ImageOperations() {
   return {
-      {"CropAndResize", 4, ImportCropAndResize, "A constant crop size."},
+      {"CropAndResize", 4, ImportCropAndResize},
       {"ImageProjectiveTransformV2", 3, ImportProjectiveTransform},
       {"ImageProjectiveTransformV3", 4, ImportProjectiveTransform},
       {"RGBToHSV", 1, ImportRgbToHsv},

@@ -106,21 +106,24 @@ Results ImportCross(Site& in) {
   return turned(0, {1, 2, 0}) * turned(1, {2, 0, 1}) - turned(0, {2, 0, 1}) * turned(1, {1, 2, 0});
 }
 
+bool IsSmallSystem(Site& in, int64_t size) {
+  if (size < 1 || size > kLargestSystem)
+    in.Refuse("its matrices must have 1 to ", kLargestSystem, " rows");
+  return in.ok();
+}
+
 struct Elimination {
   Expr solution;
-  Expr determinant;
+  Expr factors;  // Along a last axis. Their product is the determinant.
 };
 
 // Gauss-Jordan elimination with partial pivoting, of a matrix with its right-hand sides joined on.
 // Rows are picked by masks instead of being swapped.
 Elimination Eliminate(Site& in, Expr system, int64_t size) {
-  if (size < 1 || size > kLargestSystem) {
-    in.Refuse("its matrices must have 1 to ", kLargestSystem, " rows");
-    return {system, system};
-  }
+  if (!IsSmallSystem(in, size)) return {system, system};
   const Expr row_numbers = AlongAxis(in, Iota(in, size), 1);
   Expr unused = CastTo(row_numbers >= 0, DType::kF32);
-  Expr determinant = in(in.Scalar(1));
+  Values factors;
   Values picks;
   for (int64_t c = 0; c < size; ++c) {
     const Expr column = in(in.SliceAxis(system, -1, c, c + 1));
@@ -131,14 +134,14 @@ Elimination Eliminate(Site& in, Expr system, int64_t size) {
     const Expr row = SumOver(in, system * pick, {-2}, true) / Where(Equal(pivot, 0), 1, pivot);
     system = Where(pick > 0, row, system - column * row);
     const Expr passed = SumOver(in, Where(row_numbers < row_number, unused, 0), {-2}, true);
-    determinant = determinant * pivot * (1 - FloorMod(passed, 2) * 2);
+    factors.push_back(pivot * (1 - FloorMod(passed, 2) * 2));
     unused = unused - pick;
     picks.push_back(pick);
   }
   Values rows;
   for (Value* pick : picks) rows.push_back(SumOver(in, system * pick, {-2}, true));
   return {in(in.SliceAxis(in.Concat(rows, -2), -1, size, Builder::kToEnd)),
-          in(in.Squeeze(determinant, {-2, -1}))};
+          in(in.Squeeze(in.Concat(factors, -1), {-2}))};
 }
 
 Expr SquareMatrixInput(Site& in) {
@@ -169,7 +172,31 @@ Results ImportTriangularSolve(Site& in) {
 
 Results ImportDeterminant(Site& in) {
   const Expr x = SquareMatrixInput(in);
-  return Eliminate(in, x, in.KnownDim(x, -1)).determinant;
+  return in.Reduce(ops::Reduce::kProd, Eliminate(in, x, in.KnownDim(x, -1)).factors, {-1});
+}
+
+Results ImportLogDeterminant(Site& in) {
+  const Expr x = SquareMatrixInput(in);
+  const Expr factors = Eliminate(in, x, in.KnownDim(x, -1)).factors;
+  return Values{in.Reduce(ops::Reduce::kProd, Sign(factors), {-1}),
+                SumOver(in, Log(Abs(factors)), {-1})};
+}
+
+// Each column of the factor in turn is taken off what is left. Only the lower triangle is read.
+Results ImportCholesky(Site& in) {
+  Expr rest = SquareMatrixInput(in);
+  const int64_t size = in.KnownDim(rest, -1);
+  if (!IsSmallSystem(in, size)) return rest;
+  const Expr row_numbers = AlongAxis(in, Iota(in, size), 1);
+  Values columns;
+  for (int64_t c = 0; c < size; ++c) {
+    const Expr whole = in(in.SliceAxis(rest, -1, c, c + 1));
+    const Expr column =
+        Where(row_numbers >= c, whole / Sqrt(in(in.SliceAxis(whole, -2, c, c + 1))), 0);
+    rest = rest - column * MoveAxis(in, column, rest->rank() - 1, rest->rank() - 2);
+    columns.push_back(column);
+  }
+  return in.Concat(columns, -1);
 }
 
 }  // namespace
@@ -194,6 +221,8 @@ Operations MatrixOperations() {
       {"MatrixInverse", 1, [](Site& in) { return Invert(in, SquareMatrixInput(in)); }, kSmall},
       {"MatrixTriangularSolve", 2, ImportTriangularSolve, kSmall},
       {"MatrixDeterminant", 1, ImportDeterminant, kSmall},
+      {"LogMatrixDeterminant", 1, ImportLogDeterminant, kSmall},
+      {"Cholesky", 1, ImportCholesky, kSmall},
       {"MatrixSolve", 2, [](Site& in) { return Solve(in, SquareMatrixInput(in), in.Input(1)); },
        kSmall},
   };

@@ -36,10 +36,21 @@ Results ImportCumsum(Site& in) {
   return in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))});
 }
 
+// For a length that is not known: each result reduces a masked copy of the whole axis.
+Expr ScanByMasking(Site& in, Expr (*reduce)(Site&, Expr), int axis, Value* neutral) {
+  const Expr x = in.Input(0);
+  const int last = in.KnownRank(x) - 1;
+  const Expr positions = Iota(in, SizeAlong(in, x, axis));
+  const Expr ahead = AlongAxis(in, positions, 1) - positions;
+  const Expr counts =
+      (in.BoolAttr("reverse", false) ? -ahead : ahead) >= (in.BoolAttr("exclusive", false) ? 1 : 0);
+  Value* copies = in.ExpandDims(MoveAxis(in, x, axis, last), -2);
+  return MoveAxis(in, reduce(in, Where(counts, copies, neutral)), last, axis);
+}
+
 // Each round combines every element with the one twice as far back as in the round before.
-Expr ScanByDoubling(Site& in, Expr (*combine)(Expr, Expr), Value* neutral) {
+Expr ScanByDoubling(Site& in, Expr (*combine)(Expr, Expr), int axis, Value* neutral) {
   Expr x = in.Input(0);
-  const int axis = in.Axis(in.KnownInt(1, "axis"), in.KnownRank(x));
   const int64_t length = in.KnownDim(x, axis);
   const bool reverse = in.BoolAttr("reverse", false);
   const auto shifted = [&](int64_t by) {
@@ -51,10 +62,25 @@ Expr ScanByDoubling(Site& in, Expr (*combine)(Expr, Expr), Value* neutral) {
   return x;
 }
 
+// `combine` takes two elements, and `reduce` a whole last axis.
+Expr Scan(Site& in, Expr (*combine)(Expr, Expr), Expr (*reduce)(Site&, Expr), Value* neutral) {
+  const Expr x = in.Input(0);
+  const int axis = in.Axis(in.KnownInt(1, "axis"), in.KnownRank(x));
+  return x->dim(axis).is_number() ? ScanByDoubling(in, combine, axis, neutral)
+                                  : ScanByMasking(in, reduce, axis, neutral);
+}
+
+Expr ProductOfRows(Site& in, Expr x) { return in(in.Reduce(ops::Reduce::kProd, x, {-1})); }
+
 Results ImportCumprod(Site& in) {
-  const Expr one = CastTo(in(in.Scalar(1)), in.Input(0)->dtype());
-  return ScanByDoubling(
-      in, [](Expr a, Expr b) { return a * b; }, one);
+  const auto times = [](Expr a, Expr b) { return a * b; };
+  return Scan(in, times, ProductOfRows, in.Cast(in.Scalar(1), in.Input(0)->dtype()));
+}
+
+Expr LogOfSummedExpsOfRows(Site& in, Expr x) {
+  const Expr largest = in(in.Reduce(ops::Reduce::kMax, x, {-1}));
+  const Expr shift = Where(Abs(largest) < kInfinity, largest, 0);
+  return Log(SumOver(in, Exp(x - in.ExpandDims(shift, -1)), {-1})) + shift;
 }
 
 Expr LogOfSummedExps(Expr a, Expr b) {
@@ -129,7 +155,8 @@ Handler AsSortedSearch(ops::Binary::Kind before) {
 }  // namespace
 
 Operations ReductionOperations() {
-  constexpr std::string_view kKnownLength = "A constant axis of known length.";
+  constexpr std::string_view kScan =
+      "A constant axis. If its length is not known, memory grows with its square.";
   return {
       {"Sum", 2, AsReduction(ops::Reduce::kSum)},
       {"Mean", 2, AsReduction(ops::Reduce::kMean)},
@@ -142,10 +169,12 @@ Operations ReductionOperations() {
       {"ArgMax", 2, AsArgReduction(ops::ArgReduce::kMax)},
       {"ArgMin", 2, AsArgReduction(ops::ArgReduce::kMin)},
       {"Cumsum", 2, ImportCumsum},
-      {"Cumprod", 2, ImportCumprod, kKnownLength},
+      {"Cumprod", 2, ImportCumprod, kScan},
       {"CumulativeLogsumexp", 2,
-       [](Site& in) { return ScanByDoubling(in, LogOfSummedExps, in.Scalar(-kInfinity)); },
-       kKnownLength},
+       [](Site& in) {
+         return Scan(in, LogOfSummedExps, LogOfSummedExpsOfRows, in.Scalar(-kInfinity));
+       },
+       kScan},
       {"TopK", 1, ImportTopK},
       {"TopKV2", 2, ImportTopK},
       {"ApproxTopK", 1, ImportApproxTopK, "Exact."},

@@ -44,11 +44,13 @@ Expr ResampleImage(Site& in, const std::function<Taps(const Resampling&)>& taps_
   return x;
 }
 
-Expr TapsFrom(Site& in, Expr first, double count) {
-  if (!(count >= 1) || !WithinStepLimit(in, static_cast<int64_t>(std::min(count, 1e9)))) {
+// `count` is a float32 scalar.
+Expr TapsFrom(Site& in, Expr first, Expr count) {
+  const double known = UniformNumber(count).value_or(1);
+  if (!(known >= 1) || !WithinStepLimit(in, static_cast<int64_t>(std::min(known, 1e9)))) {
     return in.Reject("its scale is out of range");
   }
-  return first + CastTo(Iota(in, count), DType::kF32);
+  return first + CastTo(Iota(in, CastTo(count, DType::kI32)), DType::kF32);
 }
 
 // Leaves out the taps beyond the image, and lets the others add up to 1.
@@ -63,12 +65,6 @@ Expr StepOf(Site& in, const Resampling& along) {
   const Expr step = along.from / along.to;
   if (!in.BoolAttr("align_corners", false)) return step;
   return Where(along.to > 1, (along.from - 1) / (along.to - 1), step);
-}
-
-double KnownStep(Site& in, const Value* step) {
-  const std::optional<double> number = UniformNumber(step);
-  if (!number) in.Refuse("it needs known sizes: pin the inputs' shapes with --input-shape");
-  return number.value_or(1);
 }
 
 // The kernels take a distance of zero or more.
@@ -113,9 +109,9 @@ Results ImportScaleAndTranslate(Site& in) {
     const Expr step = 1 / in(in.IndexAxis(in.Input(2), 0, along.axis - 1));
     const Expr centres =
         (along.targets + 0.5) * step - step * in.IndexAxis(in.Input(3), 0, along.axis - 1);
-    const double width = in.BoolAttr("antialias", true) ? std::max(KnownStep(in, step), 1.0) : 1;
-    const double reach = kernel.radius * width;
-    const Expr sources = TapsFrom(in, Ceil(centres - reach - 0.5), std::floor(2 * reach) + 1);
+    const Expr width = in.BoolAttr("antialias", true) ? Max(step, 1) : in(in.Scalar(1));
+    const Expr reach = width * kernel.radius;
+    const Expr sources = TapsFrom(in, Ceil(centres - reach - 0.5), Floor(reach * 2) + 1);
     const Expr weights = kernel.weigh(Abs(sources + 0.5 - centres) * (1 / width));
     const Expr is_inside = And(centres >= 0, centres <= along.from);
     return WithinImage(in, {sources, Where(is_inside, weights, 0)}, along);
@@ -140,7 +136,7 @@ Results ImportResizeArea(Site& in) {
   return ResampleImage(in, [&](const Resampling& along) -> Taps {
     const Expr step = StepOf(in, along);
     const Expr begins = along.targets * step;
-    const Expr sources = TapsFrom(in, Floor(begins), std::ceil(KnownStep(in, step)) + 1);
+    const Expr sources = TapsFrom(in, Floor(begins), Ceil(step) + 1);
     const Expr overlap = Min(sources + 1, (along.targets + 1) * step) - Max(sources, begins);
     return {sources, Max(overlap, 0) / step};
   });
@@ -165,8 +161,8 @@ Operations ResizeOperations() {
       {"ResizeBilinear", 2, AsResize(ops::Resize::kBilinear)},
       {"ResizeNearestNeighbor", 2, AsResize(ops::Resize::kNearest)},
       {"ResizeBicubic", 2, ImportResizeBicubic},
-      {"ResizeArea", 2, ImportResizeArea, "Known sizes."},
-      {"ScaleAndTranslate", 4, ImportScaleAndTranslate, "Known sizes, if it antialiases."},
+      {"ResizeArea", 2, ImportResizeArea},
+      {"ScaleAndTranslate", 4, ImportScaleAndTranslate},
   };
 }
 

@@ -77,6 +77,21 @@ Results ImportScatterNd(Site& in) {
   return in.Emit(ops::ScatterNd{}, {in.IndexInput(0), in.Input(1), in.IndexInput(2)});
 }
 
+// These name rows by a vector of numbers.
+Results ImportRowUpdate(Site& in) {
+  const Expr x = in.Input(0);
+  const RowScatter scatter = AsRowScatter(in, x, in.ExpandDims(in.IndexInput(1), -1), in.Input(2));
+  return in.Reshape(ReplaceRows(in, scatter), in.ShapeOf(x));
+}
+
+Handler AsRowSum(ops::Binary::Kind kind) {
+  return [kind](Site& in) {
+    const Expr x = in.Input(0);
+    return Combine(kind, x,
+                   BySegment(in, SegmentKind::kSum, in.Input(2), in.IndexInput(1), in.DimOf(x, 0)));
+  };
+}
+
 // Slicing the elements' positions tells where the update goes.
 Results ImportSliceUpdate(Site& in) {
   const Expr x = in.Input(0);
@@ -190,6 +205,7 @@ Results ImportInvertPermutation(Site& in) {
 }  // namespace
 
 Operations ScatterOperations() {
+  constexpr std::string_view kOnlyResult = "Other users of its input do not see the change.";
   return {
       {"ScatterNd", 3, ImportScatterNd},
       {"TensorScatterUpdate", 3, ImportScatterUpdate},
@@ -198,6 +214,9 @@ Operations ScatterOperations() {
       {"TensorScatterMax", 3, AsScatterExtreme(SegmentKind::kMax)},
       {"TensorScatterMin", 3, AsScatterExtreme(SegmentKind::kMin)},
       {"TensorStridedSliceUpdate", 5, ImportSliceUpdate},
+      {"InplaceUpdate", 3, ImportRowUpdate, kOnlyResult},
+      {"InplaceAdd", 3, AsRowSum(ops::Binary::kAdd), kOnlyResult},
+      {"InplaceSub", 3, AsRowSum(ops::Binary::kSub), kOnlyResult},
       {"DynamicStitch", AtLeast(2), ImportDynamicStitch},
       {"ParallelDynamicStitch", AtLeast(2), ImportDynamicStitch},
       {"SparseToDense", 4, ImportSparseToDense},

@@ -1,8 +1,8 @@
 // Operations that read a shape, change one, or make a tensor from one.
-#include <set>
 
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
+#include "graph/ops/indexing.h"
 #include "graph/ops/shaping.h"
 
 namespace flatlite::importer {
@@ -70,18 +70,11 @@ Results ImportBroadcastTo(Site& in) {
 }
 
 Results ImportListDiff(Site& in) {
-  const DType dtype = in.Input(0)->dtype();
-  if (!IsInteger(dtype)) return in.Refuse("it takes only constant integers");
-  const Ints numbers = in.KnownInts(0, "first list");
-  const Ints unwanted = in.KnownInts(1, "second list");
-  if (!in.ok()) return in.Input(0);
-  const std::set<int64_t> removed(unwanted.begin(), unwanted.end());
-  Ints positions;
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    if (!removed.contains(numbers[i])) positions.push_back(static_cast<int64_t>(i));
-  }
-  Value* kept = in.IntVector(positions);
-  return Values{in.Gather(in.Input(0), kept), in.Cast(kept, in.TypeAttr("out_idx", DType::kI32))};
+  const Expr x = in.Input(0);
+  const Expr is_kept =
+      in(in.Reduce(ops::Reduce::kAll, NotEqual(AlongAxis(in, x, 1), in.Input(1)), {1}));
+  Value* kept = in.Reshape(in.Emit(ops::Where{}, {is_kept}), Ints{-1});
+  return Values{in.Gather(x, kept), in.Cast(kept, in.TypeAttr("out_idx", DType::kI32))};
 }
 
 Results ImportUnravelIndex(Site& in) {
@@ -118,7 +111,7 @@ Operations ShapeOperations() {
       {"BroadcastTo", 2, ImportBroadcastTo},
       {"BroadcastArgs", 2,
        [](Site& in) { return in.Emit(ops::BroadcastShapes{}, in.Inputs(0, 2)); }},
-      {"ListDiff", 2, ImportListDiff, "Constant integers."},
+      {"ListDiff", 2, ImportListDiff},
       {"UnravelIndex", 2, ImportUnravelIndex},
   };
 }

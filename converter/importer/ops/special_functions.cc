@@ -65,6 +65,52 @@ Expr Digamma(Expr x) {
   return Where(reflects, direct - Cos(angle) * pi / Sin(angle), direct);
 }
 
+// The x for which erfc(x) is `tail`, and erf(x) is `share`. Both are given, since each has lost
+// digits where the other is small. Winitzki's estimate is refined by Newton's method.
+Expr InverseErrorFunction(Expr share, Expr tail) {
+  constexpr double kShape = 0.147;
+  const double half_root_pi = std::sqrt(pi) / 2;
+  const Expr log = Log(tail * (share + 1));
+  const Expr middle = log * 0.5 + 2 / (pi * kShape);
+  const Expr is_central = share < 0.5;
+  Expr x = Where(is_central, Polynomial(Square(share), {0.1276, 0.2320, half_root_pi}) * share,
+                 Sqrt(Sqrt(Square(middle) - log / kShape) - middle));
+  for (int step = 0; step < 2; ++step) {
+    const Expr excess =
+        Where(is_central, Apply(ops::Unary::kErf, x) - share, tail - Apply(ops::Unary::kErfc, x));
+    const Expr newton = excess * Exp(Square(x)) * half_root_pi;
+    x = x - newton / (1 + x * newton);  // With Halley's correction.
+  }
+  return Where(Equal(tail, 0), kInfinity, x);
+}
+
+Expr Erfinv(Expr x) { return InverseErrorFunction(Abs(x), 1 - Abs(x)) * Sign(x); }
+
+Expr Ndtri(Expr p) {
+  const Expr centred = p * 2 - 1;
+  return InverseErrorFunction(Abs(centred), Min(p, 1 - p) * 2) * Sign(centred) *
+         std::numbers::sqrt2;
+}
+
+// The modified Bessel function of order 0 or 1, times exp(-|x|): its power series up to 9, and its
+// asymptotic series from there on.
+Expr ScaledBessel(Expr x, int order) {
+  constexpr int kPowerTerms = 17;
+  constexpr int kAsymptoticTerms = 8;
+  const Expr size = Abs(x);
+  const Expr quarter_square = Square(x) * 0.25;
+  Expr series = quarter_square / (kPowerTerms * (kPowerTerms + order)) + 1;
+  for (int k = kPowerTerms - 1; k > 0; --k)
+    series = series * quarter_square / (k * (k + order)) + 1;
+  if (order == 1) series = series * size * 0.5;
+
+  const auto ratio = [order](int k) { return ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8.0 * k); };
+  Expr asymptotic = ratio(kAsymptoticTerms) / size + 1;
+  for (int k = kAsymptoticTerms - 1; k > 0; --k) asymptotic = asymptotic * ratio(k) / size + 1;
+  const Expr result = Where(size < 9, series * Exp(-size), asymptotic / Sqrt(size * (2 * pi)));
+  return order == 1 ? result * Sign(x) : result;
+}
+
 Results ImportAtan(Site& in) {
   const Expr x = in.Input(0);
   return Atan2(x, FilledLike(in, x, 1));
@@ -103,6 +149,12 @@ Operations SpecialFunctionOperations() {
       {"Erfc", 1, AsUnary(ops::Unary::kErfc)},
       {"Lgamma", 1, AsFormula(LogGamma)},
       {"Digamma", 1, AsFormula(Digamma)},
+      {"Erfinv", 1, AsFormula(Erfinv)},
+      {"Ndtri", 1, AsFormula(Ndtri)},
+      {"BesselI0e", 1, AsFormula([](Expr x) { return ScaledBessel(x, 0); })},
+      {"BesselI1e", 1, AsFormula([](Expr x) { return ScaledBessel(x, 1); })},
+      {"BesselI0", 1, AsFormula([](Expr x) { return ScaledBessel(x, 0) * Exp(Abs(x)); })},
+      {"BesselI1", 1, AsFormula([](Expr x) { return ScaledBessel(x, 1) * Exp(Abs(x)); })},
   };
 }
 

@@ -1,10 +1,14 @@
 // Non-max suppression, of one class and of many.
 #include <algorithm>
+#include <functional>
 #include <limits>
 
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
+#include "converter/importer/session.h"
+#include "graph/ops/control.h"
 #include "graph/ops/indexing.h"
+#include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
 
 namespace flatlite::importer {
@@ -79,12 +83,63 @@ Values SuppressOneImage(Site& in, Value* boxes, Value* scores, int classes, int 
           padded(is_valid, CastTo(FloorMod(chosen, classes), DType::kF32)), count};
 }
 
+// A loop that gives the four results of `one_image` for each image. Its state is the image's
+// number, the batch size, the node's inputs that are not constant, and those results.
+Values SuppressInLoop(Site& in, int64_t total,
+                      const std::function<Values(Site&, Value*)>& one_image) {
+  const Expr batch = SizeAlong(in, in.Input(0), 0);
+  Values state{in.Int(0), batch};
+  for (Value* input : in.Inputs(0, in.input_count())) {
+    if (input->constant() == nullptr) state.push_back(input);
+  }
+  const size_t first_result = state.size();
+  for (const Sizes& sizes :
+       {Sizes{batch, total, 4}, Sizes{batch, total}, Sizes{batch, total}, Sizes{batch}}) {
+    state.push_back(
+        in.Emit(ops::Fill{}, {VectorOf(in, sizes), sizes.size() == 1 ? in.Int(0) : in.Scalar(0)}));
+  }
+  if (!in.ok()) return state;
+
+  Function& test = in.session().model().AddFunction("more_images");
+  Function& step = in.session().model().AddFunction("suppress_image");
+  ops::While loop{{test.name()}, {step.name()}};
+  for (const Value* value : state) {
+    loop.results.push_back(value->type());
+    test.AddInput("", value->type());
+    step.AddInput("", value->type());
+  }
+  Site condition(in.session(), test, in.node(), {});
+  test.SetOutputs({condition(test.inputs()[0]) < test.inputs()[1]});
+
+  Values next = step.inputs();
+  Results inputs;
+  auto carried = next.begin() + 2;
+  for (const Value* input : in.Inputs(0, in.input_count())) {
+    inputs.emplace_back(input->constant() != nullptr ? step.AddConstant(*input->constant())
+                                                     : *carried++);
+  }
+  Site body(in.session(), step, in.node(), inputs);
+  const Values found = one_image(body, next[0]);
+  for (size_t i = 0; i < found.size() && body.ok(); ++i) {
+    Value*& all = next[first_result + i];
+    Sizes start(all->rank(), Term(0));
+    start[0] = next[0];
+    all = body.Emit(ops::DynamicUpdateSlice{},
+                    {all, body.ExpandDims(found[i], 0), VectorOf(body, start)});
+  }
+  next[0] = body(next[0]) + 1;
+  step.SetOutputs(next);
+  in.Fail(body.status());
+  const Values results = in.EmitAll(loop, state, static_cast<int>(state.size()));
+  return {results.end() - 4, results.end()};
+}
+
 Results ImportCombinedSuppression(Site& in) {
   const Expr boxes = in.Input(0);
   const Expr scores = in.Input(1);
   in.ExpectRank(boxes, 4, "boxes");
   in.ExpectRank(scores, 3, "scores");
-  const int64_t batch = in.KnownDim(boxes, 0);
+  const int64_t batch = boxes->dim(0).number_or(1);
   const int64_t classes = in.KnownDim(scores, 2);
   const int per_class = in.KnownInt(2, "max_output_size_per_class");
   int64_t total = in.KnownInt(3, "max_total_size");
@@ -92,12 +147,20 @@ Results ImportCombinedSuppression(Site& in) {
   if (!WithinStepLimit(in, batch * classes)) return boxes;
   if (in.BoolAttr("pad_per_class", false)) total = std::min(total, classes * per_class);
 
+  const auto one_image = [&](Site& at, Value* image) {
+    const auto part = [&](int input) {
+      const std::optional<double> known = UniformNumber(image);
+      return known ? at.IndexAxis(at.Input(input), 0, static_cast<int64_t>(*known))
+                   : at.Gather(at.Input(input), image);
+    };
+    return SuppressOneImage(at, part(0), part(1), static_cast<int>(classes),
+                            static_cast<int>(std::min<int64_t>(per_class, total)),
+                            static_cast<int>(total));
+  };
+  if (!boxes->dim(0).is_number()) return SuppressInLoop(in, total, one_image);
   std::vector<Values> results(4);
   for (int64_t image = 0; image < batch; ++image) {
-    const Values one = SuppressOneImage(in, in.IndexAxis(boxes, 0, image),
-                                        in.IndexAxis(scores, 0, image), static_cast<int>(classes),
-                                        static_cast<int>(std::min<int64_t>(per_class, total)),
-                                        static_cast<int>(total));
+    const Values one = one_image(in, in.Int(image));
     for (size_t i = 0; i < results.size(); ++i) results[i].push_back(one[i]);
   }
   return Values{in.Pack(results[0]), in.Pack(results[1]), in.Pack(results[2]), in.Pack(results[3])};
@@ -113,7 +176,7 @@ Operations SuppressionOperations() {
       {"NonMaxSuppressionV4", 5, ImportSuppression},
       {"NonMaxSuppressionV5", 6, ImportSuppression},
       {"CombinedNonMaxSuppression", 6, ImportCombinedSuppression,
-       "A known batch size and number of classes."},
+       "A known number of classes. An unknown batch size makes a loop."},
   };
 }
 

@@ -1,13 +1,38 @@
 """python -m operation_cases FOLDER, from tests/conformance/, writes the sweep for `make test`."""
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+from tensorflow.core.protobuf import saved_model_pb2
+
 from . import export
+
+
+def shorten(meta_graph):
+    """Drops the inferred shapes and numbers the nodes, to keep the file small."""
+    numbers = {node.name: f"n{index}" for index, node in enumerate(meta_graph.graph_def.node)}
+
+    def renamed(edge):
+        name, colon, output = edge.removeprefix("^").partition(":")
+        return ("^" if edge.startswith("^") else "") + numbers[name] + colon + output
+
+    for node in meta_graph.graph_def.node:
+        node.name = numbers[node.name]
+        node.input[:] = map(renamed, list(node.input))
+        for attribute in ("_output_shapes", "_class"):
+            node.attr.pop(attribute, None)
+    for signature in meta_graph.signature_def.values():
+        for port in (*signature.inputs.values(), *signature.outputs.values()):
+            port.name = renamed(port.name)
+    meta_graph.collection_def.clear()
+
 
 with tempfile.TemporaryDirectory() as scratch:
     export(Path(scratch, "model"), seed=1)
-    Path(sys.argv[1]).mkdir(exist_ok=True)
-    shutil.copy(Path(scratch, "model", "saved_model.pb"), sys.argv[1])
+    model = saved_model_pb2.SavedModel.FromString(
+        Path(scratch, "model/saved_model.pb").read_bytes()
+    )
+shorten(model.meta_graphs[0])
+Path(sys.argv[1]).mkdir(exist_ok=True)
+Path(sys.argv[1], "saved_model.pb").write_bytes(model.SerializeToString(deterministic=True))

@@ -31,6 +31,11 @@ CASES = {
         floats(-3, 6, lo=-9, hi=9),
         POSITIVE,
     ),
+    "division_of_tenths": (lambda x: [m.round(x) // 0.1, m.round(x) / 10 // 0.1], WIDE),
+    "roots_of_zero": (
+        lambda x: [m.rsqrt(m.floor(x)), 2 / m.sqrt(m.floor(x)), m.minimum(m.rsqrt(m.floor(x)), 9)],
+        POSITIVE,
+    ),
     "integer_division": (
         lambda x: [
             f(x, d)
@@ -139,6 +144,21 @@ CASES = {
         ints(9, hi=256, dtype="uint8"),
     ),
     "shifts": (each(tf.bitwise.left_shift, tf.bitwise.right_shift), BITS, ints(-3, 6, hi=32)),
+    "bitwise_int64": (
+        lambda x, n: [
+            tf.bitwise.bitwise_and(x, x[:, :1]),
+            tf.bitwise.bitwise_or(x, 1 << 40),
+            tf.bitwise.invert(x),
+            tf.bitwise.right_shift(x, n * 21),
+            raw.PopulationCount(x=x),
+        ],
+        ints(-3, 6, lo=-(2**63), hi=2**63 - 1, dtype="int64"),
+        ints(-3, 6, hi=4, dtype="int64"),
+    ),
+    "casts_that_round": (
+        lambda x: [tf.cast(tf.cast(x, t), tf.float32) - x for t in (tf.float16, tf.bfloat16)],
+        WIDE,
+    ),
     "casts": (
         lambda x: (
             [tf.cast(x, t) for t in (tf.int32, tf.int64, tf.int8, tf.bool)]
@@ -180,6 +200,14 @@ CASES = {
     "error_function": (
         lambda x: [m.erf(x), m.erfc(x), m.log(m.erfc(x * 2))],
         floats(-3, 16, lo=-4, hi=4),
+    ),
+    "inverse_error_function": (
+        lambda x: [m.erfinv(x), m.erfinv(m.round(x)), m.ndtri(abs(x)), m.ndtri(abs(x) * 1e-20)],
+        ROWS,
+    ),
+    "bessel": (
+        lambda x: [m.bessel_i0e(x), m.bessel_i1e(x), m.bessel_i0(x / 9), m.bessel_i1(x / 9)],
+        WIDE,
     ),
     "gamma": (
         lambda x: [

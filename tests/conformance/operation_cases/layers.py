@@ -88,6 +88,30 @@ CASES = {
         ),
         IMAGE,
     ),
+    "conv_two_batch_axes": (
+        lambda x: raw.Conv(
+            input=x, filter=weights(3, 3, 2, 2), strides=[1] * 4, padding="SAME", batch_dims=2
+        ),
+        floats(-2, 2, 3, 4, 2),
+    ),
+    # One image, because TensorFlow's own kernel gets the others of a batch wrong.
+    "conv_mirrored": (
+        lambda x: [
+            f(
+                input=x,
+                paddings=[[0, 0], [1, 1], [2, 1], [0, 0]],
+                filter=weights(3, 3, 4, 2),
+                strides=[1, 2, 2, 1],
+                padding="SAME",
+                **more,
+            )
+            for f, more in (
+                (raw.FusedPadConv2D, {"mode": "REFLECT"}),
+                (raw.FusedResizeAndPadConv2D, {"mode": "SYMMETRIC", "size": [7, 11]}),
+            )
+        ],
+        floats(1, 5, 6, 4),
+    ),
     "atrous": (lambda x: nn.atrous_conv2d(x, weights(3, 3, 4, 2), 2, "SAME"), ANY_IMAGE),
     "depthwise": (
         lambda x: [
@@ -161,6 +185,10 @@ CASES = {
             nn.max_pool2d(x, [1, 1, 1, 2], [1, 1, 1, 2], "VALID"),
             nn.pool(x, [2, 2], "MAX", dilations=[2, 2]),
         ],
+        IMAGE,
+    ),
+    "pooling_over_more_than_the_image": (
+        lambda x: [nn.avg_pool2d(x, k, s, "SAME") for k, s in ((11, 2), (12, 3))],
         IMAGE,
     ),
     "pooling_3d": (
@@ -322,6 +350,8 @@ CASES = {
         lambda x, y: [
             linalg.inv(x),
             linalg.det(x),
+            *linalg.slogdet(x),
+            linalg.cholesky(tf.matmul(x, x, transpose_b=True) + tf.eye(4)),
             linalg.solve(x, y, adjoint=True),
             linalg.triangular_solve(x + 3 * tf.eye(4), y, adjoint=True),
             linalg.cross(x[..., :3], y[..., :3]),

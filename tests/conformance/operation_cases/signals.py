@@ -66,7 +66,7 @@ CASES = {
             image.resize(x, [4, 11], method, antialias=True)
             for method in ("bilinear", "bicubic", "area", "lanczos3", "gaussian", "mitchellcubic")
         ],
-        IMAGE,
+        ANY_IMAGE,
     ),
     "resizing_legacy": (
         lambda x: [
@@ -158,8 +158,8 @@ CASES = {
             *image.combined_non_max_suppression(boxes_at(c), s, 4, 20, 0.2, 0.3),
             *image.combined_non_max_suppression(boxes_at(c[:, :, :1]), s, 3, 5, clip_boxes=False),
         ],
-        floats(2, -12, 3, 2),
-        floats(2, -12, 3),
+        floats(-2, -12, 3, 2),
+        floats(-2, -12, 3),
     ),
     "real_fft": (
         lambda x: parts(*(signal.rfft(x, [n]) for n in (16, 32, 8, 12, 21))),
@@ -225,7 +225,7 @@ CASES = {
                     m.divide,
                     m.pow,
                     lambda a, b: a * tf.cast(y, tf.complex64) + 2j,
-                    lambda a, b: tf.matmul(a, b, adjoint_b=True),
+                    lambda a, b: tf.matmul(a, b * b, adjoint_b=True),
                 )
             )
         ),

@@ -48,6 +48,22 @@ CASES = {
         ),
         CUBE,
     ),
+    "scans_of_unknown_length": (
+        lambda x: [
+            m.cumprod(x, 1),
+            m.cumprod(x, 1, True, True),
+            m.cumulative_logsumexp(x * 50, 1, True),
+        ],
+        floats(-2, -4, 3),
+    ),
+    "reductions_of_nothing": (
+        lambda x: [
+            m.reduce_max(x[:, :0], 1),
+            m.reduce_sum(x[:, :0], 1),
+            m.reduce_sum(tf.boolean_mask(x, x > 5)),
+        ],
+        ROWS,
+    ),
     "sorting": (
         lambda x: [
             *m.top_k(x, 3),
@@ -266,6 +282,42 @@ CASES = {
         ],
         ROWS,
         ints(6, hi=3),
+    ),
+    "row_updates": (
+        lambda x: [
+            f(x=x * k, i=[1], v=x[-1:])
+            for k, f in enumerate((raw.InplaceUpdate, raw.InplaceAdd, raw.InplaceSub), 2)
+        ],
+        ROWS,
+    ),
+    "sparse": (
+        lambda x, i: [
+            tf.sparse.to_dense(tf.sparse.reshape(tf.sparse.from_dense(nn.relu(x)), [2, -1])),
+            nn.safe_embedding_lookup_sparse(weights(4, 3), tf.sparse.from_dense(i // 8 * 3)),
+            m.bincount(tf.cast(i, tf.int32), dtype=tf.int64),
+        ],
+        ROWS,
+        ints(-6, 3, dtype="int64"),
+    ),
+    "ragged": (
+        lambda x, n: [
+            tf.RaggedTensor.from_tensor(x, n).to_tensor(),
+            tf.RaggedTensor.from_tensor(x[..., 0], n).to_tensor(shape=[3, 2]),
+            tf.RaggedTensor.from_value_rowids(x, tf.sort(n), 6).to_tensor(7.0),
+            tf.ragged.range(n, 9, 2).to_tensor(-1),
+        ],
+        CUBE,
+        ints(-2, lo=1, hi=5),
+    ),
+    "greedy_decoding": (
+        lambda x, n: [
+            y
+            for merges, blank in ((True, None), (False, 0))
+            for (labels,), score in [nn.ctc_greedy_decoder(x, n, merges, blank)]
+            for y in (tf.sparse.to_dense(labels, -1), score)
+        ],
+        floats(-8, -3, 3),
+        ints(-3, lo=4, hi=9),
     ),
     "counting": (
         lambda i, w: [

@@ -47,7 +47,9 @@ std::string SectionOf(const Family& family) {
   std::vector<std::string> names;
   std::vector<std::pair<std::string_view, std::vector<std::string>>> notes;
   for (const Operation& operation : family.operations) {
-    if (operation.name.starts_with('_')) continue;  // The inliner's own.
+    const bool inliners_own =
+        operation.name.starts_with('_') && !operation.name.starts_with("_Fused");
+    if (inliners_own) continue;
     const std::string name = Cat('`', operation.name, '`');
     names.push_back(FindComplexForm(operation.name) != nullptr ? name + " ℂ" : name);
     if (operation.note.empty()) continue;

@@ -14,11 +14,11 @@ namespace flatlite::importer {
 namespace {
 
 using ::testing::ElementsAre;
+using testing::ExpectError;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using ::testing::Not;
-using testing::ExpectError;
 using testing::Must;
+using ::testing::Not;
 using testing::NumbersOf;
 using testing::OperatorsOf;
 using testing::RunModel;
@@ -145,7 +145,8 @@ TEST(ImportAttributes, ThatAreWrongNameTheNode) {
       {{{"strides", Ints{1, INT64_MAX, 1, 1}}}, "the attribute 'strides' is out of range"},
       {{{"strides", ones}, {"padding", 3}}, "the attribute 'padding' must be a string"},
       {{{"strides", ones}, {"padding", "FULL"}}, "the attribute 'padding' is 'FULL', not one of"},
-      {{{"strides", ones}, {"padding", "EXPLICIT"}}, "the attribute 'explicit_paddings' is missing"},
+      {{{"strides", ones}, {"padding", "EXPLICIT"}},
+       "the attribute 'explicit_paddings' is missing"},
   };
   for (const auto& [attributes, words] : cases) {
     ExpectError(ImportConvolution(attributes), kDamaged, "'layer_2/Conv2D' (Conv2D): " + words);
@@ -180,9 +181,9 @@ SourceGraph DropoutMask(float keep, bool by_comparison) {
   SourceBuilder source;
   const SourceEdge noise =
       source.Node("RandomUniform", {source.Node("Shape", {source.Input("x", {Dim(), 3})})});
-  return source.Return({by_comparison
-                            ? source.Node("GreaterEqual", {noise, source.Float(1 - keep)})
-                            : source.Node("Floor", {source.Node("Add", {source.Float(keep), noise})})});
+  return source.Return(
+      {by_comparison ? source.Node("GreaterEqual", {noise, source.Float(1 - keep)})
+                     : source.Node("Floor", {source.Node("Add", {source.Float(keep), noise})})});
 }
 
 TEST(ImportRandom, DropoutFoldsOnlyIfItKeepsEverything) {
@@ -218,15 +219,56 @@ TEST(ImportPrecision, HoldsForTinyAndHugeArguments) {
   }
   for (const auto& [op, exact] : functions) {
     SourceBuilder source;
-    const Model model = Must(Import(source.Return({source.Node(op, {source.Input("x", {Dim()})})})));
+    const Model model =
+        Must(Import(source.Return({source.Node(op, {source.Input("x", {Dim()})})})));
     const Ints dims(1, arguments.size());
-    const std::vector<double> results = NumbersOf(RunModel(model, {Tensor::Of(dims, arguments)})[0]);
+    const std::vector<double> results =
+        NumbersOf(RunModel(model, {Tensor::Of(dims, arguments)})[0]);
     for (size_t i = 0; i < arguments.size(); ++i) {
       const double expected = exact(arguments[i]);
       if (!(std::abs(expected) < 3e38 && std::abs(expected) > 1e-37)) continue;
       EXPECT_NEAR(results[i] / expected, 1, 1e-5) << op << " of " << arguments[i];
     }
   }
+}
+
+AttributeValue Steps(std::vector<std::string> names) {
+  AttributeValue steps("");
+  steps.strings = std::move(names);
+  return steps;
+}
+
+SourceGraph FusedProduct(const AttributeValue& steps) {
+  SourceBuilder source;
+  const SourceEdge x = source.Input("x", {1, 2});
+  const SourceEdge weights = source.Const(Tensor::Of<float>({2, 2}, {1, 2, 3, 4}));
+  const SourceEdge bias = source.Const(Tensor::Of<float>({2}, {-8, 1}));
+  return source.Return({source.Node("_FusedMatMul", {x, weights, bias}, {{"fused_ops", steps}})});
+}
+
+TEST(ImportFused, AppliesEachStepInOrder) {
+  const Model model = Must(Import(FusedProduct(Steps({"BiasAdd", "Relu"}))));
+  EXPECT_THAT(NumbersOf(RunModel(model, {Tensor::Of<float>({1, 2}, {1, 2})})[0]),
+              ElementsAre(0, 11));
+  ExpectError(Import(FusedProduct(Steps({"BiasAdd", "Mish"}))).status(), kUnsupported, "'Mish'");
+  ExpectError(Import(FusedProduct(Steps({"Relu"}))).status(), kDamaged, "fused_ops");
+}
+
+TEST(ImportFused, NormalizesAfterAConvolution) {
+  SourceBuilder source;
+  std::vector<SourceEdge> inputs{source.Input("x", {1, 1, 2, 1}),
+                                 source.Const(Tensor::Of<float>({1, 1, 1, 1}, {2}))};
+  for (const float scale_offset_mean_variance : {6, 1, 4, 8}) {
+    inputs.push_back(source.Const(Tensor::Of<float>({1}, {scale_offset_mean_variance})));
+  }
+  const SourceEdge y = source.Node("_FusedConv2D", inputs,
+                                   {{"fused_ops", Steps({"FusedBatchNorm"})},
+                                    {"epsilon", 1.0},
+                                    {"strides", Ints{1, 1, 1, 1}},
+                                    {"padding", "SAME"}});
+  const Model model = Must(Import(source.Return({y})));
+  EXPECT_THAT(NumbersOf(RunModel(model, {Tensor::Of<float>({1, 1, 2, 1}, {1, 5})})[0]),
+              ElementsAre(-3, 13));
 }
 
 TEST(Import, TakesALongChain) {

@@ -1,0 +1,83 @@
+// Strided slices, in the plain form that every kernel gets right.
+#include "graph/ops/indexing.h"
+#include "passes/legalize/limits.h"
+#include "passes/legalize/rules.h"
+#include "passes/matching.h"
+#include "passes/reshaping.h"
+
+namespace flatlite {
+namespace {
+
+bool HasEntry(int mask, int entry) { return ((mask >> entry) & 1) != 0; }
+
+// As PlainSlice does, for bounds that are computed as the model runs.
+Value* SliceEveryAxisByComputedBounds(Builder& b, const Node& node, const ops::StridedSlice& op) {
+  const int rank = node.input(0)->rank();
+  const auto count = static_cast<int>(node.input(1)->dim(0).number_or(0));
+  if (rank < 1 || count < 1 || count > 31) return nullptr;
+  int unnamed = rank;
+  for (int i = 0; i < count; ++i) unnamed -= !HasEntry(op.ellipsis_mask | op.new_axis_mask, i);
+
+  Ints entries;  // For each axis. `count` stands for one that is taken whole.
+  Ints new_axes;
+  int result_axis = 0;
+  for (int i = 0; i < count; ++i) {
+    if (HasEntry(op.ellipsis_mask, i)) {
+      for (; unnamed > 0; --unnamed, ++result_axis) entries.push_back(count);
+    } else if (HasEntry(op.new_axis_mask, i)) {
+      new_axes.push_back(result_axis++);
+    } else {
+      entries.push_back(i);
+      result_axis += !HasEntry(op.shrink_mask, i);
+    }
+  }
+  entries.resize(rank, count);
+
+  ops::StridedSlice plain{.end_is_offset = op.end_is_offset};
+  for (int axis = 0; axis < rank; ++axis) {
+    const auto entry = static_cast<int>(entries[axis]);
+    if (entry == count || HasEntry(op.begin_mask, entry)) plain.begin_mask |= 1 << axis;
+    if (entry == count || HasEntry(op.end_mask, entry)) plain.end_mask |= 1 << axis;
+    if (entry != count && HasEntry(op.shrink_mask, entry)) plain.shrink_mask |= 1 << axis;
+  }
+  Values inputs{node.input(0)};
+  for (const int operand : {1, 2, 3}) {
+    Value* extended = b.Concat({node.input(operand), b.IntVector({operand == 3 ? 1 : 0})}, 0);
+    inputs.push_back(b.Gather(extended, b.IntVector(entries)));
+  }
+  Value* x = b.Emit(plain, inputs);
+  for (const int64_t axis : new_axes) x = b.ExpandDims(x, static_cast<int>(axis));
+  return x;
+}
+
+// XNNPACK takes an end of zero to mean the end of the axis.
+Value* GatherNothing(Builder& b, Value* x, PlainSlice slice) {
+  for (size_t axis = 0; axis < slice.ranges.size(); ++axis) {
+    PlainSlice::Range& range = slice.ranges[axis];
+    if (range.shrink || range.step != 1 || range.end != 0) continue;
+    range = {};
+    return slice.Emit(b, b.Gather(x, b.IntVector({}), static_cast<int>(axis)));
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void MakeSlicePlain(const Node& node, Target target, Patch& patch) {
+  const auto* op = node.As<ops::StridedSlice>();
+  if (op == nullptr) return;
+  Value* x = node.input(0);
+  const bool plain = op->ellipsis_mask == 0 && op->new_axis_mask == 0 &&
+                     node.input(1)->dim(0) == x->rank() && x->rank() > 0;
+  Value* result = nullptr;
+  if (const std::optional<PlainSlice> slice = PlainSlice::Of(node)) {
+    // TFLite Micro and LiteRT's reference kernels want one entry for each axis.
+    result = plain ? GatherNothing(patch, x, *slice) : slice->Emit(patch, x);
+  } else if (!plain &&
+             (op->new_axis_mask != 0 || RankOfNode(node) > LimitsOf(*op, target).max_rank)) {
+    result = SliceEveryAxisByComputedBounds(patch, node, *op);
+  }
+  if (result != nullptr) patch.Replace(result);
+}
+
+}  // namespace flatlite
