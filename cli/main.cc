@@ -7,6 +7,7 @@
 #include "api/runtime/errors.h"
 #include "cli/command_line.h"
 #include "cli/json_output.h"
+#include "support/heap.h"
 #include "support/temporary_names.h"
 #include "support/text.h"
 
@@ -37,6 +38,7 @@ int Fail(const Error& error, Console& console) {
 
 int main(int argc, char** argv) {
   using flatlite::Error;
+  flatlite::TuneHeap();
   // Past a limit on file size, a write then fails with an error that can be reported.
   std::signal(SIGXFSZ, SIG_IGN);
   flatlite::RemoveTemporaryFilesOnSignals();
