@@ -1,5 +1,6 @@
 #include "passes/common_subexpressions.h"
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -69,15 +70,26 @@ void MergeEqualConstants(Function& function) {
 int64_t MergeCommonSubexpressions(Function& function) {
   MergeEqualConstants(function);
   std::unordered_map<std::string, const Node*> first;
-  first.reserve(function.nodes().size());
+  // The only user of a value has no twin, so it needs no key until a merge brings more users.
+  std::vector<const Node*> lone_user(function.value_id_limit());
   int64_t merged = 0;
   for (const Node& node : function.nodes()) {
     if (node.op().traits().effect != Effect::kNone) continue;
+    const auto lone = std::find_if(node.inputs().begin(), node.inputs().end(),
+                                   [](const Value* input) { return input->uses().size() == 1; });
+    if (lone != node.inputs().end()) {
+      lone_user[(*lone)->id()] = &node;
+      continue;
+    }
     const auto [entry, is_new] = first.try_emplace(KeyOfNode(node), &node);
     const Node& earlier = *entry->second;
     if (is_new || !SameResultParameters(node, earlier)) continue;
     for (Value* output : node.outputs()) {
-      function.ReplaceUses(output, earlier.output(output->index()));
+      Value* kept = earlier.output(output->index());
+      if (const Node* user = std::exchange(lone_user[kept->id()], nullptr)) {
+        first.try_emplace(KeyOfNode(*user), user);
+      }
+      function.ReplaceUses(output, kept);
     }
     ++merged;
   }

@@ -15,6 +15,7 @@ void TuneHeap() {
   constexpr int kReservedBytes = 256 << 20;      // Address space, which costs nothing until used.
   constexpr int kUsualPadding = 128 << 10;
   mallopt(M_MMAP_THRESHOLD, kLargestReusedBlock);
+  mallopt(M_MXFAST, 0);  // Gathering up the small blocks of a whole graph later is slower.
   mallopt(M_TRIM_THRESHOLD, 2 * kReservedBytes);
 
   // One request past the heap's end makes it grow by the whole padding.

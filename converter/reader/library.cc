@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "converter/reader/attributes.h"
 #include "converter/reader/wire.h"
 #include "schema/savedmodel/saved_model.pb.h"
@@ -209,8 +209,8 @@ class Library::Decoder {
   std::shared_ptr<google::protobuf::Arena> arena_ = std::make_shared<google::protobuf::Arena>();
   Body body_;
   std::vector<Source> sources_;
-  std::unordered_map<std::string_view, int> parameters_;
-  std::unordered_map<std::string_view, int> nodes_;
+  absl::flat_hash_map<std::string_view, int> parameters_;
+  absl::flat_hash_map<std::string_view, int> nodes_;
 };
 
 TensorName ParseTensorName(std::string_view name) {
@@ -293,7 +293,7 @@ absl::StatusOr<Body> Library::DecodeFunction(const std::string& name) {
   for (const auto& node : stored.node_def()) decoder.AddNode(node);
   decoder.Connect();
 
-  std::unordered_map<std::string_view, std::string_view> returned;
+  absl::flat_hash_map<std::string_view, std::string_view> returned;
   for (const auto& entry : stored.ret()) returned[entry.key()] = entry.value();
   const std::string context = Cat("a result of function ", Quoted(name));
   for (const auto& output : stored.signature().output_arg()) {

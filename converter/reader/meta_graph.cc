@@ -111,6 +111,7 @@ absl::Status MetaGraph::ParseGraph(std::string_view encoded) {
     }
   }
   FL_ASSIGN_OR_RETURN(graph_, library_.DecodeGraph(nodes));
+  nodes_by_name_.reserve(graph_.nodes.size());
   for (int i = 0; i < std::ssize(graph_.nodes); ++i) nodes_by_name_[graph_.nodes[i].name] = i;
   return absl::OkStatus();
 }

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "converter/reader/body.h"
 #include "converter/reader/library.h"
@@ -67,7 +67,7 @@ class MetaGraph {
   std::shared_ptr<const void> owner_;
   Library library_;
   Body graph_;
-  std::unordered_map<std::string_view, int> nodes_by_name_;
+  absl::flat_hash_map<std::string_view, int> nodes_by_name_;
   int producer_version_ = 0;
   std::vector<GraphSignature> signatures_;
   std::optional<int> restore_node_;
