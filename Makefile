@@ -6,13 +6,16 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flatlite
 
 BUILD_PACKAGES := $(shell cat apt-packages.txt)
 PYTHON_PACKAGES := python3-venv
+PACKAGING_PACKAGES := git make
 LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
 # $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.
 venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))
 PEERS_REQUIREMENTS := tests/conformance/requirements.txt
 LINT_REQUIREMENTS := scripts/lint-requirements.txt
+PACKAGING_REQUIREMENTS := tests/packaging/requirements.txt
 PEERS := $(call venv,$(PEERS_REQUIREMENTS))
+PACKAGERS := $(call venv,$(PACKAGING_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
 HASH := \#
@@ -23,7 +26,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance arm compare fuzz sanitize testdata lint format peers linters clean
+.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -42,6 +45,12 @@ test: configure
 
 conformance: all peers
 	FLATLITE=$(BUILD)/flatlite $(PEERS)/bin/python -m pytest -q tests/conformance
+
+packaging: configure
+	@scripts/install-packages $(PYTHON_PACKAGES) $(PACKAGING_PACKAGES)
+	@scripts/make-venv $(PACKAGERS) $(PACKAGING_REQUIREMENTS)
+	cmake --build $(BUILD) --parallel $(JOBS) --target flatlite_product
+	FLATLITE_BUILD=$(BUILD) $(PACKAGERS)/bin/python -m pytest -q -rs tests/packaging
 
 arm: configure
 	tests/arm/check.sh

@@ -5,7 +5,9 @@
 namespace flatlite::cli {
 namespace {
 
-std::string Milliseconds(double seconds) { return Fixed(seconds * 1e3, 3) + " ms"; }
+std::string Milliseconds(double seconds) {
+  return Fixed(seconds * 1e3, seconds < 1e-4 ? 4 : 3) + " ms";
+}
 
 std::string DescribeBench(const BenchReport& report, bool every_layer) {
   constexpr size_t kSlowestShown = 5;

@@ -54,11 +54,19 @@ function(flatlite_add_model name)
     set(sources "${source}" "${folder}/${name}.h")
   endif()
 
+  # CMake's Makefiles only ever add to this record, so a deleted sample would stay out of date.
+  set(forget_dependencies "")
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    set(forget_dependencies COMMAND "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/compiler_depend.internal")
+  endif()
+
   add_custom_command(
     OUTPUT "${arg_OUTPUT}" ${sources}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}" "${output_folder}"
     COMMAND "${program}" convert "${arg_MODEL}" --output "${arg_OUTPUT}"
             --depfile "${folder}/${name}.d" ${flags} ${arg_OPTIONS}
+    ${forget_dependencies}
     DEPENDS "${program}" ${arg_DEPENDS}
     DEPFILE "${folder}/${name}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -32,6 +32,12 @@ function(flatlite_add_static_program)
   target_link_directories(flatlite_static PRIVATE ${FLATLITE_ARCHIVES_STATIC_LIBRARY_DIRS})
   target_link_libraries(flatlite_static PRIVATE "$<LINK_GROUP:RESCAN,${archives}>")
   target_link_options(flatlite_static PRIVATE -static -pthread -s LINKER:--gc-sections)
+  # Templates leave many functions that are the same, and this linker keeps one of each.
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX "-fuse-ld=gold;LINKER:--icf=safe" FLATLITE_LINKER_FOLDS)
+  if(FLATLITE_LINKER_FOLDS)
+    target_link_options(flatlite_static PRIVATE -fuse-ld=gold LINKER:--icf=safe)
+  endif()
   set_target_properties(flatlite_static PROPERTIES LINKER_LANGUAGE CXX OUTPUT_NAME flatlite
     RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}/static")
 endfunction()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "samples/adapters.h"
@@ -63,8 +64,18 @@ std::optional<Ints> ShapeOfRow(const Shape& shape, int64_t elements) {
   return Product(dims) == elements ? std::optional(dims) : std::nullopt;
 }
 
-// Whether it has neither a number nor what stands for a missing one.
+// As a spreadsheet shows a number, or a failed formula: "1,200.5", "(12%)", "#DIV/0!".
+bool IsFormattedNumber(const std::string& cell) {
+  if (cell.starts_with('#')) return cell.ends_with('!') || cell.ends_with('?');
+  const size_t start = cell.starts_with('-');
+  return cell.find_first_of("0123456789") != std::string::npos &&
+         cell.find_first_not_of("0123456789.,' ()%$\u00a0\u202f\u20ac\u00a3", start) ==
+             std::string::npos;
+}
+
+// Whether it has neither a number nor what stands for one, and so may be a title or a header.
 bool HasNoNumber(const CsvRow& row) {
+  if (std::all_of(row.cells.begin(), row.cells.end(), IsFormattedNumber)) return false;
   return std::none_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
     const std::string word = Lowercase(cell);
     return ParseCsvNumber(cell) || word == "n/a" || word == "#n/a" || word == "null";
@@ -140,11 +151,15 @@ class CsvSamples final : public SampleStream {
   // Reads it all once, so that a fault in any row is found before the work starts, and settles what
   // the marks in its numbers mean.
   absl::Status Survey() {
+    int64_t totals_line = 0;
     for (Sample sample;; ++count_) {
       FL_ASSIGN_OR_RETURN(const bool more, ReadSample(sample));
       if (!more) break;
+      totals_line = IsRowOfTotals() ? row_.line : 0;
     }
     FL_REQUIRE(count_ > 0, "it has no samples");
+    FL_REQUIRE(totals_line == 0, "line ", totals_line,
+               " seems to hold totals, not a sample. Remove it");
     // Semicolons come from where a point separates thousands.
     const bool doubtful =
         decimal_mark_ == ',' || (decimal_mark_ == '.' && reader_.delimiter() == ';');
@@ -189,6 +204,19 @@ class CsvSamples final : public SampleStream {
       sample.push_back(*tensor);
     }
     return true;
+  }
+
+  // By its label, in a first column that feeds no input.
+  bool IsRowOfTotals() const {
+    static const std::set<std::string> kLabels{"average", "grand total", "mean",  "sum",
+                                               "total",   "total:",      "totals"};
+    const auto feeds = [](const Columns& columns) {
+      return std::count(columns.begin(), columns.end(), 0) > 0;
+    };
+    const bool unused = table_.named.empty()
+                            ? table_.first_column > 0
+                            : std::none_of(table_.named.begin(), table_.named.end(), feeds);
+    return unused && kLabels.contains(Lowercase(Cell(0)));
   }
 
   Columns AllColumns() const {

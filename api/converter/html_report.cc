@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "api/converter/wording.h"
 #include "support/text.h"
 
 namespace flatlite {
 namespace {
 
-constexpr size_t kLargestLayersShown = 20;
+constexpr size_t kLargestLayersShown = 12;
 constexpr size_t kWorstLayersShown = 5;
+constexpr size_t kLargestTensorsShown = 5;
 constexpr size_t kMostTableRows = 200;
 constexpr size_t kMostChartMarks = 2000;
 
@@ -41,7 +44,8 @@ code { font-size: .85em; overflow-wrap: anywhere; display: inline-block; min-wid
   white-space: pre-wrap; }
 svg { width: 100%; min-width: 40rem; } svg text { fill: var(--faint); font-size: 13px; }
 svg line { stroke: var(--line); } svg rect { fill: var(--mark); }
-svg rect:hover { fill: var(--float); } .plan rect { stroke: var(--paper); stroke-width: .6; }
+svg rect.noted { fill: var(--float); } svg rect:hover { opacity: .6; }
+.plan rect { stroke: var(--paper); stroke-width: .6; }
 </style>
 )";
 
@@ -54,8 +58,33 @@ std::string HtmlText(std::string_view text) {
   return escaped;
 }
 
+// A long one breaks after a slash.
 std::string HtmlName(std::string_view name) {
-  return Cat("<code>", HtmlText(Printable(name)), "</code>");
+  return Cat("<code>", absl::StrReplaceAll(HtmlText(Printable(name)), {{"/", "/<wbr>"}}),
+             "</code>");
+}
+
+// Keras starts each layer's name with the model's, which only takes up room here.
+ConversionReport WithoutModelScope(ConversionReport report) {
+  std::vector<std::string*> names;
+  for (LayerSummary& layer : report.file.layers) names.push_back(&layer.name);
+  for (FloatLayer& layer : report.in_float) names.push_back(&layer.name);
+  if (report.accuracy) {
+    for (LayerAccuracy& layer : report.accuracy->layers) names.push_back(&layer.name);
+  }
+  if (report.file.arena) {
+    for (MemoryBlock& block : report.file.arena->blocks) names.push_back(&block.name);
+  }
+  std::erase_if(names,
+                [](const std::string* name) { return name->find('/') == std::string::npos; });
+  if (names.empty()) return report;
+  const std::string scope = names[0]->substr(0, names[0]->find('/') + 1);
+  const auto in_scope = [&](const std::string* name) {
+    return name->starts_with(scope) && name->find('/', scope.size()) != std::string::npos;
+  };
+  if (!std::all_of(names.begin(), names.end(), in_scope)) return report;
+  for (std::string* name : names) name->erase(0, scope.size());
+  return report;
 }
 
 // Cells are markup already.
@@ -87,10 +116,12 @@ class Chart {
                 "</text>\n");
   }
 
-  void AddBox(double x, double width, double y, double height, std::string_view tooltip) {
-    svg_ += Cat("<rect x=\"", X(x), "\" y=\"", Y(y + height), "\" width=\"",
-                Fixed(width * kWidth, 2), "\" height=\"", Fixed(std::max(height * kHeight, 1.0), 2),
-                "\"><title>", HtmlText(tooltip), "</title></rect>\n");
+  void AddBox(double x, double width, double y, double height, std::string_view tooltip,
+              bool noted) {
+    svg_ += Cat("<rect", noted ? " class=noted" : "", " x=\"", X(x), "\" y=\"", Y(y + height),
+                "\" width=\"", Fixed(width * kWidth, 2), "\" height=\"",
+                Fixed(std::max(height * kHeight, 1.0), 2), "\"><title>", HtmlText(tooltip),
+                "</title></rect>\n");
   }
 
   std::string Finish() const {
@@ -115,7 +146,8 @@ std::string HeadlineFigures(const ConversionReport& report) {
   add("File", FormatBytes(report.file.bytes));
   add("Quantization", report.quantize);
   add("Operators", Cat(report.file.layers.size()));
-  if (report.file.arena) add("Arena", FormatBytes(report.file.arena->bytes));
+  if (report.file.arena)
+    add(report.micro_arena_bytes ? "Tensors" : "Arena", FormatBytes(report.file.arena->bytes));
   if (report.micro_arena_bytes) add("TFLite Micro arena", FormatBytes(*report.micro_arena_bytes));
   if (const std::optional<double> sqnr = LowestSqnr(report))
     add("Lowest output SQNR", Decibels(*sqnr));
@@ -159,11 +191,30 @@ std::string SizeSection(const ConversionReport& report) {
   }
   return HtmlSection("Size by layer",
                      Cat(all > layers.size() ? Cat("The largest ", layers.size(), " of ") : "",
-                         Counted(all, "layer"), " with constants.")) +
+                         Counted(all, "layer"), " with constants.",
+                         report.in_float.empty() ? "" : " Those in orange are left in float.")) +
          HtmlTable({"Layer", "Operator", "Result", "Constants"}, rows);
 }
 
-std::string LayerErrorChart(const std::vector<LayerAccuracy>& layers) {
+// The layers that add most to the worst error so far. The layer just before may be on another
+// branch.
+std::vector<size_t> WhereErrorGrowsMost(const std::vector<LayerAccuracy>& layers) {
+  std::vector<std::pair<double, size_t>> growths;
+  double worst = 0;
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const double noise = std::pow(10, -std::max(layers[i].sqnr, 0.0) / 10);
+    if (noise <= worst || IsExact(layers[i].sqnr)) continue;
+    growths.emplace_back(worst - noise, i);
+    worst = noise;
+  }
+  std::sort(growths.begin(), growths.end());
+  growths.resize(std::min(growths.size(), kWorstLayersShown));
+  std::vector<size_t> positions;
+  for (const auto& growth : growths) positions.push_back(growth.second);
+  return positions;
+}
+
+std::string LayerErrors(const std::vector<LayerAccuracy>& layers) {
   constexpr int kTopDecibels = 60;
   Chart chart("error", "SQNR of each layer, in running order");
   for (int level = 0; level <= kTopDecibels; level += 20) {
@@ -171,30 +222,18 @@ std::string LayerErrorChart(const std::vector<LayerAccuracy>& layers) {
   }
   const size_t step = layers.size() / kMostChartMarks + 1;
   const double width = 1.0 * step / layers.size();
-  for (size_t i = 0; i < layers.size(); i += step) {
+  const auto add_bar = [&](size_t i, bool noted) {
     chart.AddBox(1.0 * i / layers.size() + width * 0.1, width * 0.8, 0,
                  std::clamp(layers[i].sqnr / kTopDecibels, 0.0, 1.0),
-                 Cat(Printable(layers[i].name), ": ", Decibels(layers[i].sqnr)));
-  }
-  return chart.Finish();
-}
-
-std::string SteepestDrops(const std::vector<LayerAccuracy>& layers) {
-  std::vector<std::pair<double, size_t>> changes;
-  for (size_t i = 1; i < layers.size(); ++i) {
-    const double change = layers[i].sqnr - layers[i - 1].sqnr;
-    if (change < 0 && !IsExact(layers[i - 1].sqnr)) changes.emplace_back(change, i);
-  }
-  std::sort(changes.begin(), changes.end());
-  changes.resize(std::min(changes.size(), kWorstLayersShown));
+                 Cat(Printable(layers[i].name), ": ", Decibels(layers[i].sqnr)), noted);
+  };
+  for (size_t i = 0; i < layers.size(); i += step) add_bar(i, false);
   TableRows rows;
-  for (const auto& [change, i] : changes) {
-    rows.push_back({HtmlName(layers[i].name), HtmlText(layers[i].op), Decibels(layers[i].sqnr),
-                    Decibels(-change)});
+  for (const size_t i : WhereErrorGrowsMost(layers)) {
+    if (layers.size() > 2 * kWorstLayersShown) add_bar(i, true);
+    rows.push_back({HtmlName(layers[i].name), HtmlText(layers[i].op), Decibels(layers[i].sqnr)});
   }
-  return rows.empty()
-             ? ""
-             : HtmlTable({"Steepest drops", "Operator", "SQNR", "Below the layer before"}, rows);
+  return chart.Finish() + HtmlTable({"Where the error grows most", "Operator", "SQNR"}, rows);
 }
 
 std::string ErrorSection(const AccuracyReport& accuracy) {
@@ -211,7 +250,7 @@ std::string ErrorSection(const AccuracyReport& accuracy) {
          HtmlSection(
              "Error by layer",
              "Each layer's SQNR, with the error of all before it. Point at a bar for its name.") +
-         LayerErrorChart(accuracy.layers) + SteepestDrops(accuracy.layers);
+         LayerErrors(accuracy.layers);
 }
 
 std::string FloatSection(const std::vector<FloatLayer>& in_float) {
@@ -221,6 +260,23 @@ std::string FloatSection(const std::vector<FloatLayer>& in_float) {
     rows.push_back({HtmlName(layer.name), HtmlText(layer.op), HtmlText(layer.reason)});
   }
   return "<h2>Left in float</h2>\n" + HtmlTable({"Layer", "Operator", "Why"}, rows);
+}
+
+int FullestStep(const std::vector<MemoryBlock>& blocks) {
+  std::map<int, int64_t> changes;
+  for (const MemoryBlock& block : blocks) {
+    changes[std::max(block.first_step, 0)] += block.bytes;
+    changes[block.last_step + 1] -= block.bytes;
+  }
+  int fullest = 0;
+  int64_t most = 0;
+  int64_t alive = 0;
+  for (const auto& [step, change] : changes) {
+    alive += change;
+    if (alive > most) fullest = step;
+    most = std::max(most, alive);
+  }
+  return fullest;
 }
 
 std::string MemorySection(const std::optional<ArenaSummary>& arena) {
@@ -237,19 +293,28 @@ std::string MemorySection(const std::optional<ArenaSummary>& arena) {
   Chart chart("plan", "Each tensor's place in the arena over time");
   for (int i = 0; i <= 4; ++i) chart.AddLevel(i / 4.0, FormatBytes(arena->bytes * i / 4));
   const auto size = static_cast<double>(arena->bytes);
+  const int peak = FullestStep(blocks);
+  TableRows rows;
   for (const MemoryBlock& block : blocks) {
     const int first = std::max(block.first_step, 0);
+    const bool at_peak = first <= peak && peak <= block.last_step;
     chart.AddBox(first / steps, (block.last_step + 1 - first) / steps, block.offset / size,
-                 block.bytes / size, Cat(Printable(block.name), ": ", FormatBytes(block.bytes)));
+                 block.bytes / size, Cat(Printable(block.name), ": ", FormatBytes(block.bytes)),
+                 at_peak);
+    if (at_peak && rows.size() < kLargestTensorsShown) {
+      rows.push_back({HtmlName(block.name), FormatBytes(block.bytes)});
+    }
   }
   return HtmlSection("Memory plan",
-                     "Each box is a tensor: its place in the arena, for as long as it is needed.") +
-         chart.Finish();
+                     "Each box is a tensor: its place in the arena, for as long as it is needed. "
+                     "Those in orange are alive when it is fullest.") +
+         chart.Finish() + HtmlTable({"The largest of them", "Size"}, rows);
 }
 
 }  // namespace
 
-std::string HtmlReport(const ConversionReport& report) {
+std::string HtmlReport(const ConversionReport& conversion) {
+  const ConversionReport report = WithoutModelScope(conversion);
   const std::string title =
       HtmlText(Printable(std::filesystem::path(report.output).filename().string()));
   std::string html =

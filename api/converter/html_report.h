@@ -7,6 +7,6 @@
 namespace flatlite {
 
 // One page without scripts, which loads nothing else.
-std::string HtmlReport(const ConversionReport& report);
+std::string HtmlReport(const ConversionReport& conversion);
 
 }  // namespace flatlite

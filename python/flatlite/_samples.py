@@ -16,7 +16,9 @@ from ._errors import UsageError
 from ._program import StrPath
 
 # A path; an array of all samples, or one for each input; or samples one at a time.
-Samples = Union[StrPath, NDArray[Any], Mapping[str, Any], Iterable[Any], Callable[[], Iterable[Any]]]
+Samples = Union[
+    StrPath, NDArray[Any], Mapping[str, Any], Iterable[Any], Callable[[], Iterable[Any]]
+]
 
 # Gives the names of a signature's inputs by position. None is the default signature.
 InputNames = Callable[[Optional[str]], Sequence[str]]
@@ -53,6 +55,7 @@ def write_samples(
         )
     paths: dict[str | None, str] = {}
     counts: Counter[str | None] = Counter()
+    item: Any
     for item in stream:
         owner, sample = item if _names_signature(item) else (signature, item)
         if owner not in paths:

@@ -67,7 +67,7 @@ class TFLiteConverter:
 
     @classmethod
     def from_keras_model(cls, model: Any) -> TFLiteConverter:
-        """convert() has the model export itself as a SavedModel, which takes Keras 2.13 or newer."""
+        """convert() has the model export itself as a SavedModel, as Keras can since 2.13."""
         if not hasattr(model, "export"):
             raise UsageError("the model has no export(). Save it, and use from_saved_model")
         return cls(model, {}, is_keras=True)

@@ -100,16 +100,16 @@ TEST_F(Commands, NamesStayTextInWhatIsGenerated) {
   Write("model/saved_model.pbtxt", graph);
   Succeed({"convert", "model", "-o", "<b>|.tflite", "--report", "r.html", "--emit-c", "m",
            "--summary", "s.md"});
-  EXPECT_THAT(Content("r.html"), HasSubstr("&#60;i&#62;*/|"));
+  EXPECT_THAT(Content("r.html"), HasSubstr("&#60;i&#62;*/<wbr>|"));
   EXPECT_THAT(Content("r.html"), Not(HasSubstr("<b>")));
   EXPECT_THAT(Content("m.h"), HasSubstr("#define M_INPUT_I_INDEX 0"));
   EXPECT_THAT(Content("s.md"), HasSubstr(R"(| \<b\>\|.tflite | converted |)"));
 }
 
 TEST_F(Commands, ReportSaysWhatStayedInFloat) {
-  const Json result = ResultOf(QuantizeCnn({"--keep-float", "scores*", "--report", "r.html"}));
+  Succeed(QuantizeCnn({"--keep-float", "scores*", "--report", "r.html"}));
   const std::string page = Content("r.html");
-  EXPECT_THAT(page, HasSubstr("<code>" + result["in_float"][0]["name"].get<std::string>()));
+  EXPECT_THAT(page, ::testing::ContainsRegex("scores[^\n]*a rule keeps it in float"));
   for (const char* heading : {"Size by layer", "Error by layer", "Left in float", "Memory plan"}) {
     EXPECT_THAT(page, HasSubstr(heading));
   }

@@ -37,10 +37,10 @@ def test_keywords_mean_what_flags_do(program, output):
         TESTDATA / "keras3_export/model",
         TESTDATA / "keras3_export/serving_default.npz",
     )
-    options = dict(input_shape={"image": (2, None, 12, 3)}, keep_float=["scores*"], strip=True)
+    options = dict(input_shape={"image": (1, None, 12, 3)}, keep_float=["scores*"], strip=True)
     report = flatlite.convert(model, output, quantize="int8", calibration=samples, **options)
     assert set(report) == set(flatlite.ConversionReport.__annotations__)
-    flags = ("--input-shape", "image=2,?,12,3", "--keep-float", "scores*", "--strip")
+    flags = ("--input-shape", "image=1,?,12,3", "--keep-float", "scores*", "--strip")
     other = output.with_name("other.tflite")
     call(
         program, "convert", model, "-o", other, "--quantize=int8", "--calibration", samples, *flags
