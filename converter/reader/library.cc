@@ -97,7 +97,8 @@ class Library::Decoder {
     }
     FindCallees(node);
     if (const auto added = nodes_.emplace(stored.name(), body_.nodes.size()); !added.second) {
-      body_.nodes[added.first->second].problem.Update(Damaged("another node has the same name"));
+      node.problem.Update(Damaged("another node has the same name"));
+      body_.nodes[added.first->second].problem.Update(node.problem);
     }
     body_.nodes.push_back(std::move(node));
     sources_.push_back({&stored, &definition});

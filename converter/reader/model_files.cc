@@ -101,6 +101,8 @@ absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
     FL_REQUIRE(!GraphFileIn(folder / name), lacks, ", but its folder ", Quoted(name),
                " does: give that one");
   }
+  FL_REQUIRE(!GraphFileIn(folder / ".."), lacks,
+             ", but the folder that holds it does: give that one");
   for (const std::string& name : names) {
     for (const ForeignFile& foreign : kForeignFiles) {
       FL_REQUIRE(!name.ends_with(foreign.ending), lacks, ", and ", Quoted(name), " is ",

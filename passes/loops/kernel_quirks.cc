@@ -23,8 +23,10 @@ Value* SeparateCopy(Builder& builder, Value* x) { return builder.Reshape(x, buil
 // for static shapes. A Select is never computed ahead.
 Value* DynamicCopy(Builder& builder, Value* x) {
   Value* shape = builder.ShapeOf(x);
+  Value* yes = builder.Constant(Tensor::Scalar(true));
+  // Unlike Emit, this does not fold the empty shape of a scalar.
   Value* copy =
-      builder.Reshape(x, builder.Select(builder.Constant(Tensor::Scalar(true)), shape, shape));
+      builder.Reshape(x, builder.EmitQuantized(ops::Select{}, {yes, shape, shape}, nullptr));
   const absl::Status refined = builder.function().Refine(copy, x->shape());
   return refined.ok() ? copy : builder.Fail(refined);
 }

@@ -174,9 +174,10 @@ def state_that_starts_empty(x, w):
 
 def branches_that_repeat_or_measure(x, w):
     def measured():
-        return x @ w, x @ w, tf.shape(x), tf.size(x) * 2
+        return x @ w, x @ w, tf.shape(x)
 
-    return tf.cond(x[0, 0] > 0, measured, lambda: (-x, -x, tf.shape(x) + 1, 7))
+    size = tf.cond(x[0, 1] > 0, lambda: tf.size(x) * 2, lambda: tf.shape(x)[0] + 1)
+    return size, tf.cond(x[0, 0] > 0, measured, lambda: (-x, -x, tf.shape(x) + 1))
 
 
 def in_version2(function, shape):
