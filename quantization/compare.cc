@@ -1,6 +1,7 @@
 #include "quantization/compare.h"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <numeric>
@@ -119,14 +120,31 @@ struct OutputTally {
   }
 };
 
+// A copy of every so many rows, with no more than about `most` elements.
+Tensor Excerpt(const Tensor& tensor, int64_t most) {
+  if (most == 0 || tensor.size() <= most || !quantization::IsReal(tensor.type())) {
+    return tensor.Clone();
+  }
+  const int64_t rows = tensor.size() / tensor.dim(-1);
+  const int64_t kept = std::max<int64_t>(most / tensor.dim(-1), 1);
+  const size_t row_bytes = tensor.byte_size() / rows;
+  Tensor excerpt = Tensor::Uninitialized(tensor.dtype(), {kept, tensor.dim(-1)});
+  for (int64_t i = 0; i < kept; ++i) {
+    std::memcpy(excerpt.mutable_raw() + i * row_bytes, tensor.raw() + i * rows / kept * row_bytes,
+                row_bytes);
+  }
+  return excerpt.WithQuantization(tensor.quantization());
+}
+
 // What one sample showed. Of a layer inside a loop, only the first result counts.
 class SampleDifferences {
  public:
-  explicit SampleDifferences(const std::vector<LayerPair>& pairs)
+  SampleDifferences(const std::vector<LayerPair>& pairs, int64_t max_elements)
       : layers(pairs.size()),
         keeper(pairs, &LayerPair::expected, [this](size_t i, const Tensor& t) { Keep(i, t); }),
         checker(pairs, &LayerPair::actual, [this](size_t i, const Tensor& t) { Check(i, t); }),
         pairs_(&pairs),
+        max_elements_(max_elements),
         kept_(pairs.size()) {}
 
   void Reset(size_t output_count) {
@@ -142,12 +160,14 @@ class SampleDifferences {
 
  private:
   void Keep(size_t pair, const Tensor& tensor) {
-    if (!kept_[pair]) kept_[pair] = tensor.Clone();
+    if (!kept_[pair]) kept_[pair] = Excerpt(tensor, max_elements_);
   }
 
-  void Check(size_t pair, const Tensor& actual) {
+  void Check(size_t pair, const Tensor& whole) {
     const std::optional<Tensor> expected = std::exchange(kept_[pair], std::nullopt);
-    if (!expected || expected->size() != actual.size()) return;
+    if (!expected) return;
+    const Tensor actual = Excerpt(whole, max_elements_);
+    if (expected->size() != actual.size()) return;
     if (expected->rank() > 0 && actual.rank() > 0 && expected->dim(-1) != actual.dim(-1)) return;
     if ((*pairs_)[pair].rescaled && quantization::IsReal(actual.type())) {
       layers[pair].AddRescaled(*expected, actual);
@@ -157,6 +177,7 @@ class SampleDifferences {
   }
 
   const std::vector<LayerPair>* pairs_;
+  int64_t max_elements_;
   std::vector<std::optional<Tensor>> kept_;
 };
 
@@ -219,7 +240,7 @@ absl::StatusOr<Comparison> Compare(const Model& expected, const Model& actual,
   std::vector<RunObserver*> keepers;
   std::vector<RunObserver*> checkers;
   for (int slot = 0; slot < crew.slots; ++slot) {
-    slots.push_back(std::make_unique<SampleDifferences>(pairs));
+    slots.push_back(std::make_unique<SampleDifferences>(pairs, options.max_layer_elements));
     keepers.push_back(&slots.back()->keeper);
     checkers.push_back(&slots.back()->checker);
   }
@@ -238,7 +259,7 @@ absl::StatusOr<Comparison> Compare(const Model& expected, const Model& actual,
     return absl::OkStatus();
   };
   const int64_t limit = options.max_samples > 0 ? options.max_samples : INT64_MAX;
-  SampleDifferences total(pairs);
+  SampleDifferences total(pairs, 0);
   total.Reset(outputs.size());
   const auto merge = [&](int slot, int64_t index, const Sample&) {
     for (size_t i = 0; i < outputs.size(); ++i) {

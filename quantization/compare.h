@@ -52,6 +52,8 @@ struct CompareOptions {
   std::string signature;  // Empty is each model's default.
   bool layers = true;
   int64_t max_samples = 0;  // Zero is all of them.
+  // Of a larger result, only so many are compared, in rows spread over it. Zero is all of them.
+  int64_t max_layer_elements = 0;
   int threads = 0;
   KernelSet expected_kernels = KernelSet::kFast;
   KernelSet actual_kernels = KernelSet::kFast;

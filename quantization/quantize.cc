@@ -29,7 +29,8 @@ std::vector<std::string> MethodsOf(const Recipe& recipe) {
   if (recipe.equalize) methods.emplace_back("equalization");
   if (recipe.gate_splits > 0) methods.push_back(Counted(recipe.gate_splits, "split gate"));
   if (recipe.clipping_caution > 0) methods.emplace_back("clipping");
-  if (recipe.compensate_rounding) methods.emplace_back("compensated rounding");
+  if (recipe.refit_weights) methods.emplace_back("refitted weights");
+  if (recipe.only_products) methods.emplace_back("float between the products");
   return methods;
 }
 
@@ -56,12 +57,22 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Quantiz
 
   const Problem problem{&model, &calibration, policy,
                         options.for_xnnpack || policy.activations == DType::kI16};
-  FL_ASSIGN_OR_RETURN(Candidate best, SearchRecipes(problem, options.effort, monitor));
+  const bool searches = options.effort == Effort::kMax || options.min_sqnr ||
+                        (options.mode == QuantizeMode::kInt8 && IsQuickToSearch(calibration));
+  FL_ASSIGN_OR_RETURN(Candidate best, searches ? SearchRecipes(problem, options.effort, monitor)
+                                               : BuildCandidate(problem, {}, false));
   if (options.min_sqnr) {
     FL_ASSIGN_OR_RETURN(best, ReachSqnr(problem, std::move(best), *options.min_sqnr, monitor));
   }
+  FL_ASSIGN_OR_RETURN(Assessment assessment,
+                      Assess(model, best.model, calibration, options, monitor));
+  if (!searches && !assessment.complaints.empty()) {
+    FL_ASSIGN_OR_RETURN(best, SearchRecipes(problem, options.effort, monitor));
+    FL_ASSIGN_OR_RETURN(assessment, Assess(model, best.model, calibration, options, monitor));
+  }
   for (const std::string& warning : best.warnings) monitor.Warn(warning);
-  FL_ASSIGN_OR_RETURN(report.accuracy, Assess(model, best.model, calibration, options, monitor));
+  for (const std::string& complaint : assessment.complaints) monitor.Warn(complaint);
+  report.accuracy = std::move(assessment.comparison);
   report.calibration_samples = calibration.samples;
   report.methods = MethodsOf(best.recipe);
   report.in_float = std::move(best.in_float);

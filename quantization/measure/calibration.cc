@@ -87,25 +87,31 @@ class SampleRoles {
   // Until the first sample has shown what a run costs, only it has a role.
   SampleRoles() = default;
 
-  SampleRoles(int64_t count, double work, int64_t bytes_per_sample, Effort effort) : count_(count) {
+  SampleRoles(int64_t count, double work, int64_t sample_bytes, int64_t largest_tensor,
+              Effort effort)
+      : count_(count) {
     const bool thorough = effort == Effort::kMax;
-    const double affordable = (thorough ? 1e11 : 5e9) / std::max(work, 1.0);
-    const int64_t room =
-        (int64_t{thorough ? 1024 : 96} << 20) / std::max<int64_t>(bytes_per_sample, 1);
-    kept_ = static_cast<int64_t>(std::clamp(affordable, thorough ? 64.0 : 16.0, 256.0));
-    kept_ = std::min({kept_, std::max<int64_t>(room, 4), count});
+    const double affordable = (thorough ? 2e11 : 5e9) / std::max(work, 1.0);
+    // Fitting holds about two results for every sample at once: in int8, and to refit in float too.
+    const int64_t bytes = 3 * sample_bytes / 2 + largest_tensor * (thorough ? 10 : 2);
+    const int64_t room = (int64_t{thorough ? 1024 : 96} << 20) / std::max<int64_t>(bytes, 1);
+    const int64_t fitting =
+        std::min(static_cast<int64_t>(std::clamp(affordable, thorough ? 48.0 : 16.0, 256.0)),
+                 std::max<int64_t>(room, 4));
+    holds_out_ = count >= (thorough ? 12 : 48);
+    kept_ = std::min(holds_out_ ? 3 * fitting / 2 : fitting, count);
   }
 
-  bool holds_out() const { return kept_ >= 64; }
   bool IsKept(int64_t index) const { return index * kept_ % count_ < kept_; }
   bool IsHeldOut(int64_t index) const {
-    return holds_out() && IsKept(index) && index * kept_ / count_ % 4 == 3;
+    return holds_out_ && IsKept(index) && index * kept_ / count_ % 3 == 2;
   }
   bool IsForFitting(int64_t index) const { return IsKept(index) && !IsHeldOut(index); }
 
  private:
   int64_t count_ = 1;
   int64_t kept_ = 1;
+  bool holds_out_ = false;
 };
 
 absl::Status CheckFinite(const Sample& sample, const Signature& signature) {
@@ -175,9 +181,8 @@ absl::Status CalibrateSignature(const Model& model, const Signature& signature,
                    ": the set is empty");
   }
   kept.work = collectors[0].work;
-  // Fitting holds a node's int8 operands and result for every sample at once.
-  const int64_t bytes = BytesOf(kept.fitting[0]) + 3 * collectors[0].largest_tensor;
-  roles = SampleRoles(std::max(count, done), kept.work, bytes, options.effort);
+  roles = SampleRoles(std::max(count, done), kept.work, BytesOf(kept.fitting[0]),
+                      collectors[0].largest_tensor, options.effort);
   FL_ASSIGN_OR_RETURN(done, RunInWaves(stream, 1, count, crew, run, merge));
   if (kept.checking.empty()) kept.checking = kept.fitting;
   calibration.samples += done;

@@ -99,6 +99,17 @@ std::vector<float> SumByClass(const Tensor& input, int64_t channels, const Posit
   return sums;
 }
 
+template <class T>
+void AppendReal(const Tensor& input, int64_t first, int64_t count, std::vector<float>& numbers) {
+  const float scale = input.quantization() ? input.quantization()->scale() : 1;
+  const float zero = input.quantization() ? input.quantization()->zero_point() : 0;
+  numbers.resize(numbers.size() + count);
+  const T* from = input.data<T>() + first;
+  float* to = numbers.data() + numbers.size() - count;
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) to[i] = (static_cast<float>(from[i]) - zero) * scale;
+}
+
 }  // namespace
 
 void PatchSum::Add(const PatchSum& other) {
@@ -151,7 +162,9 @@ void SamplePatches(const Layer& layer, const Tensor& input, const Ints& output_d
   const PatchAxis& x = geometry.x;
   const int64_t total = geometry.images * y.output * x.output;
   count = std::min(count, total);
-  const Tensor real = RealTensor(input);
+  const auto append = input.dtype() == DType::kF32  ? AppendReal<float>
+                      : input.dtype() == DType::kI8 ? AppendReal<int8_t>
+                                                    : AppendReal<int16_t>;
   for (int64_t i = 0; i < count; ++i) {
     // One from each stretch, at an offset that lines up with neither rows nor other samples.
     const int64_t stretch = total / count;
@@ -164,9 +177,8 @@ void SamplePatches(const Layer& layer, const Tensor& input, const Ints& output_d
         patches.insert(patches.end(), layer.inputs, 0.0F);
         continue;
       }
-      const float* pixel =
-          real.data<float>() + ((image * y.input + row) * x.input + column) * layer.inputs;
-      patches.insert(patches.end(), pixel, pixel + layer.inputs);
+      append(input, ((image * y.input + row) * x.input + column) * layer.inputs, layer.inputs,
+             patches);
     }
   }
 }

@@ -108,6 +108,9 @@ class Placer {
     }
     if (ActionFor(policy_.rules, node) == LayerRule::kKeepFloat) return "a rule keeps it in float";
     if (policy_.too_sensitive && policy_.too_sensitive(node)) return "--min-sqnr needs it in float";
+    if (policy_.only_products && !IsComposite(node) && !MovesData(node)) {
+      return "the model's outliers need float between its products";
+    }
     if (policy_.only_carried && WouldRoundConstant(node)) return "its constants are not quantized";
     if (scale != Scale::kSame && !AnyOf(node.inputs(), IsActivation))
       return "it reads only constants";

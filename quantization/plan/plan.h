@@ -36,7 +36,8 @@ struct Policy {
   DType outputs = DType::kF32;
   bool integer_only = false;
   bool for_micro = false;
-  bool only_carried = false;  // Rounds no constant that did not arrive rounded.
+  bool only_carried = false;   // Rounds no constant that did not arrive rounded.
+  bool only_products = false;  // Leaves the arithmetic between composites in float.
   std::span<const LayerRule> rules;
   const CarriedConstants* carried = nullptr;
   std::function<bool(const Node&)> too_sensitive;  // May be empty.

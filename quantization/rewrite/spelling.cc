@@ -7,6 +7,7 @@
 #include "graph/ops/neural.h"
 #include "graph/ops/reduction.h"
 #include "graph/rewriter.h"
+#include "passes/common_subexpressions.h"
 #include "quantization/layer.h"
 #include "quantization/plan/plan.h"
 #include "support/status.h"
@@ -100,13 +101,17 @@ void SpellGeluForInt16(const Node& node, const Unary& op, Patch& patch) {
   patch.Replace(patch.Mul(x, patch.Unary(Unary::kLogistic, argument)));
 }
 
-void SpellBinaryForInt16(const Node& node, const Binary& op, Patch& patch) {
-  if (node.output()->dtype() != DType::kF32) return;
+// XNNPACK has no such int8 kernel, and int16 none at all. A normalization has the difference
+// anyway.
+void SpellSquaredDifference(const Node& node, const Binary& op, Patch& patch) {
+  if (op.kind != Binary::kSquaredDifference || node.output()->dtype() != DType::kF32) return;
+  Value* difference = patch.Sub(node.input(0), node.input(1));
+  patch.Replace(patch.Mul(difference, difference));
+}
+
+void SpellPreluForInt16(const Node& node, const Binary& op, Patch& patch) {
   Value* x = node.input(0);
-  if (op.kind == Binary::kSquaredDifference) {
-    Value* difference = patch.Sub(x, node.input(1));
-    patch.Replace(patch.Mul(difference, difference));
-  } else if (op.kind == Binary::kPrelu) {
+  if (op.kind == Binary::kPrelu && node.output()->dtype() == DType::kF32) {
     Value* negative = patch.Mul(patch.Minimum(x, patch.Scalar(0)), node.input(1));
     patch.Replace(patch.Add(patch.Activate(x, Activation::kRelu), negative));
   }
@@ -131,6 +136,7 @@ absl::Status SpellForIntegers(Model& model, DType activations) {
   std::vector<Rule> rules = {
       MakeRule<SpellUnary>("spell_unary"),
       MakeRule<SpellDivision>("spell_division"),
+      MakeRule<SpellSquaredDifference>("spell_squared_difference"),
       MakeRule<SpellAddN>("spell_add_n"),
       MakeRule<SpellBoolCast>("spell_bool_cast"),
       MakeRule<SpellSum>("spell_sum"),
@@ -139,11 +145,12 @@ absl::Status SpellForIntegers(Model& model, DType activations) {
   };
   if (activations == DType::kI16) {
     rules.push_back(MakeRule<SpellGeluForInt16>("spell_gelu_for_int16"));
-    rules.push_back(MakeRule<SpellBinaryForInt16>("spell_binary_for_int16"));
+    rules.push_back(MakeRule<SpellPreluForInt16>("spell_prelu_for_int16"));
     rules.push_back(MakeRule<SpellClampForInt16>("spell_clamp_for_int16"));
   }
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
+    MergeCommonSubexpressions(*function);
   }
   return absl::OkStatus();
 }

@@ -15,7 +15,8 @@ struct Recipe {
   bool equalize = true;
   int64_t gate_splits = 0;
   double clipping_caution = 0;  // Zero does not clip.
-  bool compensate_rounding = false;
+  bool refit_weights = false;
+  bool only_products = false;  // See Policy.
 };
 
 // What every candidate starts from.
@@ -40,27 +41,5 @@ absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Recipe recipe, 
                                          const ValueTable<LevelCounts>* levels = nullptr);
 
 std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan);
-
-// Measures models against the float one, on up to `max_samples` of the checking samples.
-class Judge {
- public:
-  static absl::StatusOr<Judge> Create(const Problem& problem, int64_t max_samples);
-
-  struct Verdict {
-    double noise = 0;  // Each output's noise over its signal, added up.
-    double worst_sqnr = kMaxSqnr;
-  };
-  absl::StatusOr<Verdict> Measure(const Model& model) const;
-
- private:
-  using Results = std::vector<std::vector<Tensor>>;  // By sample, and then by output.
-
-  absl::StatusOr<Results> Run(const Model& model, const KeptSamples& samples) const;
-
-  const Calibration* calibration_ = nullptr;
-  int64_t max_samples_ = 0;
-  int threads_ = 1;
-  std::vector<Results> expected_;  // By signature.
-};
 
 }  // namespace flatlite::quantization

@@ -138,7 +138,12 @@ class GroupFinder {
     };
     const int carrier = suitability(1) > suitability(0) ? 1 : 0;
     if (suitability(carrier) == 0) return false;
-    Block(node.input(1 - carrier));
+    if (policy_.only_products && node.input(carrier)->constant() != nullptr &&
+        SpansChannels(node, 1 - carrier)) {
+      parts_[node.input(1 - carrier)->id()].divisors.push_back({&node, carrier});
+    } else {
+      Block(node.input(1 - carrier));
+    }
     if (node.input(carrier)->constant() != nullptr) {
       parts_[node.output()->id()].constants.push_back({&node, carrier});
     } else {
@@ -163,10 +168,11 @@ class GroupFinder {
       append(&ChannelGroup::sources);
       append(&ChannelGroup::constants);
       append(&ChannelGroup::readers);
+      append(&ChannelGroup::divisors);
     }
     std::vector<ChannelGroup> groups;
     for (auto& [root, group] : by_root) {
-      if (!group.readers.empty()) groups.push_back(std::move(group));
+      if (!group.readers.empty() || !group.sources.empty()) groups.push_back(std::move(group));
     }
     return groups;
   }

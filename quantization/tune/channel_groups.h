@@ -18,6 +18,7 @@ struct ChannelGroup {
   std::vector<Node*> sources;          // Layers, whose rows and biases are multiplied.
   std::vector<OperandSlot> constants;  // Factors and addends by channel, which are multiplied.
   std::vector<Node*> readers;          // Layers, whose columns are divided.
+  std::vector<OperandSlot> divisors;   // Factors by channel in float, which are divided.
 };
 
 class SharedWeights;

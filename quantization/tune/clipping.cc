@@ -7,8 +7,8 @@ namespace flatlite::quantization {
 namespace {
 
 constexpr int kLevelCount = 256;
-// Of one tensor. More would cost time and tell little.
-constexpr int64_t kMostCounted = 1 << 16;
+// Of one value. More would cost time and tell little.
+constexpr int64_t kMostCounted = 1 << 21;
 // With fewer, the extremes that were seen understate the tails.
 constexpr int64_t kFewestCounted = 1 << 13;
 // A histogram says too little about ranges of fewer of its levels.
@@ -16,10 +16,10 @@ constexpr int kNarrowestLevels = 16;
 
 }  // namespace
 
-void LevelCounts::Add(const Tensor& tensor) {
+void LevelCounts::Add(const Tensor& tensor, int64_t tensors) {
   parameters = tensor.quantization();
   counts.resize(kLevelCount);
-  int64_t stride = 1 + tensor.size() / kMostCounted;
+  int64_t stride = 1 + tensor.size() * tensors / kMostCounted;
   // Every channel gets its turn.
   while (stride > 1 && std::gcd(stride, tensor.dim(-1)) > 1) ++stride;
   const int8_t* levels = tensor.data<int8_t>();

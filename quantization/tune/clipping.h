@@ -13,7 +13,8 @@ struct LevelCounts {
   QuantizationPtr parameters;  // Null until something is counted.
   std::vector<int64_t> counts;
 
-  void Add(const Tensor& tensor);
+  // Counts a part of a large tensor, the smaller the more `tensors` there are in all.
+  void Add(const Tensor& tensor, int64_t tensors);
 };
 
 // The range with the least squared error, where the error of clipping counts `caution` times.

@@ -120,8 +120,8 @@ class ReaderNoise {
 // several powers of the full factors. Empty if none is worth it.
 Factors ChooseFactors(const ChannelGroup& group, const FunctionStatistics& statistics,
                       DType activations) {
-  const Factors full = FullFactors(group, statistics);
-  if (full.empty()) return {};
+  Factors full = FullFactors(group, statistics);
+  if (full.empty() || group.readers.empty()) return full;
   std::vector<ReaderNoise> readers;
   for (const Node* reader : group.readers) readers.emplace_back(*reader, statistics, activations);
   const auto noise_with = [&](const Factors& factors) {
@@ -218,6 +218,12 @@ int64_t EqualizeFunction(Function& function, const Policy& policy, const SharedW
     for (const OperandSlot& slot : groups[i].constants) {
       const Tensor product = TimesChannels(*slot.node->input(slot.index)->constant(), chosen[i]);
       function.SetInput(*slot.node, slot.index, function.AddConstant(product));
+    }
+    for (const OperandSlot& slot : groups[i].divisors) {
+      Factors inverses = chosen[i];
+      for (float& factor : inverses) factor = 1 / factor;
+      const Tensor quotient = TimesChannels(*slot.node->input(slot.index)->constant(), inverses);
+      function.SetInput(*slot.node, slot.index, function.AddConstant(quotient));
     }
     for (const Value* member : groups[i].members) {
       statistics[member->id()].Multiply(chosen[i]);

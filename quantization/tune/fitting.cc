@@ -1,12 +1,12 @@
 #include "quantization/tune/fitting.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "graph/ops/elementwise.h"
+#include "quantization/measure/wavefront.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/rounding.h"
-#include "runtime/node_runner.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
 
@@ -14,8 +14,20 @@ namespace flatlite::quantization {
 namespace {
 
 // For a layer's covariance, over all samples.
-constexpr int64_t kMostPatches = 3072;
-constexpr int64_t kMostPatchElements = 1 << 24;
+constexpr int64_t kMostPatches = 8192;
+constexpr int64_t kMostPatchElements = 1 << 23;
+
+absl::StatusOr<Ints> ResultDims(const Node& node, const Wavefront& front, int64_t sample) {
+  std::vector<Type> types;
+  std::vector<Operand> operands;
+  types.reserve(node.inputs().size());
+  for (const Value* input : node.inputs()) {
+    const Tensor* data = input->constant() ? input->constant() : &front.Of(*input)[sample];
+    operands.push_back({&types.emplace_back(data->type()), data});
+  }
+  FL_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op().Infer(operands));
+  return *results[0].type.shape.numbers();
+}
 
 class LayerFitter {
  public:
@@ -26,99 +38,58 @@ class LayerFitter {
         options_(options),
         shared_(real),
         threads_(options.threads),
-        count_(static_cast<int64_t>(samples.fitting.size())),
+        count_(std::ssize(samples.fitting)),
         real_nodes_(plan_.size()),
-        live_(function.value_id_limit()),
-        pending_uses_(function.value_id_limit()) {
-    for (const Node& node : real.FindFunction(function.name())->nodes()) {
+        front_(function, samples.fitting, threads_) {
+    const Function& real_function = *real.FindFunction(function.name());
+    for (const Node& node : real_function.nodes()) {
       if (!node.outputs().empty()) real_nodes_[node.output()->id()] = &node;
     }
-    for (size_t i = 0; i < function.inputs().size(); ++i) {
-      const Value& input = *function.inputs()[i];
-      pending_uses_[input.id()] = input.uses().size();
-      for (const Sample& sample : samples.fitting) {
-        const bool converts = sample[i].dtype() == DType::kF32 && input.quantization() != nullptr;
-        live_[input.id()].push_back(
-            converts ? QuantizeTensor(sample[i], input.dtype(), input.quantization()) : sample[i]);
-      }
-    }
+    if (options.refit_weights) real_front_.emplace(real_function, samples.fitting, threads_);
   }
 
   absl::Status Run() {
     for (Node* node = function_.first_node(); node != nullptr; node = node->next()) {
-      Values operands;
-      std::copy_if(node->inputs().begin(), node->inputs().end(), std::back_inserter(operands),
-                   [](const Value* input) { return input && input->constant() == nullptr; });
-      const bool ready = std::none_of(operands.begin(), operands.end(), [&](const Value* operand) {
-        return live_[operand->id()].empty();
-      });
-      if (ready && node->op().traits().effect == Effect::kNone && node->op().callees().empty() &&
-          !node->outputs().empty() && node->output()->dtype() != DType::kHandle) {
-        FL_RETURN_IF_ERROR(Correct(*node));
-        Advance(*node, operands);
-      }
-      for (const Value* operand : operands) {
-        if (--pending_uses_[operand->id()] == 0) live_[operand->id()] = {};
-      }
+      FL_RETURN_IF_ERROR(Correct(*node));
+      front_.AdvancePast(*node);
+      if (options_.levels != nullptr) CountLevels(*node);
     }
     function_.RemoveDeadNodes();
     return absl::OkStatus();
   }
 
  private:
-  // A sample on which the node fails ends the fitting of what follows; measuring will report it.
-  void Advance(const Node& node, const Values& operands) {
-    std::vector<std::optional<NodeRunner>> runners(threads_.size());
-    std::vector<std::vector<Tensor>> results(count_);
-    threads_.ParallelFor(count_, [&](int64_t sample, int thread) {
-      if (!runners[thread]) runners[thread].emplace(node);
-      std::vector<Tensor> inputs;
-      for (const Value* operand : operands) inputs.push_back(live_[operand->id()][sample]);
-      results[sample] = runners[thread]->Run(inputs).value_or(std::vector<Tensor>{});
-    });
-    if (std::any_of(results.begin(), results.end(), [](const auto& r) { return r.empty(); }))
-      return;
-    for (const Value* output : node.outputs()) {
-      pending_uses_[output->id()] = output->uses().size();
-      for (std::vector<Tensor>& result : results) {
-        live_[output->id()].push_back(std::move(result[output->index()]));
-      }
-    }
+  void CountLevels(const Node& node) {
     const Scale scale = node.op().traits().scale;
-    if (options_.levels != nullptr && (scale == Scale::kFree || scale == Scale::kWeighted) &&
-        node.output()->dtype() == DType::kI8 && node.output()->quantization() != nullptr) {
-      LevelCounts& levels = (*options_.levels)[function_][node.output()->id()];
-      for (const Tensor& tensor : live_[node.output()->id()]) levels.Add(tensor);
+    if ((scale != Scale::kFree && scale != Scale::kWeighted) ||
+        node.output()->dtype() != DType::kI8 || node.output()->quantization() == nullptr) {
+      return;
     }
+    LevelCounts& levels = (*options_.levels)[function_][node.output()->id()];
+    for (const Tensor& tensor : front_.Of(*node.output())) levels.Add(tensor, count_);
   }
 
-  absl::StatusOr<Ints> ResultDims(const Layer& layer, int64_t sample) const {
-    const Values& inputs = layer.node->inputs();
-    std::vector<Type> types;
-    std::vector<Operand> operands;
-    types.reserve(inputs.size());
-    for (const Value* input : inputs) {
-      const Tensor* data = input->constant() ? input->constant() : &live_[input->id()][sample];
-      operands.push_back({&types.emplace_back(data->type()), data});
-    }
-    FL_ASSIGN_OR_RETURN(const std::vector<Fact> results, layer.node->op().Infer(operands));
-    return *results[0].type.shape.numbers();
-  }
-
-  Tensor Compensated(const Layer& layer, const NodePlan& plan,
-                     const std::vector<Ints>& result_dims) {
-    const Value& real = *real_nodes_[layer.node->output()->id()]->input(Layer::kWeightsIndex);
-    const Tensor& nearest = *layer.weights()->constant();
-    if (shared_.Contains(real) || layer.row_size() == 1) return nearest;
+  // Empty where the weights stay as they are.
+  absl::StatusOr<std::optional<Tensor>> Refitted(const Layer& layer, const NodePlan& plan,
+                                                 const std::vector<Ints>& result_dims) {
+    const Layer real = *Layer::Of(*real_nodes_[layer.node->output()->id()]);
+    real_front_->AdvanceTo(*real.node);
+    const std::vector<Tensor>& exact = real_front_->Of(*real.input());
+    const std::vector<Tensor>& rounded = front_.Of(*layer.input());
+    if (exact.empty() || shared_.Contains(*real.weights())) return std::nullopt;
     const int64_t wanted =
         std::min(kMostPatches, kMostPatchElements / (layer.taps() * layer.inputs));
-    std::vector<float> patches;
+    const int64_t each = std::max<int64_t>(wanted / count_, 1);
+    PatchPairs patches;
+    patches.exact.reserve(each * count_ * layer.taps() * layer.inputs);
+    patches.rounded.reserve(patches.exact.capacity());
     for (int64_t sample = 0; sample < count_; ++sample) {
-      SamplePatches(layer, live_[layer.input()->id()][sample], result_dims[sample],
-                    std::max<int64_t>(wanted / count_, 1), sample, patches);
+      if (exact[sample].dims() != rounded[sample].dims()) return std::nullopt;
+      SamplePatches(layer, exact[sample], result_dims[sample], each, sample, patches.exact);
+      SamplePatches(layer, rounded[sample], result_dims[sample], each, sample, patches.rounded);
     }
-    return RoundWithCompensation(layer, layer.ToRows(*real.constant()), patches, nearest,
-                                 plan.least_scales, threads_);
+    return RefitWeights(layer, layer.ToRows(*real.weights()->constant()), std::move(patches),
+                        *layer.weights()->constant(), plan.least_scales, threads_);
   }
 
   // Matches each channel's mean, before the activation, to the float model's.
@@ -126,29 +97,31 @@ class LayerFitter {
     const std::optional<Layer> layer = Layer::Of(node);
     if (!layer) return absl::OkStatus();
     const NodePlan& plan = plan_[node.output()->id()].producer;
-    if (plan.target_means.empty()) return absl::OkStatus();
+    const auto is_known = [&](const Value* v) { return v->constant() || !front_.Of(*v).empty(); };
+    if (plan.target_means.empty() ||
+        !std::all_of(node.inputs().begin(), node.inputs().end(), is_known)) {
+      return absl::OkStatus();
+    }
     std::vector<Ints> result_dims(count_);
     for (int64_t sample = 0; sample < count_; ++sample) {
-      FL_ASSIGN_OR_RETURN(result_dims[sample], ResultDims(*layer, sample));
+      FL_ASSIGN_OR_RETURN(result_dims[sample], ResultDims(node, front_, sample));
     }
+    const Value& input = *layer->input();
     std::vector<PatchSum> sums(count_);
     threads_.ParallelFor(count_, [&](int64_t sample, int) {
-      sums[sample] = SumPatches(*layer, live_[layer->input()->id()][sample], result_dims[sample]);
+      sums[sample] = SumPatches(*layer, front_.Of(input)[sample], result_dims[sample]);
     });
     PatchSum total;
     for (const PatchSum& sum : sums) total.Add(sum);
     if (total.count == 0) return absl::OkStatus();
 
-    Tensor weights = *layer->weights()->constant();
-    if (options_.compensate_rounding) {
-      weights = Compensated(*layer, plan, result_dims);
-      if (weights.identity() != layer->weights()->constant()->identity()) {
-        function_.SetInput(node, Layer::kWeightsIndex, function_.AddConstant(weights));
-      }
+    if (options_.refit_weights) {
+      FL_ASSIGN_OR_RETURN(const std::optional<Tensor> better, Refitted(*layer, plan, result_dims));
+      if (better) function_.SetInput(node, Layer::kWeightsIndex, function_.AddConstant(*better));
     }
+    const Tensor& weights = *layer->weights()->constant();
     std::vector<double> bias = layer->Apply(RealRows(*layer, weights), total.Mean());
     for (size_t c = 0; c < bias.size(); ++c) bias[c] = plan.target_means[c] - bias[c];
-    const Value& input = *layer->input();
     function_.SetInput(node, layer->bias_index(),
                        function_.AddConstant(RoundBias(bias, input.quantization()->scale(),
                                                        *weights.quantization(), input.dtype())));
@@ -161,9 +134,9 @@ class LayerFitter {
   SharedWeights shared_;
   ThreadPool threads_;
   int64_t count_;
-  std::vector<const Node*> real_nodes_;    // By their first result.
-  std::vector<std::vector<Tensor>> live_;  // By value, and then by sample.
-  std::vector<size_t> pending_uses_;
+  std::vector<const Node*> real_nodes_;  // By their first result.
+  Wavefront front_;
+  std::optional<Wavefront> real_front_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace flatlite::quantization {
 
 struct FittingOptions {
-  bool compensate_rounding = false;
+  bool refit_weights = false;
   ValueTable<LevelCounts>* levels = nullptr;  // Counts the int8 results, if given.
   int threads = 1;
 };

@@ -3,33 +3,42 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
+#include "graph/ops/elementwise.h"
+#include "quantization/tune/judge.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
 namespace {
 
-// At normal effort, a model whose run takes more work than this is not searched.
-constexpr double kMostSearchedWork = 6e7;
-// Nor one that is this good already.
+constexpr double kMostQuickWork = 6e7;
+// At normal effort, a result this good is left alone.
 constexpr double kAmpleSqnr = 36;
+// Splitting gates makes a model larger and slower, so at normal effort it is only for one this
+// poor.
+constexpr double kRescuedSqnr = 15;
+// Float between the products is for a result that is useless otherwise, and that gains 6 dB by it.
+constexpr double kUselessSqnr = 10;
+constexpr double kFarLess = 0.25;
 // A smaller fall in the noise may be chance.
 constexpr double kClearlyLess = 0.96;
-constexpr int64_t kMostSteps = 12;
+constexpr int64_t kMostSteps = 13;
 
 class Search {
  public:
   Search(const Problem& problem, Judge judge, Monitor& monitor)
       : problem_(problem), judge_(std::move(judge)), monitor_(monitor) {}
 
-  // Returns the recipe as it turned out.
-  absl::StatusOr<Recipe> Try(const Recipe& recipe) {
+  // Keeps it if the noise falls below `bar` times the least so far. Returns the recipe as it turned
+  // out.
+  absl::StatusOr<Recipe> Try(const Recipe& recipe, double bar = kClearlyLess) {
     monitor_.Progress("searching", std::min(++steps_, kMostSteps - 1), kMostSteps);
     const bool clips = recipe.clipping_caution > 0;
     FL_ASSIGN_OR_RETURN(Candidate candidate, BuildCandidate(problem_, recipe, !clips, &levels_));
     FL_ASSIGN_OR_RETURN(const Judge::Verdict verdict, judge_.Measure(candidate.model));
     const Recipe outcome = candidate.recipe;
-    if (steps_ == 1 || verdict.noise < verdict_.noise * kClearlyLess) {
+    if (steps_ == 1 || verdict.noise < verdict_.noise * bar) {
       if (!clips) levels_ = std::move(candidate.levels);
       best_ = std::move(candidate);
       verdict_ = verdict;
@@ -63,6 +72,24 @@ class Search {
   ValueTable<LevelCounts> levels_;  // Of the best candidate that is not clipped.
 };
 
+bool HasUnary(const Model& model, ops::Unary::Kind kind) {
+  return std::any_of(model.functions().begin(), model.functions().end(), [&](const auto& function) {
+    return std::any_of(function->nodes().begin(), function->nodes().end(), [&](const Node& node) {
+      return node.As<ops::Unary>() != nullptr && node.As<ops::Unary>()->kind == kind;
+    });
+  });
+}
+
+absl::Status TryClipping(Search& search, bool thorough) {
+  const std::vector<double> cautions =
+      thorough ? std::vector{16.0, 4.0, 1.0, 0.25, 0.0625} : std::vector{8.0, 1.0, 0.125};
+  for (const double caution : cautions) {
+    FL_RETURN_IF_ERROR(search.TryWith(&Recipe::clipping_caution, caution).status());
+    if (!thorough && search.recipe().clipping_caution != caution) break;
+  }
+  return absl::OkStatus();
+}
+
 absl::Status TryGateSplits(Search& search) {
   for (const int64_t count : {2, 4, 8, 64}) {
     FL_ASSIGN_OR_RETURN(const Recipe outcome, search.Try({.gate_splits = count}));
@@ -73,27 +100,35 @@ absl::Status TryGateSplits(Search& search) {
 
 }  // namespace
 
+bool IsQuickToSearch(const Calibration& calibration) {
+  double work = 0;
+  for (const KeptSamples& samples : calibration.kept) work += samples.work;
+  return work <= kMostQuickWork;
+}
+
 absl::StatusOr<Candidate> SearchRecipes(const Problem& problem, Effort effort, Monitor& monitor) {
   const bool thorough = effort == Effort::kMax;
   const bool int8 = problem.policy.activations == DType::kI8;
-  double work = 0;
-  for (const KeptSamples& samples : problem.calibration->kept) work += samples.work;
-  if (!thorough && (work > kMostSearchedWork || !int8)) return BuildCandidate(problem, {}, false);
-
-  FL_ASSIGN_OR_RETURN(Judge judge, Judge::Create(problem, INT64_MAX));
+  FL_ASSIGN_OR_RETURN(Judge judge,
+                      Judge::Create(*problem.model, *problem.calibration, problem.policy.threads));
   Search search(problem, std::move(judge), monitor);
   FL_RETURN_IF_ERROR(search.Try({}).status());
   if (!thorough && search.sqnr() >= kAmpleSqnr) return search.Finish();
-  if (search.recipe().equalize)
-    FL_RETURN_IF_ERROR(search.TryWith(&Recipe::equalize, false).status());
-  if (thorough && int8) FL_RETURN_IF_ERROR(TryGateSplits(search));
-  if (int8) {
-    for (const double caution : {8.0, 1.0, 0.125}) {
-      FL_RETURN_IF_ERROR(search.TryWith(&Recipe::clipping_caution, caution).status());
-      if (!thorough && search.recipe().clipping_caution != caution) break;
-    }
+  const bool normalizes = HasUnary(*problem.model, ops::Unary::kRsqrt);
+  if (normalizes && search.sqnr() < kUselessSqnr && !problem.policy.integer_only) {
+    FL_RETURN_IF_ERROR(search.Try({.only_products = true}, kFarLess).status());
   }
-  if (thorough) FL_RETURN_IF_ERROR(search.TryWith(&Recipe::compensate_rounding, true).status());
+  if (search.recipe().equalize) {
+    FL_RETURN_IF_ERROR(search.TryWith(&Recipe::equalize, false).status());
+  }
+  const bool gated = HasUnary(*problem.model, ops::Unary::kHardSwish) ||
+                     HasUnary(*problem.model, ops::Unary::kLogistic);
+  if (int8 && gated && !search.recipe().only_products &&
+      (thorough || search.sqnr() < kRescuedSqnr)) {
+    FL_RETURN_IF_ERROR(TryGateSplits(search));
+  }
+  if (int8) FL_RETURN_IF_ERROR(TryClipping(search, thorough));
+  if (thorough) FL_RETURN_IF_ERROR(search.TryWith(&Recipe::refit_weights, true).status());
   return search.Finish();
 }
 

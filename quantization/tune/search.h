@@ -5,6 +5,9 @@
 
 namespace flatlite::quantization {
 
+// At normal effort, a large model is searched only once it has turned out poor without.
+bool IsQuickToSearch(const Calibration& calibration);
+
 absl::StatusOr<Candidate> SearchRecipes(const Problem& problem, Effort effort, Monitor& monitor);
 
 }  // namespace flatlite::quantization

@@ -8,6 +8,7 @@
 
 #include "quantization/measure/tally.h"
 #include "quantization/rewrite/integer_graph.h"
+#include "quantization/tune/judge.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
@@ -63,7 +64,8 @@ class Units {
 // By the noise that each causes when it alone is quantized.
 absl::StatusOr<std::vector<int>> RankUnits(const Problem& problem, const Units& units,
                                            Monitor& monitor) {
-  FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(problem, kRankingSamples));
+  FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(*problem.model, *problem.calibration,
+                                                       problem.policy.threads, kRankingSamples));
   std::vector<double> noises(units.count());
   for (int unit = 0; unit < units.count(); ++unit) {
     Policy policy = problem.policy;
@@ -90,7 +92,8 @@ float Tenths(double decibels) { return static_cast<float>(std::floor(decibels * 
 
 absl::StatusOr<Candidate> ReachSqnr(const Problem& problem, Candidate best, double min_sqnr,
                                     Monitor& monitor) {
-  FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(problem, INT64_MAX));
+  FL_ASSIGN_OR_RETURN(const Judge judge,
+                      Judge::Create(*problem.model, *problem.calibration, problem.policy.threads));
   FL_ASSIGN_OR_RETURN(const Judge::Verdict plain, judge.Measure(best.model));
   if (plain.worst_sqnr >= min_sqnr) return best;
   if (problem.policy.integer_only) {
@@ -102,9 +105,10 @@ absl::StatusOr<Candidate> ReachSqnr(const Problem& problem, Candidate best, doub
   FL_ASSIGN_OR_RETURN(const std::vector<int> ranks, RankUnits(problem, units, monitor));
   ValueTable<LevelCounts> levels;
   if (best.recipe.clipping_caution > 0) {
-    FL_ASSIGN_OR_RETURN(
-        Candidate unclipped,
-        BuildCandidate(problem, {best.recipe.equalize, best.recipe.gate_splits}, true));
+    Recipe recipe = best.recipe;
+    recipe.clipping_caution = 0;
+    recipe.refit_weights = false;
+    FL_ASSIGN_OR_RETURN(Candidate unclipped, BuildCandidate(problem, recipe, true));
     levels = std::move(unclipped.levels);
   }
 

@@ -2,11 +2,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <string>
 
 #include "graph/verifier.h"
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/spelling.h"
+#include "quantization/tune/boundaries.h"
+#include "quantization/tune/covariance.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/gates.h"
 #include "quantization/tune/rounding.h"
@@ -32,6 +35,7 @@ TEST(Spelling, ReplacesWhatHasNoInt8Kernel) {
   EXPECT_EQ(Spelled("y = neg(square(x))"), "mul mul");
   EXPECT_EQ(Spelled("y = div(x, 3.0)"), "mul");
   EXPECT_EQ(Spelled("y = div(x, sqrt(exp(x)))"), "exp rsqrt mul");
+  EXPECT_EQ(Spelled("y = add(squared_difference(x, 0.5), sub(x, 0.5))"), "sub mul add");
   EXPECT_EQ(Spelled("y = add_n(x, x, x)"), "add add");
   EXPECT_EQ(Spelled("y = cast(less(x, 0.0)) to=f32"), "less select");
   EXPECT_EQ(Spelled("y = sum(x, [1,2])"), "mean mul");
@@ -39,7 +43,6 @@ TEST(Spelling, ReplacesWhatHasNoInt8Kernel) {
 }
 
 TEST(Spelling, ReplacesWhatHasNoInt16Kernel) {
-  EXPECT_EQ(Spelled("y = squared_difference(x, 0.5)", DType::kI16), "sub mul");
   EXPECT_EQ(Spelled("y = prelu(x, 0.25)", DType::kI16), "minimum mul clamp add");
   EXPECT_EQ(Spelled("y = clamp(x) lo=0 hi=1", DType::kI16), "maximum minimum");
   EXPECT_EQ(Spelled("y = gelu(x)", DType::kI16, 5e-4), "mul mul add mul logistic mul");
@@ -172,22 +175,68 @@ TEST(Gates, AHardSwishIsSpelledForXnnpack) {
   tuning.ExpectUnchangedNumbers();
 }
 
-// All the inputs are equal, so only the sum of the weights matters: 127 + 40 * 0.4.
-TEST(CompensatedRounding, PassesErrorsOnToInputsThatMoveTogether) {
-  const Model model = ModelOf(
-      "x = input f32[1,41]\nw = constant f32[1,41] random\ny = fully_connected(x, w)\nreturn y");
+TEST(Boundaries, LetOutliersMoveIntoTheWeightsOnBothSides) {
+  Tuning tuning(Uneven("m = elu(h)", "tanh(y)"));
+  tuning.policy.only_products = true;
+  Must(AddBoundaryFactors(tuning.model, tuning.statistics));
+  EXPECT_GE(Equalize(tuning.model, tuning.policy, tuning.statistics), 2);
+  RemoveIdleFactors(tuning.model);
+  tuning.ExpectUnchangedNumbers();
+  EXPECT_THAT(OperatorsOf(tuning.model), ::testing::StartsWith("conv2d mul elu mul depthwise"));
+}
+
+TEST(Boundaries, LeaveNothingBehindUnused) {
+  Tuning tuning(Uneven("m = elu(h)"));
+  Must(AddBoundaryFactors(tuning.model, tuning.statistics));
+  RemoveIdleFactors(tuning.model);
+  EXPECT_EQ(OperatorsOf(tuning.model), "conv2d elu depthwise_conv2d");
+}
+
+TEST(Covariance, SolvesItsSystem) {
+  const Covariance covariance(Tensor::Of<float>({3, 3}, {4, 1, 2, 1, 3, 0, 2, 0, 5}), 1'000'000);
+  std::vector<double> vector = {12, 7, 17};
+  covariance.Solve(vector);
+  EXPECT_THAT(vector, ::testing::Pointwise(::testing::DoubleNear(2e-3), {1.0, 2.0, 3.0}));
+}
+
+// All the inputs are equal, so only the sum of the weights matters: 40 * 0.4.
+TEST(Covariance, PassesRoundingErrorsOnToInputsThatMoveTogether) {
+  const Covariance covariance(Tensor::Of({40, 40}, std::vector<float>(1600, 1)), 1'000'000);
+  std::vector<int8_t> levels(40);
+  covariance.Round(std::vector<float>(40, 0.4F), 1, levels.data());
+  EXPECT_EQ(std::accumulate(levels.begin(), levels.end(), 0), 16);
+}
+
+// Refits a row of halves, in steps of 1/128, to random inputs that `distort` has changed.
+std::vector<double> RefitHalves(int64_t length, int64_t count,
+                                float (*distort)(float x, float noise)) {
+  const Model model = ModelOf(Cat("x = input f32[1,", length, "]\nw = constant f32[1,", length,
+                                  "] [0.5]\ny = fully_connected(x, w)\nreturn y"));
   const Layer layer = *Layer::Of(NodeOf(model, "y"));
-  std::vector<float> weights(41, 0.4F);
-  weights[0] = 127;
-  const Tensor rows = Tensor::Of<float>({1, 41}, weights);
-  std::vector<float> patches;
-  for (int i = 0; i < 2000; ++i) patches.insert(patches.end(), 41, static_cast<float>(i % 7));
+  const Tensor x = RandomTensor(DType::kF32, {count * length}, 1);
+  const Tensor noise = RandomTensor(DType::kF32, {count * length}, 2);
+  PatchPairs patches{{x.values<float>().begin(), x.values<float>().end()}};
+  for (int64_t i = 0; i < x.size(); ++i) {
+    patches.rounded.push_back(distort(x.data<float>()[i], noise.data<float>()[i]));
+  }
+  const Tensor& rows = *layer.weights()->constant();
   ThreadPool threads(1);
-  const Tensor rounded = RoundWithCompensation(layer, rows, patches, RoundWeights(layer, rows, {1}),
-                                               std::vector<float>{1}, threads);
-  int64_t sum = 0;
-  for (const int64_t level : rounded.ToInts()) sum += level;
-  EXPECT_NEAR(sum, 143, 1);
+  return NumbersOf(
+      RealTensor(*Must(RefitWeights(layer, rows, patches, RoundWeights(layer, rows, {0x1p-7F}),
+                                    std::vector<float>{0}, threads))));
+}
+
+TEST(RefitWeights, UndoesASystematicErrorInEveryPartOfARow) {
+  const auto weakened = [](float x, float) { return 0.8F * x + 3; };
+  EXPECT_THAT(RefitHalves(4, 1000, weakened), ::testing::Each(::testing::DoubleNear(0.625, 0.01)));
+  const std::vector<double> weights = RefitHalves(400, 8000, weakened);
+  EXPECT_NEAR(std::accumulate(weights.begin(), weights.end(), 0.0) / 400, 0.625, 0.02);
+}
+
+// Plain least squares would move each weight by about 0.07.
+TEST(RefitWeights, DoesNotLearnNoise) {
+  EXPECT_THAT(RefitHalves(64, 100, [](float x, float noise) { return x + 0.1F * noise; }),
+              ::testing::Each(::testing::DoubleNear(0.5, 0.03)));
 }
 
 }  // namespace
