@@ -26,8 +26,4 @@ absl::Status Legalize(Model& model, Target target);
 // whose origin names the composite and the layers that it covers.
 absl::Status Lift(Model& model);
 
-// For after quantization: turns the FakeQuant nodes that the target has no builtin for into
-// arithmetic, or into constants.
-absl::Status SpellOutFakeQuant(Model& model, Target target);
-
 }  // namespace flatlite

@@ -1,14 +1,14 @@
+// Fake quantization whose range is computed as the model runs. The quantizer takes all other.
 #include <cmath>
 
-#include "passes/matching.h"
-#include "passes/passes.h"
+#include "passes/legalize/rules.h"
 #include "support/status.h"
 
 namespace flatlite {
-namespace {
 
 // TensorFlow's arithmetic, step for step. Builder folds whatever is constant.
-void SpellFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b) {
+void SpellOutFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b) {
+  if (node.input(1)->constant() != nullptr && node.input(2)->constant() != nullptr) return;
   Value* x = node.input(0);
   Ints dims;
   if (node.input(1)->shape().element_count() != 1) {
@@ -42,28 +42,6 @@ void SpellFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b) {
 
   Value* level = b.Mul(b.Sub(b.Maximum(b.Minimum(x, hi), lo), lo), inverse);
   b.Replace(b.Mul(rounded(b.Sub(level, steps_to_zero)), true_scale));
-}
-
-// LiteRT's FAKE_QUANT has one range, as an attribute, and refuses a narrow one.
-void SpellFakeQuantForLiteRt(const Node& node, const ops::FakeQuant& op, Patch& patch) {
-  const std::optional<double> min = ScalarOf(node.input(1));
-  const std::optional<double> max = ScalarOf(node.input(2));
-  const bool builtin = min && max && *min <= 0 && *max >= 0 && *min < *max && !op.narrow_range;
-  if (!builtin || node.input(0)->constant() != nullptr) SpellFakeQuant(node, op, patch);
-}
-
-}  // namespace
-
-absl::Status SpellOutFakeQuant(Model& model, Target target) {
-  const Rule rule = target == Target::kMicro
-                        ? MakeRule<SpellFakeQuant>("spell_fake_quant")
-                        : MakeRule<SpellFakeQuantForLiteRt>("spell_fake_quant");
-  int64_t spelled = 0;
-  for (const auto& function : model.functions()) {
-    FL_ASSIGN_OR_RETURN(const int64_t count, Rewrite(*function, {&rule, 1}, FoldConstants));
-    spelled += count;
-  }
-  return spelled > 0 ? Legalize(model, target) : absl::OkStatus();
 }
 
 }  // namespace flatlite

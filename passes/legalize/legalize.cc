@@ -26,6 +26,7 @@ std::vector<Rule> LegalizingRules() {
       PlainRule<ForTarget<SubstituteType, kTarget>>("substitute_type"),
       PlainRule<ForTarget<SpellOutArithmetic, kTarget>>("spell_out_arithmetic"),
       PlainRule<ForTarget<SpellOutMovement, kTarget>>("spell_out_movement"),
+      PlainRule<SpellOutFakeQuant>("spell_out_fake_quant"),
       PlainRule<ForTarget<MakeSlicePlain, kTarget>>("make_slice_plain"),
       PlainRule<ForTarget<AvoidQuirks, kTarget>>("avoid_quirks"),
       PlainRule<ForTarget<LowerRank, kTarget>>("lower_rank"),

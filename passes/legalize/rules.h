@@ -15,6 +15,9 @@ void SubstituteType(const Node& node, Target target, Patch& patch);
 void SpellOutArithmetic(const Node& node, Target target, Patch& patch);
 void SpellOutMovement(const Node& node, Target target, Patch& patch);
 
+// fake_quant.cc
+void SpellOutFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b);
+
 // slices.cc
 void MakeSlicePlain(const Node& node, Target target, Patch& patch);
 

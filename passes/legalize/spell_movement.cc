@@ -2,6 +2,7 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
+#include "graph/ops/signal.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
 #include "passes/matching.h"
@@ -54,6 +55,21 @@ Values UnpackBySlicing(Builder& b, Value* x, const ops::Unpack& op) {
   return parts;
 }
 
+// Picking the nearest pixel only copies, so each byte of an integer can be a channel.
+Value* ResizeAsBytes(Builder& b, const Node& node) {
+  Value* x = node.input(0);
+  Values sizes = SizesOf(b, x);
+  Value* channels = sizes.back();
+  Value* width = b.Int(static_cast<int64_t>(SizeOf(x->dtype())));
+  sizes.back() = b.Mul(channels, width);
+  Value* bytes = ReshapeToSizes(b, b.Emit(ops::Bitcast{DType::kU8}, {x}), sizes);
+  Value* resized = b.Emit(node.op(), {bytes, node.input(1)});
+  sizes = SizesOf(b, resized);
+  sizes.back() = channels;
+  sizes.push_back(width);
+  return b.Emit(ops::Bitcast{x->dtype()}, {ReshapeToSizes(b, resized, sizes)});
+}
+
 }  // namespace
 
 void SpellOutMovement(const Node& node, Target target, Patch& patch) {
@@ -62,6 +78,11 @@ void SpellOutMovement(const Node& node, Target target, Patch& patch) {
   Value* x = node.input(0);
   if (const auto* unpack = node.As<ops::Unpack>()) {
     return patch.Replace(UnpackBySlicing(patch, x, *unpack));
+  }
+  const auto* resize = node.As<ops::Resize>();
+  if (resize != nullptr && resize->kind == ops::Resize::kNearest && IsIndex(*missing) &&
+      x->rank() == 4 && target == Target::kLiteRt) {
+    return patch.Replace(ResizeAsBytes(patch, node));
   }
   if (target != Target::kMicro || *missing == DType::kString) return;
   Value* result = nullptr;

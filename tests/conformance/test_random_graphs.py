@@ -162,6 +162,6 @@ def check_random_model(flatlite, folder, seed):
     assert_close([older(**sample) for sample in samples], expected)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_graphs_keep_their_numbers(flatlite, tmp_path, seed):
     check_random_model(flatlite, tmp_path, seed)

@@ -77,6 +77,7 @@ TEST(Legalize, ComposesWhatLiteRtLacks) {
     "x = input f32[1,h,h,2]; w = constant f32[2,3,2,2] random; return conv2d(x, w) padding=same strides=[1,4]",
     "x = input f32[n,4,6,2,3]; return space_to_batch(x, [2,3,1], [[1,1],[0,3],[0,1]])",
     "y = input f32[n,6,2,3,2]; x = reshape(y, [-1,2,3,2,1]); return batch_to_space(x, [2,3,1], [[1,0],[0,2],[0,1]])",
+    "x = input i64[n,2,3,2]; return resize_nearest(mul(x, i64[]=[-77777777777]), [5,2])",
     "x = input i64[n,7]; a = arg_max(x, 1); return a, arg_min(x, 0)",
     "x = input i64[5,2]; i = input i32[5]; return unsorted_segment_sum(x, sub(i, 1), 3)",
     "x = input f32[n,4,5]; i = input i32[3]; return strided_slice(x, i, [0,0,5], [1,1,1]) ellipsis_mask=1 new_axis_mask=2",
@@ -119,17 +120,14 @@ TEST(Legalize, ComposesWhatMicroLacks) {
   });
 }
 
-TEST(SpellOutFakeQuant, KeepsOnlyWhatTheBuiltinTakes) {
-  const Pass pass = [](Model& model) { return SpellOutFakeQuant(model, Target::kLiteRt); };
-  ExpectOperators(pass, {
-    {"one range", "x = input f32[99]; return fake_quant(x, -0.5, 0.7)", kUnchanged},
-    {"weights", "x = input f32[99]; w = constant f32[99] random; return add(x, fake_quant(w, -0.5, 0.7))", "add"},
+TEST(Legalize, SpellsOutFakeQuantWhoseRangeIsComputed) {
+  ExpectOperators(ForLiteRt, {
+    {"a constant range", "x = input f32[99]; return fake_quant(x, -0.5, 0.7)", kUnchanged},
   });
-  ExpectLegalized(pass, {
-    "x = input f32[99]; return fake_quant(x, -0.5, 0.7) narrow_range=true bits=4",
-    "x = input f32[99]; return fake_quant(x, 0.2, 0.7)",
-    "x = input f32[3,40]; return fake_quant(x, [-1.0,0.0,-0.3], [1.0,0.0,0.1]) axis=0",
+  ExpectLegalized(ForLiteRt, {
     "x = input f32[99]; return fake_quant(x, reduce_min(x, [0]), reduce_max(x, [0])) bits=3",
+    "x = input f32[99]; return fake_quant(x, 0.2, reduce_max(x, [0])) narrow_range=true bits=4",
+    "x = input f32[3,40]; return fake_quant(x, reduce_min(x, [1]), [1.0,0.0,0.1]) axis=0",
   });
 }
 // clang-format on
