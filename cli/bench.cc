@@ -62,7 +62,7 @@ class BenchCommand final : public Command {
   }
 
   int Run(Console& console) override {
-    RequireArgument(model_, "FILE");
+    RequireTfliteFile(model_);
     feed_.callbacks = console.callbacks();
     const BenchReport report = BenchModel(model_, feed_, runs_);
     console.Print(console.json() ? ToJson(report, console) : DescribeBench(report, layers_));

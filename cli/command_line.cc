@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -12,7 +13,7 @@
 namespace flatlite::cli {
 namespace {
 
-using Setters = std::map<const CLI::Option*, Setter>;
+using DeclaredOptions = std::map<const CLI::Option*, Option>;
 
 // Shows a value's name as the table has it, without CLI11's additions.
 class PlainFormatter final : public CLI::Formatter {
@@ -26,29 +27,53 @@ class PlainFormatter final : public CLI::Formatter {
   }
 };
 
-void DeclareOptions(Command& command, CLI::App& app, Setters& setters) {
-  app.add_flag("--json")->description("Print the result, or the error, as JSON");
+void DeclareOptions(Command& command, CLI::App& app, DeclaredOptions& options) {
+  app.add_flag("--json")->disable_flag_override()->description(
+      "Print the result, or the error, as JSON");
   for (const OptionGroup& group : command.Options()) {
     for (const Option& option : group.options) {
       CLI::Option* declared =
           option.is_switch() ? app.add_flag(option.names) : app.add_option(option.names);
       declared->description(option.help)->type_name(option.value);
       declared->group(option.help.empty() ? "" : group.title);
-      if (option.repeats()) declared->take_all();
-      setters[declared] = option.set;
+      declared->take_all();
+      options[declared] = option;
     }
   }
 }
 
-void SetInOrder(const CLI::App& app, const Setters& setters) {
+void RefuseExtras(const CLI::App& app) {
+  std::vector<std::string> extras = app.remaining();
+  std::erase(extras, "--");
+  if (extras.empty()) return;
+  const auto flag = std::find_if(extras.begin(), extras.end(),
+                                 [](const std::string& word) { return word.starts_with('-'); });
+  if (flag == extras.end()) {
+    throw UsageError(
+        Quoted(extras[0]),
+        " is one argument too many. An option takes one value, and an output goes after -o");
+  }
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  const std::string name = flag->substr(0, flag->find('='));
+  const std::string hint = DidYouMean(name, known);
+  throw UsageError(
+      "there is no option ", Printable(name),
+      !hint.empty() ? hint : Cat(". 'flatlite ", app.get_name(), " --help' lists them"));
+}
+
+void SetInOrder(const CLI::App& app, const DeclaredOptions& options) {
   std::map<const CLI::Option*, size_t> taken;
-  for (const CLI::Option* option : app.parse_order()) {
-    const auto setter = setters.find(option);
-    if (setter == setters.end()) continue;
+  for (const CLI::Option* given : app.parse_order()) {
+    const auto option = options.find(given);
+    if (option == options.end()) continue;
+    if (taken[given] > 0 && !option->second.repeats() && !option->second.is_switch()) {
+      throw UsageError(given->get_name(), " is given twice");
+    }
     try {
-      setter->second(option->results().at(taken[option]++));
+      option->second.set(given->results().at(taken[given]++));
     } catch (const Error& error) {
-      throw UsageError(option->get_name(), ": ", error.what());
+      throw UsageError(given->get_name(), ": ", error.what());
     }
   }
 }
@@ -64,17 +89,22 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
   app.get_formatter()->column_width(36);
   app.set_version_flag("--version", Cat("flatlite ", Version()));
   app.require_subcommand(0, 1);
-  Setters setters;
+  DeclaredOptions options;
   std::vector<std::string> names;
   for (const auto& command : commands) {
     const Command::Help help = command->help();
     CLI::App* subcommand = app.add_subcommand(help.name, help.summary);
     subcommand->footer("Examples:\n" + help.examples.substr(0, help.examples.size() - 1));
-    DeclareOptions(*command, *subcommand, setters);
+    subcommand->allow_extras();
+    DeclareOptions(*command, *subcommand, options);
     names.push_back(help.name);
   }
   app.footer("'flatlite SUBCOMMAND --help' lists its options.");
 
+  if (argc == 2 && std::string_view(argv[1]) == "help") {
+    console.Print(app.help());
+    return nullptr;
+  }
   std::string problem = "a subcommand is missing";
   try {
     app.parse(argc, argv);
@@ -88,11 +118,12 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
       throw UsageError(error.what(), ". 'flatlite ", app.get_subcommands()[0]->get_name(),
                        " --help' lists the options");
     }
-    problem = Quoted(argv[1]) + " is not a subcommand";
+    if (argv[1][0] != '-') problem = Quoted(argv[1]) + " is not a subcommand";
   }
   for (size_t i = 0; i < commands.size(); ++i) {
     if (!app.got_subcommand(names[i])) continue;
-    SetInOrder(*app.get_subcommand(names[i]), setters);
+    RefuseExtras(*app.get_subcommand(names[i]));
+    SetInOrder(*app.get_subcommand(names[i]), options);
     return commands[i].get();
   }
   throw UsageError(problem, ". Use one of ", Join(names), ", or --help");

@@ -43,7 +43,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   flatlite::RemoveTemporaryFilesOnSignals();
   // Found before parsing, so that wrong usage is reported as JSON too.
-  flatlite::cli::Console console(std::count(argv, argv + argc, std::string_view("--json")) > 0);
+  flatlite::cli::Console console(std::any_of(argv, argv + argc, [](std::string_view word) {
+    return word == "--json" || word == "--json=true";
+  }));
   try {
     return flatlite::Guarded([&] { return flatlite::cli::RunCommandLine(argc, argv, console); });
   } catch (const Error& error) {

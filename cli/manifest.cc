@@ -79,9 +79,13 @@ void SetFromManifest(const OptionsByKey& options, const std::string& key, const 
                      std::string& settings) {
   const auto option = options.find(ManifestKey(key));
   if (option == options.end()) {
-    throw ErrorAt(
-        node, "unknown key ", Quoted(key),
-        ". The keys are model and the options of 'flatlite convert', as in max-size = \"1MB\"");
+    std::vector<std::string> known;
+    for (const auto& entry : options) known.push_back(entry.first);
+    const std::string hint = DidYouMean(ManifestKey(key), known);
+    throw ErrorAt(node, "unknown key ", Quoted(key),
+                  !hint.empty() ? hint
+                                : ". The keys are model and the options of 'flatlite convert', as "
+                                  "in max-size = \"1MB\"");
   }
   try {
     for (const std::string& value : ValuesFor(option->second, node)) {

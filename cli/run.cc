@@ -39,8 +39,11 @@ class RunCommand final : public Command {
   }
 
   int Run(Console& console) override {
-    RequireArgument(model_, "FILE");
+    RequireTfliteFile(model_);
     RequireArgument(output_, "-o OUT.npz");
+    if (!output_.ends_with(".npz")) {
+      console.Warn(Cat(Quoted(output_), " will be an .npz archive, whatever its name"));
+    }
     feed_.callbacks = console.callbacks();
     const RunReport report = RunSamples(model_, output_, feed_);
     console.Print(console.json() ? ToJson(report, console) : DescribeRun(report, output_));

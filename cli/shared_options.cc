@@ -1,5 +1,7 @@
 #include "cli/shared_options.h"
 
+#include <filesystem>
+
 #include "cli/values.h"
 
 namespace flatlite::cli {
@@ -22,6 +24,15 @@ Setter SetReals(std::vector<float>& field) {
 }
 
 }  // namespace
+
+void RequireTfliteFile(const std::string& path) {
+  RequireArgument(path, "FILE");
+  if (std::error_code ignored;
+      std::filesystem::is_directory(path, ignored) || path.ends_with(".pb")) {
+    throw UsageError(Quoted(path),
+                     " is not a .tflite file. 'flatlite convert' makes one of a SavedModel");
+  }
+}
 
 Option TagsOption(std::vector<std::string>& tags) {
   return {"--tags", "A,B", "The tags of the SavedModel's meta graph (default: serve)",

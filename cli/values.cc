@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "samples/unicode.h"
 
@@ -20,6 +21,20 @@ std::string_view Trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
   return text;
+}
+
+// How many characters must be added, dropped or changed.
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
 }
 
 }  // namespace
@@ -85,6 +100,18 @@ int ParseChoice(std::string_view text, std::string_view words) {
   const auto found = std::find(choices.begin(), choices.end(), Lowercase(text));
   if (found == choices.end()) throw UsageError(Quoted(text), " is not one of ", Join(choices));
   return static_cast<int>(found - choices.begin());
+}
+
+std::string DidYouMean(std::string_view given, const std::vector<std::string>& known) {
+  size_t least = 3;
+  std::string hint;
+  for (const std::string& name : known) {
+    const size_t distance = EditDistance(given, name);
+    if (distance >= least || distance * 2 >= name.size()) continue;
+    least = distance;
+    hint = Cat(". Did you mean ", name, '?');
+  }
+  return hint;
 }
 
 std::vector<std::string> SplitAt(std::string_view text, char separator) {

@@ -30,6 +30,9 @@ std::vector<int64_t> ParseShape(std::string_view text);
 // The position among words that have bars between them, as "fast|reference".
 int ParseChoice(std::string_view text, std::string_view words);
 
+// ". Did you mean NAME?" for the known name that is a slip of the finger away, or else nothing.
+std::string DidYouMean(std::string_view given, const std::vector<std::string>& known);
+
 // Without the spaces around each part.
 std::vector<std::string> SplitAt(std::string_view text, char separator);
 // At the first "=". `form` is what to show where there is none.

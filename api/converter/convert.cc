@@ -107,6 +107,26 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
   return report;
 }
 
+// Of options that did nothing, and of signatures that cannot be run.
+void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, Monitor& monitor) {
+  const bool calibrated = report.calibration_samples > 0;
+  if (!options.calibration.empty() && !calibrated && !options.verify) {
+    monitor.Warn("--calibration has no effect without --quantize int8 or int16x8");
+  }
+  if (options.max_samples && options.calibration.empty()) {
+    monitor.Warn("--max-samples has no effect without --calibration");
+  }
+  if (options.effort != ConvertOptions::Effort::kNormal && !calibrated) {
+    monitor.Warn("--effort has no effect without --quantize int8 or int16x8 and --calibration");
+  }
+  WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
+  const std::vector<SignatureSpec>& signatures = report.file.signatures;
+  if (options.target == ConvertOptions::Target::kMicro && signatures.size() > 1) {
+    monitor.Warn(Cat("TFLite Micro runs only the first signature, ", Quoted(signatures[0].name),
+                     ", and the others take up room. Choose one with --signature"));
+  }
+}
+
 ConversionReport ConvertOrThrow(const std::string& model, const std::string& output,
                                 const ConvertOptions& options) {
   PipelineOptions pipeline = ToPipelineOptions(options);
@@ -124,19 +144,13 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
       RunPipeline(model, pipeline, &outputs.model(), monitor, &refusal);
   if (!result.ok()) throw ToError(result.status(), refusal);
 
-  const std::vector<Signature>& signatures = result->model.signatures();
-  if (options.target == ConvertOptions::Target::kMicro && signatures.size() > 1) {
-    monitor.Warn(Cat("TFLite Micro runs only the first signature, ", Quoted(signatures[0].name),
-                     ", and the others take up room. Choose one with --signature"));
-  }
-
   ConversionReport report = ReportOn(*result, options);
   report.model = model;
   report.output = output;
   report.files_read = AllFilesRead(model, options, result->files_read, calibration);
   report.files_written = outputs.set().paths();
   OrThrow(outputs.set().RefuseToReplace(report.files_read));
-  WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
+  WarnOfWaste(report, options, monitor);
   if (!options.expect.empty()) {
     report.expectation =
         OrThrow(MeasureExpectation(outputs.model().pending_path(), options, monitor));

@@ -40,7 +40,9 @@ std::string ObstacleOf(const Node& node, Target target) {
   if (limits.types == 0) return Cat("it has no ", name, " operator");
   if (target == Target::kMicro) {
     for (const Value* output : node.outputs()) {
-      if (!output->shape().is_static()) return "it needs every shape known before the model runs";
+      if (!output->shape().is_static())
+        return "it needs every shape known before the model runs; pin the inputs with "
+               "--input-shape";
     }
   }
   if (TouchesQuantized(node)) return "";

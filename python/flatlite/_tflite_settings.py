@@ -39,7 +39,9 @@ class TargetSpec:
     """As tf.lite.TargetSpec."""
 
     def __init__(
-        self, supported_ops: Iterable[Any] | None = None, supported_types: Iterable[Any] | None = None
+        self,
+        supported_ops: Iterable[Any] | None = None,
+        supported_types: Iterable[Any] | None = None,
     ) -> None:
         self.supported_ops: Iterable[Any] = supported_ops or {OpsSet.TFLITE_BUILTINS}
         self.supported_types: Iterable[Any] = supported_types or set()
@@ -87,7 +89,10 @@ def quantization_options(optimizations: Any, target_spec: Any, has_samples: bool
     allows_float = bool(ops & {"TFLITE_BUILTINS", "SELECT_TF_OPS"}) and types != {"int8"}
     integer_only = wants_integers and not allows_float
     if has_samples:
-        return {"quantize": "int16x8" if _INT16X8_OPS in ops else "int8", "integer_only": integer_only}
+        return {
+            "quantize": "int16x8" if _INT16X8_OPS in ops else "int8",
+            "integer_only": integer_only,
+        }
     if wants_integers:
         raise UsageError(
             "integer quantization needs a representative_dataset. A model that was trained with "

@@ -84,7 +84,7 @@ TEST_F(Build, ManifestFromWindowsIsRead) {
 
 TEST_F(Build, FaultsNameTheirLineBeforeAnyWork) {
   const std::pair<std::string, std::string> cases[] = {
-      {"max-siz = 1", "line 16: unknown key 'max-siz'"},
+      {"max-siz = 1", "line 16: unknown key 'max-siz'. Did you mean max-size?"},
       {"quantize = 'int4'", "line 16: quantize: 'int4' is not one of"},
       {"min-sqnr = 30,5", "line 16"},
       {"batch-size = [1, 2]", "line 16: batch-size"},

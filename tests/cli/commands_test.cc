@@ -11,7 +11,11 @@ TEST_F(Commands, WrongUsageIsExplained) {
       {{"covert"}, "'covert' is not a subcommand"},
       {{"convert"}, "MODEL is missing"},
       {{"convert", "model"}, "-o OUT.tflite is missing"},
-      {ConvertCnn({"--fast"}), "--fast"},
+      {ConvertCnn({"--fast"}), "no option --fast. 'flatlite convert --help'"},
+      {ConvertCnn({"--quantise=int8"}), "no option --quantise. Did you mean --quantize?"},
+      {ConvertCnn({"more.tflite"}), "'more.tflite' is one argument too many"},
+      {ConvertCnn({"-o", "n.tflite"}), "--output is given twice"},
+      {{"bench", TestModel("keras3_export")}, "'flatlite convert' makes one"},
       {ConvertCnn({"--quantize", "int4"}), "--quantize: 'int4' is not one of none, float16"},
       {ConvertCnn({"--quantize", "int8"}), "--calibration"},
       {ConvertCnn({"--batch-size", "0"}), "--batch-size"},
@@ -158,6 +162,12 @@ TEST_F(Commands, TfliteConvertFlagsGiveTheSameFile) {
 }
 
 TEST_F(Commands, OptionsWithoutEffectAreWarnedOf) {
+  ExpectFailure(ConvertCnn({"--calibration", Recording("keras3_export")}), 0,
+                "--calibration has no effect");
+  ExpectFailure(ConvertCnn({"--effort", "max"}), 0, "--effort has no effect");
+  ExpectFailure(ConvertCnn({"--max-samples", "3"}), 0, "--max-samples has no effect");
+  ExpectFailure({"run", "m.tflite", "--input", Recording("keras3_export"), "-o", "out.csv"}, 0,
+                "will be an .npz archive");
   const std::string warning = "warning: the --image options have no effect";
   ExpectFailure(QuantizeCnn({"--image-std", "255"}), 0, warning);
   ExpectFailure({"run", "m.tflite", "--input", Recording("keras3_export"), "-o", "out.npz",
