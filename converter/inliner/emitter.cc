@@ -36,6 +36,21 @@ SourceEdge Emitter::Use(const Wire& wire) {
   return wire.is_reference ? Read(wire.resource) : Handle(wire.resource);
 }
 
+std::optional<bool> Emitter::KnownTruth(const Wire& wire) const {
+  if (wire.is_resource()) return std::nullopt;
+  const SourceNode* node = &function_.nodes[wire.edge.node];
+  // tf.cond squeezes its predicate.
+  if (node->op == "Squeeze" && node->inputs.size() == 1) {
+    node = &function_.nodes[node->inputs[0].node];
+  }
+  const std::vector<Tensor>& value = AttributeOf(*node->attributes, "value").tensors;
+  if (node->op != "Const" || value.size() != 1 || value[0].dtype() != DType::kBool ||
+      value[0].rank() != 0) {
+    return std::nullopt;
+  }
+  return value[0].IntAt(0) != 0;
+}
+
 SourceEdge Emitter::Handle(int resource) {
   return Emit(resources_[resource].is_table ? "_Table" : "_Variable", {},
               IndexAttributes(resource));

@@ -50,6 +50,8 @@ class Emitter {
   void Assign(int variable, const SourceEdge& value);
   // Reads a reference, and makes a node of a handle.
   SourceEdge Use(const Wire& wire);
+  // Empty unless the wire is a constant bool scalar.
+  std::optional<bool> KnownTruth(const Wire& wire) const;
 
  private:
   SourceEdge Handle(int resource);

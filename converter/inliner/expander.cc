@@ -238,6 +238,20 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
   }
   const Wires operands(inputs.begin() + (is_loop ? 0 : 1), inputs.end());
 
+  const auto scope_of = [&](const Body& body, Emitter& out) {
+    // Newer exporters name a body's nodes after the node that runs it.
+    const bool is_named =
+        !node.regions.empty() ||
+        (!body.nodes.empty() && body.nodes.back().name.starts_with(node.name + "/"));
+    return Scope{out, nullptr, origin, is_named ? scope.prefix : origin->layer + "/",
+                 scope.composite};
+  };
+  // Decided here, what only a branch for training writes stays constant.
+  if (const auto truth = node.op == "If" ? scope.out.KnownTruth(inputs[0]) : std::nullopt) {
+    const Body& taken = *bodies[*truth ? 0 : 1];
+    return ExpandBody(taken, operands, scope_of(taken, scope.out));
+  }
+
   std::vector<int> functions;
   bool has_effects = false;
   // The outputs that are one resource however the node runs.
@@ -253,13 +267,8 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
     Wires arguments = operands;
     for (Wire& argument : arguments) argument.edge = out.AddParameter();
 
-    // Newer exporters name a body's nodes after the node that runs it.
-    const std::vector<BodyNode>& nodes = bodies[k]->nodes;
-    const bool is_named =
-        !node.regions.empty() || (!nodes.empty() && nodes.back().name.starts_with(node.name + "/"));
-    const Scope inner{out, nullptr, origin, is_named ? scope.prefix : origin->layer + "/",
-                      scope.composite};
-    FL_ASSIGN_OR_RETURN(Wires results, ExpandBody(*bodies[k], arguments, inner));
+    FL_ASSIGN_OR_RETURN(Wires results,
+                        ExpandBody(*bodies[k], arguments, scope_of(*bodies[k], out)));
 
     for (size_t i = 0; i < results.size(); ++i) {
       Wire& result = results[i];

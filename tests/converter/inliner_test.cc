@@ -103,6 +103,21 @@ TEST(Inliner, MakesAConstantOfAVariableThatIsOnlyRead) {
   ExpectError(TryInline(model.Write()).status(), kDamaged, "variable 'v': neither");
 }
 
+TEST(Inliner, ForgetsTheWritesOfABranchThatIsSwitchedOff) {
+  const auto variables_if = [](std::string_view training) {
+    TextModel model = WithVariable({ConstText("default", "BOOL", {}, Cat("bool_val: ", training)),
+                                    NodeText("training", "PlaceholderWithDefault", {"default"}),
+                                    IfText("y", {"training", "v"}, "update", "read")});
+    model.AddFunction("read", {NodeText("y", "ReadVariableOp", {"x"})});
+    model.AddFunction("update",
+                      {FloatText("one", 1), NodeText("add", "AssignAddVariableOp", {"x", "one"}),
+                       NodeText("y", "ReadVariableOp", {"x", "^add"})});
+    return Must(TryInline(model.Write())).variables.size();
+  };
+  EXPECT_EQ(variables_if("false"), 0);
+  EXPECT_EQ(variables_if("true"), 1);
+}
+
 TEST(Inliner, OrdersReadsAndWritesByTheirControlEdges) {
   const TextModel model = WithVariable(
       {NodeText("after", "ReadVariableOp", {"v", "^add"}),

@@ -5,8 +5,10 @@ import tensorflow as tf
 import tf_keras
 from google.protobuf import text_format
 from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from .common import numbers, save, save_version1, spec, v1
+from .control_flow import loop_in_branch, maps_and_folds
 
 
 def edit(path, change):
@@ -112,6 +114,23 @@ def training_switch(path):
     save_version1(path, build, spec(None, 2, 2, 3))
 
 
+def frozen(function):
+    """Freezing spells TensorFlow 2's branches and loops with Switch and Merge nodes."""
+
+    def export(path):
+        w = tf.Variable(numbers(4, 4))
+        traced = tf.function(lambda x: tf.nest.flatten(function(x, w)), autograph=False)
+        flat = convert_variables_to_constants_v2(traced.get_concrete_function(spec(None, 4)))
+
+        def build(x):
+            names = [output.name for output in flat.outputs]
+            return v1.import_graph_def(flat.graph.as_graph_def(), {"x:0": x}, names)
+
+        save_version1(path, build, spec(None, 4))
+
+    return export
+
+
 def keras3_endpoints(path):
     shared = keras.layers.Dense(3, bias_initializer="random_normal")
     x = keras.Input((3,))
@@ -137,4 +156,4 @@ CASES = {
         training_switch,
         keras3_endpoints,
     )
-}
+} | {f"frozen_{f.__name__}": frozen(f) for f in (loop_in_branch, maps_and_folds)}

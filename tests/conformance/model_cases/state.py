@@ -82,7 +82,7 @@ def reference_variables(path):
     def build(x):
         total = v1.Variable(numbers(3), use_resource=False)
         local = [v1.GraphKeys.LOCAL_VARIABLES]
-        scale = v1.Variable(tf.range(3.0) + 2, collections=local, use_resource=False)
+        scale = v1.Variable(total * 2 + tf.range(3.0), collections=local, use_resource=False)
         return v1.assign_add(total, x) * scale
 
     save_version1(path, build, spec(3))
