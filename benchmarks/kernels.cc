@@ -2,7 +2,9 @@
 // arithmetic for the layers with weights, and of copying for the others.
 #include <benchmark/benchmark.h>
 
+#include <cmath>
 #include <cstdint>
+#include <ctime>
 #include <random>
 #include <string>
 #include <utility>
@@ -152,15 +154,16 @@ absl::Status TimeLayer(benchmark::State& state, const Layer& layer, bool int8, c
   double bytes = outputs[0].byte_size();
   for (const Tensor& input : inputs) bytes += input.byte_size();
 
+  const std::clock_t start = std::clock();
   while (state.KeepRunning()) {
     FL_RETURN_IF_ERROR(interpreter.Run(model.signatures()[0], inputs).status());
   }
 
+  const double seconds = 1.0 * (std::clock() - start) / CLOCKS_PER_SEC / state.iterations();
   const double seconds_at_peak =
       layer.depth > 0 ? operations / (int8 ? peak.int8_operations : peak.float_operations)
                       : bytes / peak.bytes_copied;
-  state.counters["percent_of_peak"] = {100 * seconds_at_peak,
-                                       benchmark::Counter::kIsIterationInvariantRate};
+  state.counters["percent_of_peak"] = std::round(100 * seconds_at_peak / seconds);
   return absl::OkStatus();
 }
 

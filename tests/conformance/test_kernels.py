@@ -34,8 +34,6 @@ def in_both_widths(x, y):
         "SOFTMAX": tf.nn.softmax(y),
         "LOGISTIC": tf.sigmoid(y),
         "TANH": tf.tanh(y),
-        "EXP": tf.exp(x),
-        "RSQRT": tf.math.rsqrt(tf.abs(y) + 0.5),
         "LEAKY_RELU": tf.nn.leaky_relu(x, 0.1),
         "RESIZE_BILINEAR": tf.image.resize(x, [14, 23]),
         "CONCATENATION": tf.concat([x, y], 3),
@@ -46,6 +44,9 @@ def in_int8(x, y):
     return in_both_widths(x, y) | {
         "HARD_SWISH": y * tf.nn.relu6(y + 3) * (1 / 6),
         "SQUARED_DIFFERENCE": tf.math.squared_difference(x, y),
+        # Their int16 tables differ between builds of TensorFlow: see InterpolatedTable.
+        "EXP": tf.exp(x),
+        "RSQRT": tf.math.rsqrt(tf.abs(y) + 0.5),
         "GELU": tf.nn.gelu(y),
         "LOG_SOFTMAX": tf.nn.log_softmax(y),
         "L2_NORMALIZATION": tf.math.l2_normalize(x, -1),

@@ -148,11 +148,14 @@ InterpolatedTable::InterpolatedTable(const std::function<Real(Real)>& function, 
   const Real step = (last - first) / kSegments;
   const Real levels_per_unit = 65536 / (output_scale * INT16_MAX - output_scale * INT16_MIN);
   const auto level = [&](Real x) { return function(x) * levels_per_unit; };
+  // TensorFlow's source leaves it to the compiler whether to fuse these products with their sums,
+  // which moves about one sample in a thousand by a level. Builds for processors with FMA do.
+  const auto point = [&](int i) { return std::fma(static_cast<Real>(i), step, first); };
   for (int i = 0; i < kSegments; ++i) {
-    const Real x = first + static_cast<Real>(i) * step;
+    const Real x = point(i);
     const Real sample = std::round(level(x));
     // The sample takes on half of the error in the middle of its segment.
-    const Real chord = std::round((level(first + static_cast<Real>(i + 1) * step) + sample) / 2);
+    const Real chord = std::round(std::fma(function(point(i + 1)), levels_per_unit, sample) / 2);
     const Real error = chord - std::round(level(x + step / 2));
     samples_[i] = SaturatingCast<int16_t>(sample - std::round(error / 2));
   }
