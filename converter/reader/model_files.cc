@@ -62,6 +62,10 @@ constexpr ForeignFile kForeignFiles[] = {
      "Load it with tensorflow_hub.load, and export it with tf.saved_model.save"},
     {"model.json", "a TensorFlow.js model", "Give the SavedModel that it was made from"},
     {".onnx", "an ONNX model", "Convert it to a SavedModel first"},
+    {".zip", "an archive", kUnpackArchive},
+    {".tar", "an archive", kUnpackArchive},
+    {".tgz", "an archive", kUnpackArchive},
+    {".gz", "an archive", kUnpackArchive},
     {".meta", "part of a checkpoint", kRebuildModel},
     {".index", "part of a checkpoint", kRebuildModel},
 };
@@ -89,6 +93,10 @@ std::vector<std::string> NamesInNaturalOrder(const fs::path& folder) {
   return names;
 }
 
+bool IsBesideGraph(std::string_view name) {
+  return name == "keras_metadata.pb" || name == "fingerprint.pb";
+}
+
 absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
   if (std::optional<fs::path> file = GraphFileIn(folder)) return *file;
   const std::vector<std::string> names = NamesInNaturalOrder(folder);
@@ -108,6 +116,11 @@ absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
       FL_REQUIRE(!name.ends_with(foreign.ending), lacks, ", and ", Quoted(name), " is ",
                  foreign.what, ". ", foreign.way_out);
     }
+  }
+  for (const std::string& name : names) {
+    const bool may_be_graph = name.ends_with(".pb") && !IsBesideGraph(name);
+    FL_REQUIRE(!may_be_graph, lacks, ". If ", Quoted(name),
+               " is that file renamed, give it instead. If it is a frozen graph: ", kWrapGraph);
   }
   return Damaged(lacks, ". Give the folder that tf.saved_model.save or model.export wrote");
 }
@@ -161,11 +174,14 @@ absl::Status ExplainUnreadableGraph(const std::string& path, const MappedFile& f
       return is_instead(format.what, format.way_out);
     }
   }
+  const std::string name = fs::path(path).filename().string();
+  if (name.starts_with("variables.") && GraphFileIn(fs::path(path).parent_path() / "..")) {
+    return is_instead("part of a model's variables", "Give the folder with saved_model.pb");
+  }
   for (const ForeignFile& foreign : kForeignFiles) {
     if (path.ends_with(foreign.ending)) return is_instead(foreign.what, foreign.way_out);
   }
-  const std::string name = fs::path(path).filename().string();
-  if (name == "keras_metadata.pb" || name == "fingerprint.pb") {
+  if (IsBesideGraph(name)) {
     return is_instead("one of the files beside saved_model.pb", "Give their folder");
   }
   if (IsBareGraph(bytes)) return is_instead("a frozen graph (a GraphDef)", kWrapGraph);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "graph/ops/indexing.h"
@@ -100,8 +101,9 @@ Value* ApplyToAllRows(const Node& node, int position, Value* sequence, Builder& 
 void HoistInvariants(Loop& loop, bool is_known_to_run) {
   Builder& outside = loop.outside();
   Values outer = InvariantsOf(loop);
-  Values hoisted;
-  for (const Node& node : loop.body().nodes()) {
+  std::vector<Node*> hoisted;
+  for (Node* next = loop.body().first_node(); next != nullptr;) {
+    Node& node = *std::exchange(next, next->next());
     const Values& inputs = node.inputs();
     const auto is_outer = [&](const Value* input) { return outer[input->id()] != nullptr; };
     const auto is_fixed = [&](const Value* input) { return is_outer(input) || input->constant(); };
@@ -118,14 +120,17 @@ void HoistInvariants(Loop& loop, bool is_known_to_run) {
     }
     outside.SetOrigin(node.origin());
     const Values results = outside.EmitAll(node.op(), operands, std::ssize(node.outputs()));
-    for (size_t i = 0; i < results.size(); ++i) {
-      outer[node.outputs()[i]->id()] = results[i];
-      hoisted.push_back(node.outputs()[i]);
-    }
+    for (size_t i = 0; i < results.size(); ++i) outer[node.outputs()[i]->id()] = results[i];
+    hoisted.push_back(&node);
   }
   if (!outside.ok()) return;
-  // Those that only other hoisted nodes use become state that is then found unused.
-  for (Value* value : hoisted) loop.body().ReplaceUses(value, loop.Capture(outer[value->id()]));
+  // From the last, so that what only other hoisted nodes use is unused by its turn.
+  for (auto node = hoisted.rbegin(); node != hoisted.rend(); ++node) {
+    for (Value* value : (*node)->outputs()) {
+      if (!value->uses().empty()) loop.body().ReplaceUses(value, loop.Capture(outer[value->id()]));
+    }
+    loop.body().Erase(**node);
+  }
   loop.body().RemoveDeadNodes();
 }
 
@@ -156,16 +161,23 @@ void HoistProjections(Loop& loop, std::optional<int64_t> trips) {
       const bool is_projected = row.is_projected || !node->op().traits().elementwise;
       rows[node->output()->id()] = {all, row.index, is_projected};
       if (is_projected) projected.push_back(node);
+      break;
     }
   }
   if (!outside.ok()) return;
   Builder inside(loop.body(), FoldConstants);
+  std::reverse(projected.begin(), projected.end());
   for (Node* node : projected) {
+    if (Function::IsDead(*node)) {
+      loop.body().Erase(*node);
+      continue;
+    }
     const SequenceRow& row = rows[node->output()->id()];
     inside.InsertBefore(node);
     inside.SetOrigin(node->origin());
     Value* gathered = inside.Gather(loop.Capture(row.sequence), row.index);
     if (inside.ok()) inside.Fail(Substitute(loop.body(), node->output(), gathered));
+    if (inside.ok()) loop.body().Erase(*node);
   }
   if (!inside.ok()) outside.Fail(inside.status());
   loop.body().RemoveDeadNodes();

@@ -142,6 +142,13 @@ TEST(Reader, SaysWhatWasGivenInsteadOfAModel) {
   ExpectError(SavedModel::Open(TestData("vocabulary")).status(), kDamaged, "its folder 'model'");
   ExpectError(SavedModel::Open(TestData("vocabulary/model/variables")).status(), kDamaged,
               "the folder that holds");
+  ExpectError(SavedModel::Open(TestData("nested_calls/model/") + kShardFile).status(), kDamaged,
+              "part of a model's variables");
+  for (const auto& [name, words] : {std::pair{"/m.tar.gz", "archive"}, {"/m.pb", "frozen graph"}}) {
+    const std::string folder = ScratchFolder();
+    Must(WriteFileAtomically(folder + name, ""));
+    ExpectError(SavedModel::Open(folder).status(), kDamaged, words);
+  }
   ExpectError(SavedModel::Open(path + "s").status(), kDamaged, "does not exist");
 }
 
