@@ -59,7 +59,7 @@ struct QuadDot {
 #elif defined(__ARM_FEATURE_DOTPROD)
     total = vdotq_s32(total, vreinterpretq_s8_s32(groups.raw), weights.raw);
 #else
-    asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+    asm(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
         : "+w"(total)
         : "w"(groups.raw), "w"(weights.raw));
 #endif
