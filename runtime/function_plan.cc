@@ -14,6 +14,24 @@ bool AllStatic(const std::vector<Slot*>& slots) {
                      [](const Slot* slot) { return slot->fact.type.shape.is_static(); });
 }
 
+bool HoldsStrings(const std::vector<Slot*>& slots) {
+  return std::any_of(slots.begin(), slots.end(),
+                     [](const Slot* slot) { return slot->fact.type.dtype == DType::kString; });
+}
+
+// What planning computes is kept for good, and a model is planned just to report its arena. So a
+// fill or a broadcast of a few bytes to gigabytes waits for the run.
+bool IsComputedWhilePlanning(const Step& step) {
+  if (step.node->op().traits().effect != Effect::kNone) return false;
+  int64_t most_elements = 1 << 16;
+  for (const Slot* input : step.inputs) {
+    if (input->place != Slot::kConstant) return false;
+    most_elements = std::max(most_elements, input->tensor.size());
+  }
+  return std::all_of(step.outputs.begin(), step.outputs.end(),
+                     [&](const Slot* output) { return output->tensor.size() <= most_elements; });
+}
+
 // Such a step needs no kernel: its result shares the block of its input.
 bool IsAlias(const Step& step) {
   const Op& op = step.node->op();
@@ -110,9 +128,7 @@ absl::Status FunctionPlan::PlanKernel(Step& step) {
   NodeKernel kernel(step.node->op(), step.inputs, step.outputs);
 
   // Computed now, weights that are stored as halves or integers get packed like any others.
-  if (step.node->op().traits().effect == Effect::kNone &&
-      std::all_of(step.inputs.begin(), step.inputs.end(),
-                  [](const Slot* input) { return input->place == Slot::kConstant; })) {
+  if (IsComputedWhilePlanning(step)) {
     for (Slot* output : step.outputs) output->place = Slot::kHeap;
     FL_RETURN_IF_ERROR(kernel.InferAndRun(workspace));
     for (Slot* output : step.outputs) {
@@ -122,8 +138,9 @@ absl::Status FunctionPlan::PlanKernel(Step& step) {
     return absl::OkStatus();
   }
 
-  const bool gives_strings = step.outputs[0]->fact.type.dtype == DType::kString;
-  if (!AllStatic(step.inputs) || !AllStatic(step.outputs) || gives_strings) {
+  // Strings lie outside the arena, where nothing holds them to their planned shape.
+  if (!AllStatic(step.inputs) || !AllStatic(step.outputs) || HoldsStrings(step.inputs) ||
+      HoldsStrings(step.outputs)) {
     step.run = [&workspace, kernel = std::move(kernel)](const Step&) mutable {
       return kernel.InferAndRun(workspace);
     };

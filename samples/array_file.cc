@@ -70,6 +70,10 @@ absl::Status AddMember(unzFile zip, const std::shared_ptr<const MappedFile>& fil
       (!deflated && info.compressed_size != info.uncompressed_size)) {
     return DamagedArchive();
   }
+  // The size bounds the number of samples, before any of them is read.
+  constexpr uint64_t kMostDeflation = 1032;
+  FL_REQUIRE(info.uncompressed_size / kMostDeflation <= info.compressed_size, Quoted(name),
+             " claims more bytes than it can hold: the archive is damaged");
   name.resize(name.size() - kMemberSuffix.size());
   arrays[name] = {.file = file,
                   .stored = bytes.subspan(offset, info.compressed_size),

@@ -230,7 +230,11 @@ class Structurer {
         const std::optional<int> inside = Await(control, flow.construct);
         if (!inside) continue;
         NodeOf(flow.construct);
-        const int region = IsLoop(flow.construct) ? 0 : contexts_.OfControl(control).branch;
+        const FlowContext awaited = contexts_.OfControl(control);
+        if (!IsLoop(flow.construct) && awaited.construct != flow.construct) {
+          return Refuse(control, "is awaited outside its branch or loop");
+        }
+        const int region = IsLoop(flow.construct) ? 0 : awaited.branch;
         DraftOf(flow.construct).regions[region].control_results.push_back(*inside);
       }
       return;

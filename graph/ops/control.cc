@@ -19,7 +19,8 @@ absl::Status YieldDeclared(Inference& in, const std::vector<Type>& results) {
   for (Type type : results) {
     for (int axis = 0; axis < type.shape.rank(); ++axis) {
       const Dim dim = type.shape[axis];
-      if (!dim.is_number() && !an_operand_has(dim)) type.shape = WithDim(type.shape, axis, Dim());
+      const bool is_symbol = !dim.is_number() && !dim.is_unknown();
+      if (is_symbol && !an_operand_has(dim)) type.shape = WithDim(type.shape, axis, Dim());
     }
     FL_RETURN_IF_ERROR(in.Yield(std::move(type)));
   }

@@ -83,7 +83,8 @@ absl::Status InferTransposed(Inference& in, const Window& window, const Dims& fi
   const int rank = static_cast<int>(filter.size()) + 2;
   const Operand& x = in[2];
   FL_RETURN_IF_ERROR(RequireImageAndFilter(x, in[1], rank));
-  FL_RETURN_IF_ERROR(RequireChannels(MayEqual(x.shape()[-1], in[1].shape()[-1]), x, in[1]));
+  const Dim depth = in[1].shape()[-1];
+  FL_RETURN_IF_ERROR(RequireChannels(depth != 0 && MayEqual(x.shape()[-1], depth), x, in[1]));
   FL_RETURN_IF_ERROR(RequireBias(in, 3, channels));
   FL_ASSIGN_OR_RETURN(Dims dims, ElementsOf(in[0], rank, "output shape"));
   for (const Dim& dim : dims) {

@@ -198,6 +198,15 @@ TEST(Inliner, RefusesIrregularSwitches) {
   }
 }
 
+TEST(Inliner, RefusesAMergeThatAwaitsANestedSwitch) {
+  TextModel model{SwitchAndMerge()};
+  model.nodes.back() = NodeText("y", "Merge", {"cond/no", "cond/yes", "^inner"});
+  model.nodes.push_back(
+      NodeText("cases", "_SwitchN", {"cond/yes", "x"}, Attr("num_outs", "i: 99")));
+  model.nodes.push_back(NodeText("inner", "Switch", {"cond/yes", "cases:98"}));
+  ExpectError(TryInline(model.Write()).status(), kUnsupported, "awaited outside its branch");
+}
+
 TEST(Inliner, RebuildsLoopFrames) {
   const std::string frame = Attr("frame_name", "s: 'loop'");
   const TextModel doubling{{FloatText("limit", 100), NodeText("loop/Enter", "Enter", {"x"}, frame),

@@ -78,6 +78,7 @@ TEST(Inference, NamesWhatIsWrong) {
       {"conv2d(image, f32[6,3,3,4]=[0]) strides=[0,1]", "strides"},
       {"conv2d(image, f32[6,3,3,4]=[0], f32[5]=[0])", "bias"},
       {"transpose_conv2d([1,30,16,2], f32[2,2,2,4]=[0], image) strides=[2,2]", "does not fit"},
+      {"transpose_conv2d([1,1,1,1], f32[1,1,1,0]=[0], f32[1,1,1,0]=[0])", "channels"},
       {"strided_slice(x, [0,4], [0,5], [1,1]) shrink_mask=2", "index 4 is outside"},
       {"strided_slice(x, [0], [1], [0])", "stride is 0"},
       {"slice(x, [0,3,0], [-1,2,1])", "does not fit"},

@@ -154,6 +154,26 @@ TEST(Interpreter, BoundsMemory) {
               absl::StatusCode::kUnimplemented, "above the limit");
 }
 
+TEST(Interpreter, ComputesNoLargeConstantWhilePlanning) {
+  const auto planned_blocks = [](int count) {
+    KeptInterpreter kept(Cat("return fill([", count, "], 1.0)"));
+    const MemoryPlan plan = Must(kept.interpreter.Plan(kept.model.signatures()[0], {}));
+    EXPECT_EQ(kept.Numbers({}), Reals(count, 1));
+    return plan.blocks.size();
+  };
+  EXPECT_EQ(planned_blocks(65536), 0);
+  EXPECT_EQ(planned_blocks(65537), 1);
+}
+
+TEST(Interpreter, DoesNotTrustTheDeclaredShapeOfStrings) {
+  KeptInterpreter kept(R"(
+    words = var_handle() name=words
+    assign_variable(words, ["a", "b"])
+    read = read_variable(words) results=(string[4096])
+    return equal(read, "a"))");
+  ExpectError(kept.Try({}).status(), absl::StatusCode::kDataLoss, "is declared as [4096]");
+}
+
 TEST(Interpreter, SharesVariablesBetweenSignaturesUntilReset) {
   KeptInterpreter kept(R"(
     function start:

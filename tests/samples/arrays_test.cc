@@ -169,6 +169,16 @@ TEST_F(Arrays, DamagedArchiveIsRefused) {
   ExpectError(Read(whole.substr(0, 150), {FloatInput({1, 2})}).status(), kDamaged, "truncated");
 }
 
+TEST_F(Arrays, ArchiveCannotClaimMoreThanDeflateCouldHold) {
+  std::string archive = NpzOf({FloatArray("x", {2, 2}, {1, 2, 3, 4})});
+  // In both headers the uncompressed size lies 14 bytes after the method.
+  for (const size_t method : {size_t{8}, archive.rfind("PK\1\2") + 10}) {
+    archive[method] = 8;
+    archive.replace(method + 14, 4, BytesOf<int32_t>({INT32_MAX}));
+  }
+  ExpectError(Read(archive, {FloatInput({1, 2})}).status(), kDamaged, "'x.npy' claims");
+}
+
 TEST_F(Arrays, CompressedArchiveFromNumpyRewindsAndIsCapped) {
   const auto stream = Must(
       OpenSamples(TestData("fashion_cnn/test.npz"), {FloatInput({}, "label")}, {.max_samples = 4}));

@@ -56,6 +56,9 @@ bool HoldsOneElement(const TensorList& list) {
 
 // Cuts the last axes of `padded`, which are those of the list's elements, down to `shape`.
 Value* WithoutPadding(Builder& builder, const TensorList& list, Value* padded, Value* shape) {
+  if (padded->rank() < 0) {
+    return builder.Fail(Unsupported("elements of uneven shapes need indices of a known rank"));
+  }
   const int leading = padded->rank() - list.RowShape().rank();
   Values sizes(padded->rank(), builder.Int(-1));
   Dims known = padded->shape().dims();

@@ -73,6 +73,17 @@ TEST(ImportFlow, UnevenElementsKeepTheirShapes) {
             (Outputs{7, 7, 7}));
 }
 
+TEST(ImportFlow, UnevenElementsAtAnIndexThatCannotBeConvertedAreRefused) {
+  for (const std::string_view op : {"TensorListGetItem", "TensorListGather"}) {
+    ExpectError(ConvertWithList({NodeText("a", "TensorListSetItem", {"list", "zero", "long"}),
+                                 NodeText("b", "TensorListSetItem", {"a", "one", "short"}),
+                                 NodeText("where", "DecodeRaw", {"x"}),
+                                 NodeText("y", op, {"b", "where", "any"})})
+                    .status(),
+                kUnsupported, "DecodeRaw");
+  }
+}
+
 TEST(ImportFlow, ScatterKeepsTheLastOfEqualIndices) {
   const Model model = Must(ConvertWithList(
       {NodeText("indices", "Pack", {"one", "index"}),
