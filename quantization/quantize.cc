@@ -28,6 +28,7 @@ std::vector<std::string> MethodsOf(const Recipe& recipe) {
   std::vector<std::string> methods = {"bias correction"};
   if (recipe.equalize) methods.emplace_back("equalization");
   if (recipe.gate_splits > 0) methods.push_back(Counted(recipe.gate_splits, "split gate"));
+  if (recipe.normalize_by_l2) methods.emplace_back("exact sums in normalizations");
   if (recipe.clipping_caution > 0) methods.emplace_back("clipping");
   if (recipe.refit_weights) methods.emplace_back("refitted weights");
   if (recipe.only_products) methods.emplace_back("float between the products");

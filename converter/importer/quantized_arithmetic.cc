@@ -198,6 +198,7 @@ class Recovery {
     for (Node* node = function_.first_node(); node != nullptr; node = node->next()) {
       if (node->outputs().size() != 1 || node->inputs().empty()) continue;
       BuildBefore(node, *node);
+      NarrowWholeWeights(*node);
       if (std::optional<Form> form = FormOfResult(*node)) forms_[node->output()] = *std::move(form);
     }
     for (Node* node = function_.first_node(); node != nullptr; node = node->next()) {
@@ -215,6 +216,23 @@ class Recovery {
   void BuildBefore(Node* position, const Node& origin) {
     builder_.InsertBefore(position);
     builder_.SetOrigin(origin.origin());
+  }
+
+  // TensorFlow has no integer depthwise convolution, so its quantizer leaves such levels as floats.
+  void NarrowWholeWeights(Node& node) {
+    const Form* input = node.As<ops::DepthwiseConv2D>() ? FindPlain(node.input(0)) : nullptr;
+    const Tensor* weights =
+        input != nullptr && input->is_whole ? node.input(1)->constant() : nullptr;
+    if (weights == nullptr || weights->dtype() != DType::kF32 || weights->size() == 0) return;
+    Ints levels;
+    for (const float weight : weights->values<float>()) {
+      if (weight != std::round(weight) || weight < INT8_MIN || weight > INT8_MAX) return;
+      levels.push_back(static_cast<int64_t>(weight));
+    }
+    const Tensor narrow =
+        Tensor::OfInts(DType::kI8, weights->dims(), levels).WithQuantization(PerTensor(1, 0));
+    Value* real = builder_.Emit(ops::Dequantize{}, {builder_.Constant(narrow)});
+    if (builder_.ok()) function_.SetInput(node, 1, real);
   }
 
   const Form* Find(const Value* x) const {

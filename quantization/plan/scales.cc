@@ -152,7 +152,15 @@ float Scales::LeastResultScale(const Node& node) {
           *plan_[node.output()->id()].producer.operands[Layer::kWeightsIndex].constant;
       weight_scale = RangeOf(weights.quantization()->scales).hi;
     }
-    return scale_of(layer->input()) * weight_scale / kLargestMultiplier;
+    const double product = double{scale_of(layer->input())} * weight_scale;
+    const double largest_sum = product * 255 * 127 * static_cast<double>(layer->row_size());
+    double largest_bias = 0;
+    for (const double bias : plan_[node.output()->id()].producer.bias) {
+      largest_bias = std::max(largest_bias, std::abs(bias));
+    }
+    // For a multiplier above 1 the kernels shift the sum left in 32 bits, where it must still fit.
+    const double unshifted = std::min(2 * product, (largest_sum + largest_bias) * 0x1p-29);
+    return static_cast<float>(std::max(product / kLargestMultiplier, unshifted));
   }
   const float a = scale_of(node.input(0));
   const float b = scale_of(node.input(1));

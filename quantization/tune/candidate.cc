@@ -7,6 +7,7 @@
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/fitting.h"
 #include "quantization/tune/gates.h"
+#include "quantization/tune/normalizations.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
@@ -33,6 +34,10 @@ absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Recipe recipe, 
   if (recipe.gate_splits > 0) {
     FL_ASSIGN_OR_RETURN(recipe.gate_splits,
                         SplitGates(real, recipe.gate_splits, policy, statistics));
+  }
+  if (recipe.normalize_by_l2) {
+    FL_ASSIGN_OR_RETURN(const int64_t count, NormalizeByL2(real, policy, statistics));
+    recipe.normalize_by_l2 = count > 0;
   }
   if (recipe.only_products) FL_RETURN_IF_ERROR(AddBoundaryFactors(real, statistics));
   recipe.equalize = recipe.equalize && Equalize(real, policy, statistics) > 0;

@@ -16,6 +16,7 @@ struct Recipe {
   int64_t gate_splits = 0;
   double clipping_caution = 0;  // Zero does not clip.
   bool refit_weights = false;
+  bool normalize_by_l2 = false;
   bool only_products = false;  // See Policy.
 };
 

@@ -23,7 +23,7 @@ constexpr double kUselessSqnr = 10;
 constexpr double kFarLess = 0.25;
 // A smaller fall in the noise may be chance.
 constexpr double kClearlyLess = 0.96;
-constexpr int64_t kMostSteps = 13;
+constexpr int64_t kMostSteps = 14;
 
 class Search {
  public:
@@ -91,8 +91,11 @@ absl::Status TryClipping(Search& search, bool thorough) {
 }
 
 absl::Status TryGateSplits(Search& search) {
+  Recipe recipe = search.recipe();
+  recipe.equalize = true;
   for (const int64_t count : {2, 4, 8, 64}) {
-    FL_ASSIGN_OR_RETURN(const Recipe outcome, search.Try({.gate_splits = count}));
+    recipe.gate_splits = count;
+    FL_ASSIGN_OR_RETURN(const Recipe outcome, search.Try(recipe));
     if (outcome.gate_splits < count) break;
   }
   return absl::OkStatus();
@@ -115,6 +118,7 @@ absl::StatusOr<Candidate> SearchRecipes(const Problem& problem, Effort effort, M
   FL_RETURN_IF_ERROR(search.Try({}).status());
   if (!thorough && search.sqnr() >= kAmpleSqnr) return search.Finish();
   const bool normalizes = HasUnary(*problem.model, ops::Unary::kRsqrt);
+  if (normalizes && int8) FL_RETURN_IF_ERROR(search.Try({.normalize_by_l2 = true}).status());
   if (normalizes && search.sqnr() < kUselessSqnr && !problem.policy.integer_only) {
     FL_RETURN_IF_ERROR(search.Try({.only_products = true}, kFarLess).status());
   }

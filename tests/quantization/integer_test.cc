@@ -181,6 +181,16 @@ TEST(Guards, ALayerThatBarelyWakesKeepsItsMultiplierInRange) {
   }
 }
 
+TEST(Guards, ADeadLayersSumDoesNotOverflowAndWakeIt) {
+  const Quantized result = QuantizeText(R"(
+      z = input f32[8,4]
+      w = constant f32[4,4] random
+      b = constant f32[4] random(-2e9, -1e9)
+      y = fully_connected(mul(z, 1e4), w, b) activation=relu
+      return y)");
+  ExpectSameNumbers(result.model, result.real, 0);
+}
+
 TEST(Guards, ADifferenceOfNearlyEqualOperandsKeepsItsMultiplierInRange) {
   const Quantized result =
       QuantizeText("x = input f32[1,16]\ny = sub(x, mul(x, 1.00001))\nreturn y");

@@ -12,6 +12,7 @@
 #include "quantization/tune/covariance.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/gates.h"
+#include "quantization/tune/normalizations.h"
 #include "quantization/tune/rounding.h"
 #include "tests/quantization/quantizing.h"
 
@@ -173,6 +174,64 @@ TEST(Gates, AHardSwishIsSpelledForXnnpack) {
   Must(SpellOutHardSwish(tuning.model, tuning.policy, tuning.statistics));
   EXPECT_EQ(OperatorsOf(tuning.model), "conv2d add mul mul conv2d");
   tuning.ExpectUnchangedNumbers();
+}
+
+// Gives the operators that x, f32[2,4,8], times the expression of r comes to.
+std::string NormalizedByL2(std::string_view variance, std::string_view factor) {
+  Tuning tuning(Cat("x = input f32[2,4,8]\ng = constant f32[8] random\ns = mul(x, x)\nr = rsqrt(",
+                    variance, ")\nreturn mul(x, ", factor, ")"));
+  Must(NormalizeByL2(tuning.model, tuning.policy, tuning.statistics));
+  tuning.ExpectUnchangedNumbers();
+  return OperatorsOf(tuning.model);
+}
+
+TEST(NormalizeByL2, KeepsEpsilonAndGamma) {
+  EXPECT_EQ(NormalizedByL2("add(mean(s, [2]) keep_dims=true, 0.1)", "r"),
+            "pad l2_normalize strided_slice mul");
+  EXPECT_EQ(NormalizedByL2("add(mean(s, [-1]) keep_dims=true, 1e-12)", "mul(r, g)"),
+            "l2_normalize mul");
+}
+
+TEST(NormalizeByL2, LeavesOtherArithmetic) {
+  for (const char* variance :
+       {"mean(s, [1]) keep_dims=true", "mean(exp(x), [2]) keep_dims=true",
+        "sum(s, [2]) keep_dims=true", "add(mean(s, [2]) keep_dims=true, mul(g, g))"}) {
+    EXPECT_THAT(NormalizedByL2(variance, "r"), ::testing::HasSubstr("rsqrt")) << variance;
+  }
+}
+
+// The second row's squares all round to zero.
+TEST(NormalizeByL2, RescuesAQuietRow) {
+  const Quantized result = QuantizeText(R"(
+      z = input f32[2,16]
+      x = mul(z, [[1.0], [0.05]])
+      r = rsqrt(add(mean(square(x), [1]) keep_dims=true, 0.0001))
+      return mul(x, r))",
+                                        {.mode = QuantizeMode::kInt8, .integer_only = true});
+  EXPECT_THAT(OperatorsOf(result.model), ::testing::HasSubstr("l2_normalize"));
+  EXPECT_GT(WorstSqnr(result), 22);
+}
+
+// One channel of the residual is 300 times the others in a few samples.
+TEST(Boundaries, RescueANormalizationWithOutliers) {
+  constexpr std::string_view kText = R"(
+      x = input f32[1,4]
+      w = constant f32[4,4] [300,0,0,0, 0,1,0.5,0, 0,0,1,0.5, 0,0.5,0,1]
+      h = fully_connected(x, w)
+      r = rsqrt(add(mean(square(h), [1]) keep_dims=true, 0.01))
+      v = constant f32[4,4] random
+      y = fully_connected(mul(h, r), v)
+      return y)";
+  Samples samples = RandomSamples(ModelOf(kText), 96);
+  for (size_t i = 0; i < samples.size(); ++i) samples[i][0].mutable_data<float>()[0] = i % 8 == 0;
+  const Quantized mixed = QuantizeText(kText, kInt8, &samples);
+  EXPECT_GT(WorstSqnr(mixed.real, mixed.model, samples), 25);
+  EXPECT_EQ(NodeOf(mixed.model, "y").output()->dtype(), DType::kI8);
+  EXPECT_THAT(mixed.report.in_float.at(0).reason, ::testing::HasSubstr("outliers"));
+
+  const Quantized strict =
+      QuantizeText(kText, {.mode = QuantizeMode::kInt8, .integer_only = true}, &samples);
+  EXPECT_THAT(strict.warnings, ::testing::Contains(::testing::HasSubstr("costs much accuracy")));
 }
 
 TEST(Boundaries, LetOutliersMoveIntoTheWeightsOnBothSides) {

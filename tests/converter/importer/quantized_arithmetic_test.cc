@@ -10,10 +10,10 @@ namespace {
 
 using ::testing::DoubleNear;
 using ::testing::HasSubstr;
-using ::testing::Not;
-using ::testing::Pointwise;
 using testing::Must;
+using ::testing::Not;
 using testing::OperatorsOf;
+using ::testing::Pointwise;
 
 // Spells layers out as TensorFlow's quantizer does.
 class QuantizerOutput : public SourceBuilder {
@@ -21,7 +21,8 @@ class QuantizerOutput : public SourceBuilder {
   SourceEdge To(SourceEdge x, DType dtype) { return Node("Cast", {x}, {{"DstT", dtype}}); }
 
   SourceEdge ToLevels(SourceEdge scaled, float zero_point, float highest = 127) {
-    const SourceEdge above = Node("Maximum", {Node("AddV2", {scaled, Float(zero_point)}), Float(-128)});
+    const SourceEdge above =
+        Node("Maximum", {Node("AddV2", {scaled, Float(zero_point)}), Float(-128)});
     return To(Node("Round", {Node("Minimum", {above, Float(highest)})}), DType::kI8);
   }
 
@@ -63,11 +64,13 @@ const Quantization& LastParameters(const Model& model) {
 
 TEST(RecoverQuantization, FindsALayerOfThePlainForm) {
   QuantizerOutput q;
-  const SourceEdge sums = q.Node("MatMul", {q.Centred(q.InputLevels(), 10), q.Centred(q.Weights(), 0)});
+  const SourceEdge sums =
+      q.Node("MatMul", {q.Centred(q.InputLevels(), 10), q.Centred(q.Weights(), 0)});
   const SourceEdge biased = q.Node("AddV2", {sums, q.Const(Tensor::Of<int32_t>({2}, {4, -30}))});
   const SourceEdge levels = q.ToLevels(q.Scaled(biased, Tensor::Of<float>({2}, {0.3F, 0.2F})), -5);
   const SourceEdge flat = q.Node("Reshape", {levels, q.Const(Tensor::Of<int32_t>({1}, {2}))});
-  const Model model = Must(Import(q.Return({q.Scaled(q.Centred(flat, -5), Tensor::Scalar(0.25F))})));
+  const Model model =
+      Must(Import(q.Return({q.Scaled(q.Centred(flat, -5), Tensor::Scalar(0.25F))})));
   EXPECT_EQ(OperatorsOf(model),
             "quantize dequantize dequantize fully_connected add quantize dequantize reshape");
   ExpectResults(model, {6 * 0.25, -3 * 0.25});  // 21 * 0.3 and -14 * 0.2, rounded.
@@ -76,9 +79,11 @@ TEST(RecoverQuantization, FindsALayerOfThePlainForm) {
 TEST(RecoverQuantization, FindsTheOutputLevelsOfTheXlaForm) {
   QuantizerOutput q;
   const SourceEdge y = q.Scaled(q.XlaProduct(q.InputLevels()), Tensor::Scalar(0.1F));
-  const SourceEdge clipped = q.Node("Minimum", {q.Node("Maximum", {y, q.Float(-5)}), q.Float(20.5F)});
+  const SourceEdge clipped =
+      q.Node("Minimum", {q.Node("Maximum", {y, q.Float(-5)}), q.Float(20.5F)});
   const Model model = Must(Import(q.Return({clipped})));
-  EXPECT_EQ(OperatorsOf(model), "quantize dequantize dequantize fully_connected quantize dequantize");
+  EXPECT_EQ(OperatorsOf(model),
+            "quantize dequantize dequantize fully_connected quantize dequantize");
   EXPECT_EQ(LastParameters(model), (Quantization{{0.1F}, {-78}}));
   ExpectResults(model, {1.7, 1.6});
 }
@@ -99,8 +104,9 @@ TEST(RecoverQuantization, LeavesLevelsThatDoNotSaturate) {
 
 TEST(RecoverQuantization, LeavesANegativeScaleOutOfTheWeights) {
   QuantizerOutput q;
-  ExpectResults(Must(Import(q.Return({q.Scaled(q.XlaProduct(q.InputLevels()), Tensor::Scalar(-2.F))}))),
-                {-34, -32});
+  ExpectResults(
+      Must(Import(q.Return({q.Scaled(q.XlaProduct(q.InputLevels()), Tensor::Scalar(-2.F))}))),
+      {-34, -32});
 }
 
 TEST(RecoverQuantization, KeepsSumsThatAreReturnedAsIntegers) {
@@ -117,6 +123,25 @@ TEST(RecoverQuantization, TellsZeroPaddingFromPaddingWithTheZeroPoint) {
       {{"strides", Ints{1, 1, 1, 1}}, {"padding", "SAME"}});
   // The levels are (12, 15), and the padding is a level of 0.
   ExpectResults(Must(Import(q.Return({q.Scaled(sums, Tensor::Scalar(0.5F))}))), {21, 7.5});
+}
+
+TEST(RecoverQuantization, FindsDepthwiseLevelsThatWereLeftAsFloats) {
+  for (const float weight : {3.0F, 3.5F}) {
+    QuantizerOutput q;
+    const SourceEdge levels = q.InputLevels();
+    const SourceEdge image =
+        q.Node("Reshape", {q.Centred(levels, 10), q.Const(Tensor::Of<int32_t>({4}, {1, 1, 1, 2}))});
+    const SourceEdge sums =
+        q.Node("DepthwiseConv2dNative",
+               {q.To(image, DType::kF32), q.Const(Tensor::Of<float>({1, 1, 2, 1}, {weight, -2}))},
+               {{"strides", Ints{1, 1, 1, 1}}, {"padding", "VALID"}});
+    const SourceEdge half = q.Float(0.5F);
+    const Model model =
+        Must(Import(q.Return({q.Node("Mul", {q.To(q.To(sums, DType::kI32), DType::kF32), half}),
+                              q.Scaled(q.XlaProduct(levels), Tensor::Scalar(0.5F))})));
+    EXPECT_EQ(OperatorsOf(model).find("cast") == std::string::npos, weight == 3);
+    ExpectResults(model, {weight, -5});  // From the centred levels (2, 5).
+  }
 }
 
 TEST(RecoverQuantization, KeepsWeightsInt8WhetherTheyOrTheResultAreScaled) {
