@@ -5,6 +5,7 @@
 #include <set>
 
 #include "graph/ops/control.h"
+#include "graph/ops/state.h"
 #include "graph/verifier.h"
 #include "support/limits.h"
 #include "support/mapped_file.h"
@@ -177,6 +178,13 @@ class SubgraphReader {
     }
     builtin.link(op, options, context);
     FL_RETURN_IF_ERROR(context.status);
+    // Any number of operators may share one table, so what is copied from it counts.
+    if (const auto* variable = op.As<ops::VarHandle>()) {
+      FL_RETURN_IF_ERROR(file_.Spend(variable->name.size()));
+    }
+    if (const auto* reshape = options.AsReshapeOptions()) {
+      FL_RETURN_IF_ERROR(file_.Spend(reshape->new_shape.size() * sizeof(int32_t)));
+    }
     if (!context.added_operands.empty()) operands.resize(1);
     for (Tensor& added : context.added_operands)
       operands.push_back(function_.AddConstant(std::move(added)));

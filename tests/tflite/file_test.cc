@@ -171,6 +171,28 @@ TEST(TfliteFile, NamesWhatIsWrongWithAFile) {
   }
 }
 
+TEST(TfliteFile, RefusesOneLongNameThatManyOperatorsShare) {
+  std::string text =
+      Cat("assign_variable(var_handle() name=", std::string(1 << 18, 'v'), ", 1.0)\n");
+  for (int i = 0; i < 200; ++i) text += "assign_variable(var_handle() name=short, 1.0)\n";
+  std::string file = FileOf(ModelOf(text + "return 1.0"));
+  EXPECT_TRUE(ReadBack(file).ok());
+
+  // Points each name at the long one, which was written first and so lies behind them all.
+  const char* long_name = nullptr;
+  for (const auto* stored : *schema::GetModel(file.data())->subgraphs()->Get(0)->operators()) {
+    const auto* options = stored->builtin_options_as_VarHandleOptions();
+    if (options == nullptr) continue;
+    if (long_name == nullptr) long_name = reinterpret_cast<const char*>(options->shared_name());
+    const auto* field = reinterpret_cast<const char*>(
+        reinterpret_cast<const flatbuffers::Table*>(options)->GetAddressOf(
+            schema::VarHandleOptions::VT_SHARED_NAME));
+    const auto offset = static_cast<uint32_t>(long_name - field);
+    std::memcpy(&file[field - file.data()], &offset, sizeof offset);
+  }
+  ExpectError(ReadBack(file).status(), absl::StatusCode::kDataLoss, "far more than");
+}
+
 TEST(TfliteFile, SurvivesChangedBytes) {
   std::mt19937 bits(3);
   int refused = 0;
