@@ -94,7 +94,8 @@ def measure_chain(flatlite: Path, folder: Path) -> None:
         for length in CHAINS
     )
     print(
-        f"{CHAINS[0]:,} nodes: {short:.3f} s. {CHAINS[1]:,} nodes: {long:.3f} s, {long / short:.1f} times as long."
+        f"{CHAINS[0]:,} nodes: {short:.3f} s. {CHAINS[1]:,} nodes: {long:.3f} s, "
+        f"{long / short:.1f} times as long."
     )
 
 
