@@ -107,12 +107,21 @@ void WarnOfRandomNodes(Session& session) {
                    "noise, export it with training=False"));
 }
 
+// A cast to integers counts, since it would show the digits that float32 lacks.
+bool ComputesInFloat64(const SourceNode& node) {
+  const auto type_of = [&](std::string_view name) {
+    const auto found = node.attributes->find(name);
+    const bool is_type = found != node.attributes->end() && found->second.types.size() == 1;
+    return is_type ? found->second.types[0].dtype.value_or(DType::kF32) : DType::kF32;
+  };
+  return type_of("T") == DType::kF64 ||
+         (type_of("SrcT") == DType::kF64 && IsInteger(type_of("DstT")));
+}
+
 void WarnOfFloat64(Session& session) {
   for (const SourceFunction& function : session.source().functions) {
     for (const SourceNode& node : function.nodes) {
-      const auto type = node.attributes->find("T");
-      if (type == node.attributes->end() || type->second.types.size() != 1) continue;
-      if (type->second.types[0].dtype != DType::kF64) continue;
+      if (!ComputesInFloat64(node)) continue;
       session.Warn(
           Cat("float64 arithmetic, first at ", ToString(*node.origin), ", is done in float32"));
       return;

@@ -1,4 +1,6 @@
 // Strided slices, in the plain form that every kernel gets right.
+#include <algorithm>
+
 #include "graph/ops/indexing.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
@@ -50,13 +52,31 @@ Value* SliceEveryAxisByComputedBounds(Builder& b, const Node& node, const ops::S
   return x;
 }
 
-// XNNPACK takes an end of zero to mean the end of the axis.
-Value* GatherNothing(Builder& b, Value* x, PlainSlice slice) {
+// For a step of 1.
+bool TakesNothing(const PlainSlice::Range& range, const Dim& size) {
+  const auto from_start = [&](int64_t bound) {
+    return bound < 0 && size.is_number() ? std::max<int64_t>(bound + size.number(), 0) : bound;
+  };
+  const int64_t begin = from_start(range.begin.value_or(0));
+  const int64_t last_end = size.number_or(INT32_MAX);
+  const int64_t end = std::min(from_start(range.end.value_or(last_end)), last_end);
+  return end == 0 || ((begin < 0) == (end < 0) && end <= begin);
+}
+
+// XNNPACK takes an empty range to mean the whole axis, and fails on one that begins ahead of it.
+Value* WithRangesXnnpackTakes(Builder& b, Value* x, PlainSlice slice) {
   for (size_t axis = 0; axis < slice.ranges.size(); ++axis) {
     PlainSlice::Range& range = slice.ranges[axis];
-    if (range.shrink || range.step != 1 || range.end != 0) continue;
-    range = {};
-    return slice.Emit(b, b.Gather(x, b.IntVector({}), static_cast<int>(axis)));
+    const Dim size = x->dim(static_cast<int64_t>(axis));
+    if (range.shrink || range.step != 1 || (!range.begin && !range.end)) continue;
+    if (TakesNothing(range, size)) {
+      range = {};
+      return slice.Emit(b, b.Gather(x, b.IntVector({}), static_cast<int>(axis)));
+    }
+    if (size.is_number() && range.begin.value_or(0) < -size.number()) {
+      range.begin = 0;
+      return slice.Emit(b, x);
+    }
   }
   return nullptr;
 }
@@ -72,7 +92,7 @@ void MakeSlicePlain(const Node& node, Target target, Patch& patch) {
   Value* result = nullptr;
   if (const std::optional<PlainSlice> slice = PlainSlice::Of(node)) {
     // TFLite Micro and LiteRT's reference kernels want one entry for each axis.
-    result = plain ? GatherNothing(patch, x, *slice) : slice->Emit(patch, x);
+    result = plain ? WithRangesXnnpackTakes(patch, x, *slice) : slice->Emit(patch, x);
   } else if (!plain &&
              (op->new_axis_mask != 0 || RankOfNode(node) > LimitsOf(*op, target).max_rank)) {
     result = SliceEveryAxisByComputedBounds(patch, node, *op);

@@ -1,6 +1,8 @@
 // Operations that pick elements by index.
 #include "converter/importer/ops/indexing.h"
 
+#include <algorithm>
+
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
 #include "graph/ops/indexing.h"
@@ -54,13 +56,27 @@ Results ImportDynamicPartition(Site& in) {
   return parts;
 }
 
+// A computed int64 bound may be huge, to mean "to the end", and must not wrap around.
+Expr BoundsInput(Site& in, int index) {
+  const Expr bounds = in.Input(index);
+  const std::optional<Dims> known = bounds->Elements();
+  const auto fits = [](const Dim& bound) {
+    return !bound.is_unknown() && bound.number() >= -INT32_MAX && bound.number() <= INT32_MAX;
+  };
+  if (bounds->dtype() != DType::kI64 || bounds->constant() != nullptr ||
+      (known && std::all_of(known->begin(), known->end(), fits))) {
+    return in.IndexInput(index);
+  }
+  return CastTo(Max(Min(bounds, INT32_MAX), -INT32_MAX), DType::kI32);
+}
+
 }  // namespace
 
 Expr SliceAsGiven(Site& in, Value* x) {
   const ops::StridedSlice op{in.IntAttr("begin_mask", 0), in.IntAttr("end_mask", 0),
                              in.IntAttr("ellipsis_mask", 0), in.IntAttr("new_axis_mask", 0),
                              in.IntAttr("shrink_axis_mask", 0)};
-  return in(in.Emit(op, {x, in.IndexInput(1), in.IndexInput(2), in.IndexInput(3)}));
+  return in(in.Emit(op, {x, BoundsInput(in, 1), BoundsInput(in, 2), in.IndexInput(3)}));
 }
 
 Operations IndexingOperations() {

@@ -1,5 +1,6 @@
 // Non-max suppression, of one class and of many.
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <limits>
 
@@ -21,6 +22,21 @@ Expr JustAbove(Expr threshold) {
   return Min(Max(threshold * (1 + std::numeric_limits<float>::epsilon()), 1e-30), 1);
 }
 
+// LiteRT offers a chosen box again, and counts on it to suppress itself. One without area does not,
+// and fills the result. So each such box stands in as a sliver of its own, far from all others.
+Expr WithoutFlatBoxes(Site& in, Expr boxes, int rank) {
+  if (!in.ExpectRank(boxes, rank, "boxes")) return boxes;
+  const Values corners = SplitEvenly(in, boxes, rank - 1, 2);
+  Value* is_flat =
+      in.Reduce(ops::Reduce::kAny, Equal(in(corners[0]), corners[1]), {rank - 1}, true);
+  // Made of bits, which quantization leaves alone. Sliver i lies between two neighbouring floats.
+  const auto bits = [](float number) -> int64_t { return std::bit_cast<int32_t>(number); };
+  const Expr numbers = AlongAxis(in, Iota(in, SizeAlong(in, boxes, 0)), rank - 1);
+  const Expr slivers = numbers * in.IntVector({0, 1, 0, 1}) +
+                       in.IntVector({bits(0x1p70F), bits(1), bits(0x1p71F), bits(1) + 1});
+  return Where(in(is_flat), in.Emit(ops::Bitcast{DType::kF32}, {slivers}), boxes);
+}
+
 Expr FirstElements(Site& in, Value* x, Value* count) {
   return in(in.Emit(ops::Slice{}, {x, in.IntVector({0}), in.Reshape(count, Ints{1})}));
 }
@@ -28,8 +44,8 @@ Expr FirstElements(Site& in, Value* x, Value* count) {
 Results ImportSuppression(Site& in) {
   const int count = in.input_count();
   const Expr overlap = count > 3 ? in.Input(3) : in(in.Scalar(in.FloatAttr("iou_threshold", 0.5F)));
-  Values inputs{in.Input(0), in.Input(1), AsScalar(in, in.IndexInput(2)), JustAbove(overlap),
-                count > 4 ? in.Input(4) : in(in.Scalar(kLowestScore))};
+  Values inputs{WithoutFlatBoxes(in, in.Input(0), 2), in.Input(1), AsScalar(in, in.IndexInput(2)),
+                JustAbove(overlap), count > 4 ? in.Input(4) : in(in.Scalar(kLowestScore))};
   if (count == 6) {  // Soft suppression ignores the overlap's threshold.
     inputs[3] = Where(in.Input(5) > 0, 1, inputs[3]);
     inputs.push_back(in.Input(5));
@@ -49,7 +65,7 @@ Values SuppressOneImage(Site& in, Value* boxes, Value* scores, int classes, int 
   const auto box_sets = static_cast<int>(in.KnownDim(boxes, 1));
   if (box_sets != 1 && box_sets != classes) in.Reject("its boxes do not fit its classes");
   if (!in.ok()) return {boxes, boxes, boxes, boxes};
-  const Values class_boxes = Unstack(in, boxes, 1, box_sets);
+  const Values class_boxes = Unstack(in, WithoutFlatBoxes(in, in(boxes), 3), 1, box_sets);
   const Values class_scores = Unstack(in, scores, 1, classes);
   Value* overlap = JustAbove(in.Input(4));
   Values picks;
@@ -174,7 +190,8 @@ Operations SuppressionOperations() {
       {"NonMaxSuppressionV2", 4, ImportSuppression},
       {"NonMaxSuppressionV3", 5, ImportSuppression},
       {"NonMaxSuppressionV4", 5, ImportSuppression},
-      {"NonMaxSuppressionV5", 6, ImportSuppression},
+      {"NonMaxSuppressionV5", 6, ImportSuppression,
+       "Soft suppression drops an exact copy of a chosen box."},
       {"CombinedNonMaxSuppression", 6, ImportCombinedSuppression,
        "A known number of classes. An unknown batch size makes a loop."},
   };

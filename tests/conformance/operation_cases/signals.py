@@ -161,6 +161,15 @@ CASES = {
         floats(-2, -12, 3, 2),
         floats(-2, -12, 3),
     ),
+    "suppression_of_flat_boxes": (
+        lambda c, s: [
+            image.non_max_suppression(m.round(c[0]), s[0, :, 0], 30),
+            image.non_max_suppression(c[0] * 0, s[0, :, 0], 5, 0.0),
+            *image.combined_non_max_suppression(m.round(c[:, :, None]), s, 6, 10, clip_boxes=False),
+        ],
+        floats(-2, -20, 4, lo=-2, hi=2),
+        floats(-2, -20, 2),
+    ),
     "real_fft": (
         lambda x: parts(*(signal.rfft(x, [n]) for n in (16, 32, 8, 12, 21))),
         floats(-2, 16),

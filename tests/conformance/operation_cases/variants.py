@@ -105,6 +105,14 @@ CASES = {
         SQUARES,
         ints(-2, hi=2),
     ),
+    "huge_computed_bounds": (
+        lambda x, i: [
+            tf.strided_slice(x, i, m.maximum(i, 2**63 - 1), tf.ones([2], tf.int64)),
+            tf.strided_slice(x, i, m.minimum(i, 1 - 2**63), -tf.ones([2], tf.int64)),
+        ],
+        ROWS,
+        ints(2, lo=1, hi=3, dtype="int64"),
+    ),
     "stateless_random": (
         lambda x: [
             m.floor(tf.random.stateless_uniform(tf.shape(x), [1, 2])),

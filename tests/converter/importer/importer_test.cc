@@ -169,6 +169,17 @@ TEST(ImportTypes, Float64IsComputedAsFloat32WithAWarning) {
   EXPECT_THAT(log.warnings, ElementsAre(HasSubstr("float64 arithmetic, first at 'layer_2/Mul'")));
 }
 
+TEST(ImportTypes, ACastFromFloat64WarnsOnlyIfItGivesIntegers) {
+  for (const DType to : {DType::kI64, DType::kF32}) {
+    SourceBuilder source;
+    const SourceEdge y = source.Node("Cast", {source.Input("x", {2}, DType::kF64)},
+                                     {{"SrcT", DType::kF64}, {"DstT", to}});
+    WarningLog log;
+    Must(Import(source.Return({y}, to), {.monitor = &log}));
+    EXPECT_EQ(log.warnings.size(), to == DType::kI64 ? 1 : 0);
+  }
+}
+
 TEST(ImportTypes, TheBitsOfAWidenedNumberAreRefused) {
   SourceBuilder source;
   const SourceEdge bits = source.Node("Bitcast", {source.Input("x", {2}, DType::kF16)},
