@@ -36,6 +36,8 @@ BlockLSTM [i cs f o ci co h] forget_bias=1.0 cell_clip=3.0 use_peephole=false
 BlockLSTMV2 [i cs f o ci co h] cell_clip=0.0 use_peephole=false
 BroadcastArgs T=int32
 BroadcastTo Tidx=int32
+CTCGreedyDecoder [decoded_indices decoded_values decoded_shape log_probability] merge_repeated=false
+    blank_index=-1 T=float
 Case [output*Tout] output_shapes=
 Cast Truncate=false
 CombinedNonMaxSuppression [nmsed_boxes nmsed_scores nmsed_classes valid_detections]
@@ -192,6 +194,7 @@ RFFT2D Treal=float Tcomplex=complex64
 RFFT3D Treal=float Tcomplex=complex64
 RFFTND Treal=float Tcomplex=complex64
 RGBToHSV T=float
+RaggedRange [rt_nested_splits rt_dense_values] T=int32 Tsplits=int64
 RandomShuffle seed=0 seed2=0
 RandomStandardNormal seed=0 seed2=0
 RandomUniform seed=0 seed2=0
@@ -244,8 +247,10 @@ SoftmaxCrossEntropyWithLogits [loss backprop]
 SpaceToBatch Tpaddings=int32
 SpaceToBatchND Tblock_shape=int32 Tpaddings=int32
 SpaceToDepth data_format='NHWC'
+SparseFillEmptyRows [output_indices output_values empty_row_indicator reverse_index_map]
 SparseMatMul transpose_a=false transpose_b=false a_is_sparse=false b_is_sparse=false Ta=float
     Tb=float
+SparseReshape [output_indices output_shape]
 SparseSegmentMean Tidx=int32 Tsegmentids=int32 sparse_gradient=false
 SparseSegmentMeanWithNumSegments Tidx=int32 Tnumsegments=int32 Tsegmentids=int32
     sparse_gradient=false
