@@ -29,7 +29,8 @@ Tensor AsFloat32(const Tensor& tensor) {
   };
   Lineage lineage = tensor.lineage();
   lineage.recipe = std::hash<std::string>()(Cat(lineage.recipe, " widened from ", tensor.dtype()));
-  return Tensor::Deferred(DType::kF32, tensor.dims(), tensor.deferred_depth() + 1, convert, lineage);
+  return Tensor::Deferred(DType::kF32, tensor.dims(), tensor.deferred_depth() + 1, convert,
+                          lineage);
 }
 
 Tensor PartOfComplex(const Tensor& tensor, int part) {

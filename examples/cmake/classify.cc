@@ -11,7 +11,8 @@ namespace {
 
 constexpr int kSide = 28;
 constexpr const char* kClasses[FASHION_OUTPUT_SCORES_ELEMENTS] = {
-    "T-shirt", "trousers", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"};
+    "T-shirt", "trousers", "pullover", "dress", "coat",
+    "sandal",  "shirt",    "sneaker",  "bag",   "boot"};
 
 std::vector<float> DrawTrousers() {
   std::vector<float> pixels(FASHION_INPUT_IMAGE_ELEMENTS);

@@ -20,9 +20,11 @@ std::vector<std::string> ConvertibleModels() {
 
 class Recorded : public ProgramTest {
  protected:
-  void ExpectRecordedOutputs(const std::string& name, const std::string& signature, const std::string& kernels) {
+  void ExpectRecordedOutputs(const std::string& name, const std::string& signature,
+                             const std::string& kernels) {
     const std::string recording = Recording(name, signature);
-    Succeed({"run", "m.tflite", "--signature", signature, "--input", recording, "-o", "out.npz", "--kernels", kernels});
+    Succeed({"run", "m.tflite", "--signature", signature, "--input", recording, "-o", "out.npz",
+             "--kernels", kernels});
     const ArrayFile outputs = Must(ListArrays(Must(MappedFile::Open(Path("out.npz")))));
     ASSERT_FALSE(outputs.empty());
     for (const auto& entry : outputs) {
@@ -36,7 +38,8 @@ class EachModel : public Recorded, public ::testing::WithParamInterface<std::str
 
 TEST_P(EachModel, ComputesWhatTensorFlowDid) {
   Succeed({"convert", TestModel(GetParam()), "-o", "m.tflite", "--verify"});
-  for (const char* kernels : {"fast", "reference"}) ExpectRecordedOutputs(GetParam(), "serving_default", kernels);
+  for (const char* kernels : {"fast", "reference"})
+    ExpectRecordedOutputs(GetParam(), "serving_default", kernels);
 }
 
 TEST_P(EachModel, GivesTheSameBytesFromAnyPathOnAnyThreads) {
@@ -60,9 +63,11 @@ TEST_F(Recorded, SupportedSignatureConvertsByItself) {
 }
 
 TEST_F(Recorded, QuantizedModelsStayCloseToTensorFlow) {
-  for (const char* name : {"keras3_export", "nested_calls", "two_signatures", "tf1_session", "keras3_lstm"}) {
-    const std::string out = Succeed({"convert", TestModel(name), "-o", "m.tflite", "--quantize", "int8",
-                                     "--calibration", Recording(name), "--expect", Recording(name), "--expect-sqnr", "25"});
+  for (const char* name :
+       {"keras3_export", "nested_calls", "two_signatures", "tf1_session", "keras3_lstm"}) {
+    const std::string out = Succeed({"convert", TestModel(name), "-o", "m.tflite", "--quantize",
+                                     "int8", "--calibration", Recording(name), "--expect",
+                                     Recording(name), "--expect-sqnr", "25"});
     EXPECT_NE(out.find("against the recorded outputs, on 16 samples"), std::string::npos) << out;
   }
 }
@@ -70,8 +75,10 @@ TEST_F(Recorded, QuantizedModelsStayCloseToTensorFlow) {
 class FashionCnn : public ProgramTest {
  protected:
   void ConvertTo(const std::string& output, const std::string& mode, Arguments more = {}) {
-    more.insert(more.begin(), {"convert", TestModel("fashion_cnn"), "-o", output, "--quantize", mode});
-    if (mode.starts_with("int")) more.insert(more.end(), {"--calibration", TestData("fashion_cnn/calibration.npy")});
+    more.insert(more.begin(),
+                {"convert", TestModel("fashion_cnn"), "-o", output, "--quantize", mode});
+    if (mode.starts_with("int"))
+      more.insert(more.end(), {"--calibration", TestData("fashion_cnn/calibration.npy")});
     Succeed(more);
   }
 

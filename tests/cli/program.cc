@@ -30,7 +30,8 @@ Finished ProgramTest::Shell(const std::string& line, const Arguments& arguments)
       waitpid(child, &status, 0) != child) {
     throw std::runtime_error("cannot run sh");
   }
-  Finished finished{WIFEXITED(status) ? WEXITSTATUS(status) : -1, Content(".stdout"), Content(".stderr")};
+  Finished finished{WIFEXITED(status) ? WEXITSTATUS(status) : -1, Content(".stdout"),
+                    Content(".stderr")};
   fs::remove(Path(".stdout"));
   fs::remove(Path(".stderr"));
   return finished;
@@ -43,10 +44,12 @@ Finished ProgramTest::Flatlite(const Arguments& arguments) const {
 std::string ProgramTest::Succeed(const Arguments& arguments) const {
   const Finished finished = Flatlite(arguments);
   if (finished.exit_code == 0) return finished.out;
-  throw std::runtime_error(Cat(Join(arguments, " "), ": exit ", finished.exit_code, ": ", finished.err));
+  throw std::runtime_error(
+      Cat(Join(arguments, " "), ": exit ", finished.exit_code, ": ", finished.err));
 }
 
-void ProgramTest::ExpectFailure(const Arguments& arguments, int exit_code, const std::string& words) const {
+void ProgramTest::ExpectFailure(const Arguments& arguments, int exit_code,
+                                const std::string& words) const {
   SCOPED_TRACE(Join(arguments, " "));
   const Finished finished = Flatlite(arguments);
   EXPECT_EQ(finished.exit_code, exit_code) << finished.err;
@@ -69,7 +72,8 @@ void ProgramTest::Copy(const std::string& from, const std::string& name) const {
 
 std::vector<std::string> ProgramTest::Listing() const {
   std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder_)) names.push_back(entry.path().filename());
+  for (const auto& entry : fs::directory_iterator(folder_))
+    names.push_back(entry.path().filename());
   std::sort(names.begin(), names.end());
   return names;
 }

@@ -7,14 +7,10 @@ import pytest
 from ai_edge_litert import schema_py_generated as litert
 
 FOLDER = Path(__file__).parents[2] / "schema" / "tflite"
-TEXT = re.sub(
-    r"//.*", "", "".join(file.read_text() for file in sorted(FOLDER.glob("*.fbs")))
-)
+TEXT = re.sub(r"//.*", "", "".join(file.read_text() for file in sorted(FOLDER.glob("*.fbs"))))
 ENUMS = {
     name: (base, {key: int(value) for key, value in re.findall(r"(\w+) = (\d+)", body)})
-    for name, base, body in re.findall(
-        r"(?:enum|union) (\w+)(?: : (\w+))? \{(.*?)\}", TEXT, re.S
-    )
+    for name, base, body in re.findall(r"(?:enum|union) (\w+)(?: : (\w+))? \{(.*?)\}", TEXT, re.S)
 }
 TABLES = dict(re.findall(r"table (\w+) \{(.*?)\}", TEXT, re.S))
 WIRE_TYPES = {
@@ -45,12 +41,8 @@ def asked_of_builder(function, argument=0):
 
 def fields_of(table):
     """Each field's name, type and default, in the order of their numbers."""
-    for name, kind, default in re.findall(
-        r"(\w+): (\S+?)(?: = (\w+))?[ ;]", TABLES[table]
-    ):
-        if (
-            kind == "BuiltinOptions"
-        ):  # A union takes two numbers: its tag's, then its table's.
+    for name, kind, default in re.findall(r"(\w+): (\S+?)(?: = (\w+))?[ ;]", TABLES[table]):
+        if kind == "BuiltinOptions":  # A union takes two numbers: its tag's, then its table's.
             yield f"{name}_type", "ubyte", 0
         words = {"": 0, "true": 1} | ENUMS.get(kind, ("", {}))[1]
         yield name, kind, words[default] if default in words else int(default)

@@ -31,8 +31,7 @@ HybridInput::Blocks HybridInput::Quantize(const Call& call) const {
       const BlockQuantizer chosen(std::min(0.0F, lo), std::max(0.0F, hi), asymmetric_);
       scales[block] = chosen.scale();
       zero_points[block] = chosen.zero_point();
-      routines_->quantize_block(x, block_size_, chosen,
-                                levels + block * block_size_);
+      routines_->quantize_block(x, block_size_, chosen, levels + block * block_size_);
     }
   };
   SplitRange(call.threads(), blocks_, 0.7 * blocks_ * block_size_, part);

@@ -137,9 +137,9 @@ Kernel Prepare(const Routines& routines, const ops::BatchMatMul& op, Setup& setu
   }
   std::optional<ProductArithmetic> arithmetic = ArithmeticOf(weighted, setup);
   const ProductShape shape = shape_of(setup.output().dim(-2));
-  if (!arithmetic || arithmetic->kind == ProductArithmetic::kHybrid || !shape.IsCompact()) return {};
-  return BatchedProduct(routines, op.transpose_a, shape,
-                        *std::move(arithmetic), setup);
+  if (!arithmetic || arithmetic->kind == ProductArithmetic::kHybrid || !shape.IsCompact())
+    return {};
+  return BatchedProduct(routines, op.transpose_a, shape, *std::move(arithmetic), setup);
 }
 
 }  // namespace flatlite::fast

@@ -37,8 +37,8 @@ std::optional<ProductArithmetic> ArithmeticOf(const WeightedOperator& op, const 
   return ProductArithmetic{
       .kind = ProductArithmetic::kInt8,
       .input_zero_point = reference::ZeroPointOf(x),
-      .requantizer = {
-          MultipliersOf(op, call), MakeOutputStage(DType::kI8, *y.quantization(), op.bounds)}};
+      .requantizer = {MultipliersOf(op, call),
+                      MakeOutputStage(DType::kI8, *y.quantization(), op.bounds)}};
 }
 
 PreparedProduct::PreparedProduct(const Routines& routines, const ProductShape& shape,
@@ -46,8 +46,9 @@ PreparedProduct::PreparedProduct(const Routines& routines, const ProductShape& s
     : shared_(WorthSharing(setup.threads(), shape.Cycles())),
       product_(std::make_shared<SlidingProduct>(routines, shape, std::move(arithmetic),
                                                 shared_ ? setup.threads().size() : 1)),
-      weights_(setup, 1, product_->PackedForm(), product_->packed_bytes(),
-               [product = product_](const std::byte* from, std::byte* to) { product->Pack(from, to); }),
+      weights_(
+          setup, 1, product_->PackedForm(), product_->packed_bytes(),
+          [product = product_](const std::byte* from, std::byte* to) { product->Pack(from, to); }),
       scratch_(setup, product_->scratch_bytes()) {}
 
 void PreparedProduct::Run(const Call& call, ProductOperands operands) const {
@@ -57,8 +58,8 @@ void PreparedProduct::Run(const Call& call, ProductOperands operands) const {
   });
 }
 
-Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, const ProductShape& shape,
-                       Setup& setup) {
+Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op,
+                       const ProductShape& shape, Setup& setup) {
   if (!shape.IsCompact()) return {};
   if (setup.input(1).dtype() != DType::kF32 && !IsSymmetricInt8(setup.input(1))) return {};
   if (setup.output().dtype() == DType::kI16) return PrepareWideWeighted(routines, op, shape, setup);

@@ -46,7 +46,7 @@ class PreparedProduct {
 Kernel PrepareWideWeighted(const Routines& routines, const WeightedOperator& op,
                            const ProductShape& shape, Setup& setup);
 
-Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op, const ProductShape& shape,
-                       Setup& setup);
+Kernel PrepareWeighted(const Routines& routines, const WeightedOperator& op,
+                       const ProductShape& shape, Setup& setup);
 
 }  // namespace flatlite::fast

@@ -24,7 +24,8 @@ class WideProduct {
               Setup& setup)
       : op_(op),
         high_(routines, shape, {.kind = ProductArithmetic::kInt32}, setup),
-        low_(routines, shape, {.kind = ProductArithmetic::kInt32, .input_zero_point = INT8_MIN}, setup),
+        low_(routines, shape, {.kind = ProductArithmetic::kInt32, .input_zero_point = INT8_MIN},
+             setup),
         multipliers_(MultipliersOf(op, setup)),
         output_(MakeOutputStage(DType::kI16, *setup.output().quantization(), op.bounds)),
         bytes_(AddScratch(setup, 2 * setup.input(op.input).size())),
@@ -40,7 +41,8 @@ class WideProduct {
     const int64_t count = call.output().size();
     std::byte* sums = call.scratch() + sums_;
     high_.Run(call, {.input = call.scratch() + bytes_, .output = sums});
-    low_.Run(call, {.input = call.scratch() + bytes_ + x.size(), .output = sums + count * sizeof(int32_t)});
+    low_.Run(call, {.input = call.scratch() + bytes_ + x.size(),
+                    .output = sums + count * sizeof(int32_t)});
     SplitRange(call.threads(), count / std::ssize(multipliers_), 6.0 * count,
                [&](int64_t begin, int64_t end, int) { Finish(call, begin, end); });
     return absl::OkStatus();
@@ -64,8 +66,9 @@ class WideProduct {
                         : reference::LoadElement<int64_t>(terms, channel);
         }
         const Multiplier multiplier = multipliers_[channel];
-        y[i] = static_cast<int16_t>(output_(narrow ? Rescale(static_cast<int32_t>(sum), multiplier)
-                                                   : RescaleWide(static_cast<int64_t>(sum), multiplier)));
+        y[i] = static_cast<int16_t>(
+            output_(narrow ? Rescale(static_cast<int32_t>(sum), multiplier)
+                           : RescaleWide(static_cast<int64_t>(sum), multiplier)));
       }
     }
   }

@@ -17,7 +17,9 @@ constexpr int64_t RoundUp(int64_t a, int64_t multiple) { return CeilDiv(a, multi
 
 // Whether a padded or rearranged copy of so many elements is in proportion to its original. Kernels
 // leave the others to the reference, which needs no copy, so that no shape can exhaust memory.
-inline bool InProportion(double copy, int64_t original) { return copy <= 8.0 * original + (1 << 22); }
+inline bool InProportion(double copy, int64_t original) {
+  return copy <= 8.0 * original + (1 << 22);
+}
 
 // Reserves more scratch memory, and returns where in Call::scratch() it starts.
 inline size_t AddScratch(Setup& setup, int64_t bytes) {

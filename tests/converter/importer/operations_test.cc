@@ -17,7 +17,8 @@ namespace {
 using testing::Must;
 
 SavedModel& Sweep() {
-  static SavedModel* const model = Must(SavedModel::Open(testing::TestData("operations"))).release();
+  static SavedModel* const model =
+      Must(SavedModel::Open(testing::TestData("operations"))).release();
   return *model;
 }
 
@@ -29,7 +30,9 @@ std::vector<std::string> SweepCases() {
   return names;
 }
 
-SourceGraph SourceOfCase(const std::string& name) { return Must(InlineSignatures(Sweep(), {{name}})); }
+SourceGraph SourceOfCase(const std::string& name) {
+  return Must(InlineSignatures(Sweep(), {{name}}));
+}
 
 TEST(ImportedOperations, GiveTensorFlowsResults) {
   ASSERT_GT(SweepCases().size(), 100);
@@ -64,14 +67,31 @@ const T& PickFrom(const std::vector<T>& items, std::mt19937& random) {
 
 void Damage(SourceFunction& function, std::mt19937& random) {
   static const std::vector<AttributeValue> kOddAttributes{
-      0,      -1,     7,          INT32_MAX,   -INT32_MAX,     1e38, -0.5,
-      "",     "NCHW", "EXPLICIT", DType::kI64, DType::kString, Ints{},
-      Ints{1, INT32_MAX, INT32_MAX, 1},        Ints(5, 2),     Ints{INT64_MIN},
-      Tensor::Scalar(INT32_MAX),               Tensor::Scalar(INT64_MIN),
-      Tensor::Scalar(-1),                      Tensor::Scalar(NAN),
+      0,
+      -1,
+      7,
+      INT32_MAX,
+      -INT32_MAX,
+      1e38,
+      -0.5,
+      "",
+      "NCHW",
+      "EXPLICIT",
+      DType::kI64,
+      DType::kString,
+      Ints{},
+      Ints{1, INT32_MAX, INT32_MAX, 1},
+      Ints(5, 2),
+      Ints{INT64_MIN},
+      Tensor::Scalar(INT32_MAX),
+      Tensor::Scalar(INT64_MIN),
+      Tensor::Scalar(-1),
+      Tensor::Scalar(NAN),
       Tensor::Of<int32_t>({2}, {INT32_MAX, INT32_MAX}),
-      Tensor::Zeros(DType::kI32, {0}),         Tensor::Zeros(DType::kF32, {2, 0, 1, 0}),
-      Tensor::Zeros(DType::kC64, {2}),         Tensor::Zeros(DType::kBool, Ints(8, 1))};
+      Tensor::Zeros(DType::kI32, {0}),
+      Tensor::Zeros(DType::kF32, {2, 0, 1, 0}),
+      Tensor::Zeros(DType::kC64, {2}),
+      Tensor::Zeros(DType::kBool, Ints(8, 1))};
   const int index = static_cast<int>(random() % function.nodes.size());
   SourceNode& node = function.nodes[index];
   const auto kind = random() % 8;
@@ -100,7 +120,8 @@ TEST(ImportedOperations, ThatAreDamagedGiveASoundGraphOrAnError) {
       Damage(source.functions[source.signatures[0].function], random);
       const absl::StatusOr<Model> model = Import(source);
       const absl::Status status = model.ok() ? Verify(*model) : model.status();
-      EXPECT_TRUE(model.ok() ? status.ok() : absl::IsDataLoss(status) || absl::IsUnimplemented(status))
+      EXPECT_TRUE(model.ok() ? status.ok()
+                             : absl::IsDataLoss(status) || absl::IsUnimplemented(status))
           << name << ", trial " << trial << ": " << MessageOf(status);
     }
   }

@@ -44,7 +44,8 @@ inline void QuantizeInt8(const float* from, int64_t count, float scale, int32_t 
               [=](FloatVec x) FL_INLINE_LAMBDA { return hn::Div(x, Splat(scale)); });
 }
 
-inline void QuantizeBlock(const float* from, int64_t count, const BlockQuantizer& quantizer, int8_t* to) {
+inline void QuantizeBlock(const float* from, int64_t count, const BlockQuantizer& quantizer,
+                          int8_t* to) {
   const FloatVec inverse = Splat(quantizer.inverse_scale());
   const FloatVec zero = Splat(static_cast<float>(quantizer.zero_point()));
   RoundToInt8(from, count, 0, to,
