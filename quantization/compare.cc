@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "quantization/layer.h"
 #include "quantization/measure/sample_runner.h"
 #include "quantization/measure/tally.h"
 #include "quantization/numbers.h"

@@ -106,9 +106,12 @@ bool IsComposite(const Node& node) {
   return node.op().traits().scale == Scale::kWeighted || node.op().Is<ops::BatchMatMul>();
 }
 
-const std::string& ReportedName(const Node& node) {
-  const Origin& origin = *node.origin();
-  return origin.layer.empty() ? origin.composite : origin.layer;
+std::string ReportedName(const Node& node) {
+  std::string_view name = node.origin()->layer;
+  for (const std::string_view suffix : {kRescaledSuffix, kGateSuffix, kFactorsSuffix}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
+  return name.empty() ? node.origin()->composite : std::string(name);
 }
 
 }  // namespace flatlite::quantization

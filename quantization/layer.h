@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/model.h"
@@ -57,7 +59,13 @@ struct Layer {
 // A layer, a batched product, or a gather from a table of real numbers.
 bool IsComposite(const Node& node);
 
-// The name that a report gives: the layer's, or else the composite's.
-const std::string& ReportedName(const Node& node);
+// These end the layer names of nodes that the quantizer has changed or added: one whose channels
+// were each multiplied by a factor of their own, a gate, and such factors themselves.
+inline constexpr std::string_view kRescaledSuffix = "/rescaled";
+inline constexpr std::string_view kGateSuffix = "/gate";
+inline constexpr std::string_view kFactorsSuffix = "/factors";
+
+// The name that a report gives and a rule can match: the source layer's, or else the composite's.
+std::string ReportedName(const Node& node);
 
 }  // namespace flatlite::quantization

@@ -9,9 +9,6 @@
 
 namespace flatlite::quantization {
 
-// Ends the name of a layer whose channels were each multiplied by a factor of their own.
-inline constexpr std::string_view kRescaledSuffix = "/rescaled";
-
 // Whether its elements are real numbers, stored as floats or as quantized integers.
 bool IsReal(const Type& type);
 

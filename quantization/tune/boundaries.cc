@@ -53,7 +53,7 @@ absl::Status AddBoundaryFactors(Model& model, Statistics& statistics) {
       std::vector<Use> uses = node.output()->uses();
       if (IsOtherArithmetic(&node)) {
         std::erase_if(uses, [](const Use& use) { return !IsLayerInput(use); });
-        Interpose(node.output(), uses, "/factors", builder, statistics);
+        Interpose(node.output(), uses, kFactorsSuffix, builder, statistics);
       } else if (Layer::Of(node) && std::all_of(uses.begin(), uses.end(), [](const Use& use) {
                    return IsOtherArithmetic(use.node);
                  })) {

@@ -25,12 +25,11 @@ std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan
   return operators;
 }
 
-absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Recipe recipe, bool count_levels,
-                                         const ValueTable<LevelCounts>* levels) {
-  Policy policy = problem.policy;
+absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& wanted) {
+  Rewritten rewritten{wanted, problem.model->Clone(), problem.calibration->statistics,
+                      problem.policy};
+  auto& [recipe, real, statistics, policy] = rewritten;
   policy.only_products = recipe.only_products;
-  Model real = problem.model->Clone();
-  Statistics statistics = problem.calibration->statistics;
   if (recipe.gate_splits > 0) {
     FL_ASSIGN_OR_RETURN(recipe.gate_splits,
                         SplitGates(real, recipe.gate_splits, policy, statistics));
@@ -46,6 +45,13 @@ absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Recipe recipe, 
   } else if (problem.spell_out_hard_swish) {
     FL_RETURN_IF_ERROR(SpellOutHardSwish(real, policy, statistics));
   }
+  return rewritten;
+}
+
+absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, const Recipe& wanted,
+                                         bool count_levels, const ValueTable<LevelCounts>* levels) {
+  FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem, wanted));
+  auto& [recipe, real, statistics, policy] = rewritten;
   if (recipe.clipping_caution > 0) ClipRanges(real, *levels, recipe.clipping_caution, statistics);
   const Plan plan = MakePlan(real, statistics, policy);
 

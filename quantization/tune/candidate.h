@@ -36,9 +36,19 @@ struct Candidate {
   ValueTable<LevelCounts> levels;
 };
 
+// The float model as a recipe rewrites it, ready to be planned.
+struct Rewritten {
+  Recipe recipe;  // Without what found nothing to act on.
+  Model model;
+  Statistics statistics;
+  Policy policy;
+};
+absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& wanted);
+
 // To clip, it needs the `levels` of a candidate with the same splits and equalization. It counts
 // its own if asked to.
-absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Recipe recipe, bool count_levels,
+absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, const Recipe& wanted,
+                                         bool count_levels,
                                          const ValueTable<LevelCounts>* levels = nullptr);
 
 std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan);

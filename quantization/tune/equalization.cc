@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "quantization/measure/tally.h"
+#include "quantization/layer.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/channel_groups.h"
 #include "support/thread_pool.h"

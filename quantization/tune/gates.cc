@@ -36,7 +36,7 @@ ValueStatistics Affine(ValueStatistics x, float factor, float offset) {
 
 OriginPtr GateOrigin(const Node& node) {
   Origin origin = *node.origin();
-  origin.layer += "/gate";
+  origin.layer += kGateSuffix;
   return std::make_shared<const Origin>(std::move(origin));
 }
 

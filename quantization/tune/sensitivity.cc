@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "quantization/measure/tally.h"
+#include "quantization/layer.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/tune/judge.h"
 #include "support/status.h"
@@ -31,10 +31,10 @@ class Units {
         }
         if (IsComposite(node) ||
             (unit == kNoUnit && !node.outputs().empty() && IsActivation(node.output()))) {
-          unit = by_name_.try_emplace(BaseName(node), count_).first->second;
+          unit = by_name_.try_emplace(ReportedName(node), count_).first->second;
           count_ = std::max(count_, unit + 1);
         }
-        by_name_.try_emplace(BaseName(node), unit);
+        by_name_.try_emplace(ReportedName(node), unit);
         for (const Value* output : node.outputs()) of_value[output->id()] = unit;
       }
     }
@@ -44,36 +44,28 @@ class Units {
 
   // By name, since candidates add nodes of their own.
   int Of(const Node& node) const {
-    const auto entry = by_name_.find(BaseName(node));
+    const auto entry = by_name_.find(ReportedName(node));
     return entry == by_name_.end() ? kNoUnit : entry->second;
   }
 
  private:
-  static std::string BaseName(const Node& node) {
-    std::string name = node.origin()->layer;
-    for (const std::string_view suffix : {kRescaledSuffix, std::string_view("/gate")}) {
-      if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
-    }
-    return name;
-  }
-
   std::map<std::string, int> by_name_;
   int count_ = 0;
 };
 
 // By the noise that each causes when it alone is quantized.
-absl::StatusOr<std::vector<int>> RankUnits(const Problem& problem, const Units& units,
-                                           Monitor& monitor) {
+absl::StatusOr<std::vector<int>> RankUnits(const Problem& problem, const Recipe& recipe,
+                                           const Units& units, Monitor& monitor) {
   FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(*problem.model, *problem.calibration,
                                                        problem.policy.threads, kRankingSamples));
+  FL_ASSIGN_OR_RETURN(const Rewritten rewritten, RewriteByRecipe(problem, recipe));
   std::vector<double> noises(units.count());
   for (int unit = 0; unit < units.count(); ++unit) {
-    Policy policy = problem.policy;
+    Policy policy = rewritten.policy;
     policy.inputs = policy.outputs = DType::kF32;
     policy.too_sensitive = [&](const Node& node) { return units.Of(node) != unit; };
-    Model model = problem.model->Clone();
-    FL_RETURN_IF_ERROR(
-        ApplyPlan(MakePlan(model, problem.calibration->statistics, policy), policy, model));
+    Model model = rewritten.model.Clone();
+    FL_RETURN_IF_ERROR(ApplyPlan(MakePlan(model, rewritten.statistics, policy), policy, model));
     FL_ASSIGN_OR_RETURN(const Judge::Verdict verdict, judge.Measure(model));
     noises[unit] = verdict.noise;
     monitor.Progress("ranking layers", unit + 1, units.count());
@@ -102,7 +94,8 @@ absl::StatusOr<Candidate> ReachSqnr(const Problem& problem, Candidate best, doub
                         ", and no layer may stay in float; try --effort max or --quantize int16x8");
   }
   const Units units(*problem.model);
-  FL_ASSIGN_OR_RETURN(const std::vector<int> ranks, RankUnits(problem, units, monitor));
+  FL_ASSIGN_OR_RETURN(const std::vector<int> ranks,
+                      RankUnits(problem, best.recipe, units, monitor));
   ValueTable<LevelCounts> levels;
   if (best.recipe.clipping_caution > 0) {
     Recipe recipe = best.recipe;

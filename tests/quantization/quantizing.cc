@@ -7,7 +7,7 @@
 
 #include "graph/verifier.h"
 #include "passes/passes.h"
-#include "quantization/measure/tally.h"
+#include "quantization/layer.h"
 #include "quantization/plan/bounds.h"
 
 namespace flatlite::testing {
