@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "graph/ops/buckets.h"
 #include "graph/ops/control.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
@@ -220,6 +221,15 @@ inline void Link(ops::FakeQuant& op, schema::FakeQuantOptionsT& o, Linker& link)
     o.max = link.node->input(2)->constant()->data<float>()[0];
   } else {
     link.context.added_operands = {Tensor::Scalar(o.min), Tensor::Scalar(o.max)};
+  }
+}
+
+inline void Link(ops::Bucketize& /*op*/, schema::BucketizeOptionsT& o, Linker& link) {
+  if (link.writing()) {
+    const std::span<const float> boundaries = link.node->input(1)->constant()->values<float>();
+    o.boundaries.assign(boundaries.begin(), boundaries.end());
+  } else {
+    link.context.added_operands = {Tensor::Of<float>({std::ssize(o.boundaries)}, o.boundaries)};
   }
 }
 

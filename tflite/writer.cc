@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "graph/ops/buckets.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/neural.h"
 #include "schema/tflite/model_generated.h"
@@ -170,7 +171,9 @@ class SubgraphWriter {
   }
 
   std::vector<int32_t> OperandsOf(const Node& node) {
-    if (node.As<ops::FakeQuant>()) return IndicesOf({node.input(0)});  // The rest are options.
+    if (node.As<ops::FakeQuant>() || node.As<ops::Bucketize>()) {
+      return IndicesOf({node.input(0)});  // The rest are options.
+    }
     std::vector<int32_t> operands = IndicesOf(node.inputs());
     if (operands.size() == 2 && node.As<ops::FullyConnected>()) operands.push_back(-1);
     if (operands.size() == 2 && (node.As<ops::Conv2D>() || node.As<ops::DepthwiseConv2D>())) {

@@ -1,6 +1,7 @@
 // The list of all operators, and the glue that lets an Op hold each.
 #include <type_traits>
 
+#include "graph/ops/buckets.h"
 #include "graph/ops/control.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
@@ -19,6 +20,7 @@
   X(Conv2D) X(DepthwiseConv2D) X(TransposeConv2D) X(Conv3D) X(TransposeConv3D) X(FullyConnected) \
   X(BatchMatMul) X(Pool2D) X(Softmax) X(LogSoftmax) X(L2Normalize) X(LocalResponseNorm) \
   X(Reduce) X(ArgReduce) X(Cumsum) X(TopK) X(Unique) X(UnsortedSegment) X(SegmentSum) \
+  X(Bucketize) \
   X(ShapeOf) X(RankOf) X(Reshape) X(ExpandDims) X(Squeeze) X(Fill) X(Range) X(BroadcastTo) \
   X(BroadcastShapes) \
   X(Transpose) X(Concat) X(Pack) X(Unpack) X(Split) X(SplitV) X(Pad) X(MirrorPad) X(Tile) \

@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <numbers>
 
+#include "graph/ops/buckets.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
@@ -198,6 +199,12 @@ Value* SpellArgReduce(Builder& b, const Node& node, const ops::ArgReduce& op) {
   return b.Emit(ops::ArgReduce{ops::ArgReduce::kMax, op.to}, {matches, node.input(1)});
 }
 
+Value* SpellBucketize(Builder& b, Value* x, Value* boundaries) {
+  Value* is_below = b.Binary(Binary::kLess, b.ExpandDims(b.Cast(x, DType::kF32), -1), boundaries);
+  Value* above = b.Reduce(ops::Reduce::kSum, b.Cast(is_below, DType::kF32), {-1});
+  return b.Sub(b.DimOf(boundaries, 0), b.Cast(above, DType::kI32));
+}
+
 // Rows with a negative id go to one more segment, which is then dropped.
 Value* SpellSegmentSum(Builder& b, const Node& node) {
   Value* x = node.input(0);
@@ -227,6 +234,7 @@ Value* SpellMissingArithmetic(Builder& b, const Node& node, Target target) {
     return result != nullptr ? b.Activate(result, op->activation) : nullptr;
   }
   if (const auto* op = node.As<ops::Reduce>()) return SpellReduce(b, node, *op);
+  if (node.op().Is<ops::Bucketize>()) return SpellBucketize(b, x, node.input(1));
   if (const auto* op = node.As<ops::ArgReduce>()) return SpellArgReduce(b, node, *op);
   if (SameOp(node.op(), ops::UnsortedSegment{ops::UnsortedSegment::kSum}))
     return SpellSegmentSum(b, node);

@@ -152,7 +152,7 @@ def test_matches_tensorflow(flatlite, tmp_path, generation, group):
         input_signature=[tf.TensorSpec((None, *SHAPES[kind]))],
     )
     # Keras 3 does not track the seeds of its random layers.
-    module.captured = list(serve.get_concrete_function().variables)
+    module.captured = [v.value for v in module.model.variables] if k is keras else []
     tf.saved_model.save(module, str(tmp_path / "model"), serve)
 
     rng = np.random.default_rng(1)

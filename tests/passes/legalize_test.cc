@@ -118,6 +118,7 @@ TEST(Legalize, ComposesWhatMicroLacks) {
     "y = input i32[30]; x = sub(y, 2); return select(less(x, 0), add(x, 9), abs(x)), floor_div(x, -2), floor_mod(x, 3)",
     "x = input f32[9]; return clamp(mul(x, 2.0)) lo=-1 hi=1",
     "x = input f32[1,3,4,2]; return space_to_batch(x, [2,2], [[1,0],[0,2]])",
+    "x = input f32[3,9]; return bucketize(x, [-0.5,0.0,0.7])",
     "x = input f32[]; return fill([2,3], x)",
     "x = input f32[2]; return concat(x, x, x, x, x, x, x, x, x, x, x, x)",
     "x = input f32[2,1,2,1,2,1]; return broadcast_to(x, [2,2,2,2,2,2])",

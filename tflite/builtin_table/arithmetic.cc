@@ -11,6 +11,10 @@ bool HasOneConstantRange(const Node& node, const Op& /*op*/) {
   return min != nullptr && min->size() == 1 && node.input(2)->constant() != nullptr;
 }
 
+bool HasConstantBoundaries(const Node& node, const Op& /*op*/) {
+  return node.input(1)->constant() != nullptr;
+}
+
 }  // namespace
 
 void AddArithmetic(std::vector<Builtin>& all) {
@@ -318,6 +322,11 @@ void AddArithmetic(std::vector<Builtin>& all) {
   all.push_back({Code::UNSORTED_SEGMENT_MIN,
                  ops::UnsortedSegment{ops::UnsortedSegment::kMin},
                  {Since(2'11)}});
+  all.push_back({Code::BUCKETIZE,
+                 ops::Bucketize{},
+                 {Since(2'08)},
+                 LinkOptions<ops::Bucketize, schema::BucketizeOptionsT>,
+                 HasConstantBoundaries});
   all.push_back({Code::SEGMENT_SUM, ops::SegmentSum{}, {Since(2'02)}});
 
   // Images, sound and random numbers.

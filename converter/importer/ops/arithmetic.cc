@@ -6,6 +6,7 @@
 #include "converter/importer/ops/elementwise.h"
 #include "converter/importer/ops/random.h"
 #include "converter/importer/ops/weights.h"
+#include "graph/ops/buckets.h"
 
 namespace flatlite::importer {
 namespace {
@@ -96,10 +97,10 @@ Results ImportBucketize(Site& in) {
   if (attribute == nullptr || !attribute->ints.empty() || !attribute->strings.empty()) {
     return in.Reject("the attribute 'boundaries' must be a list of numbers");
   }
-  const Expr x = in(in.ExpandDims(CastTo(in.Input(0), DType::kF32), -1));
-  const Expr bounds = FloatVector(in, {attribute->floats.begin(), attribute->floats.end()});
-  const Expr above = SumOver(in, CastTo(x < bounds, DType::kI32), {-1});
-  return attribute->floats.size() - above;
+  const std::vector<double> bounds(attribute->floats.begin(), attribute->floats.end());
+  if (!std::is_sorted(bounds.begin(), bounds.end())) return in.Reject("its boundaries must rise");
+  if (bounds.empty()) return CastTo(FilledLike(in, in.Input(0), 0), DType::kI32);
+  return in.Emit(ops::Bucketize{}, {in.Input(0), FloatVector(in, bounds)});
 }
 
 // LiteRT's FLOOR_DIV divides floats in double precision, which makes 1 // 0.1 nine and not ten.

@@ -1,6 +1,7 @@
 // Each operator's reference kernel. table.cc lists them.
 #pragma once
 
+#include "graph/ops/buckets.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -91,6 +92,7 @@ Prepared Prepare(const ops::ArgReduce& op, Setup& setup);
 Prepared Prepare(const ops::Cumsum& op, Setup& setup);
 Prepared Prepare(const ops::TopK& op, Setup& setup);
 Prepared Prepare(const ops::Unique& op, Setup& setup);
+Prepared Prepare(const ops::Bucketize& op, Setup& setup);
 Prepared Prepare(const ops::UnsortedSegment& op, Setup& setup);
 Prepared Prepare(const ops::SegmentSum& op, Setup& setup);
 

@@ -105,6 +105,17 @@ absl::Status RunUnique(const Call& call) {
   return absl::OkStatus();
 }
 
+template <class T>
+void FindBuckets(const Call& call) {
+  const std::span<const float> boundaries = call.input(1).values<float>();
+  auto* bucket = call.output().mutable_data<int32_t>();
+  for (const T element : call.input(0).values<T>()) {
+    const auto is_below = [element](float boundary) { return element < boundary; };
+    *bucket++ = static_cast<int32_t>(std::find_if(boundaries.begin(), boundaries.end(), is_below) -
+                                     boundaries.begin());
+  }
+}
+
 }  // namespace
 
 Prepared Prepare(const ops::ArgReduce& op, Setup& setup) {
@@ -115,6 +126,12 @@ Prepared Prepare(const ops::ArgReduce& op, Setup& setup) {
   return Kernel([find, largest = op.kind == ops::ArgReduce::kMax](const Call& call) {
     return find(largest, call);
   });
+}
+
+Prepared Prepare(const ops::Bucketize&, Setup& setup) {
+  const auto find = VisitNumber(setup.input(0).dtype(), []<class T>(T) { return &FindBuckets<T>; });
+  if (find == nullptr || setup.input(0).quantization() != nullptr) return NoKernel(setup);
+  return Infallible(find);
 }
 
 Prepared Prepare(const ops::TopK&, Setup& setup) {

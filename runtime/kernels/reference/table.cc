@@ -112,6 +112,7 @@ constexpr KernelRow kKernelRows[] = {
     {kOpId<ops::Cumsum>, Computed<ops::Cumsum>},
     {kOpId<ops::TopK>, Computed<ops::TopK>},
     {kOpId<ops::Unique>, Computed<ops::Unique>},
+    {kOpId<ops::Bucketize>, Computed<ops::Bucketize>},
     {kOpId<ops::UnsortedSegment>, Computed<ops::UnsortedSegment>},
     {kOpId<ops::SegmentSum>, Computed<ops::SegmentSum>},
     {kOpId<ops::Resize>, Computed<ops::Resize>},
