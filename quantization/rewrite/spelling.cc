@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/ops/elementwise.h"
+#include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/reduction.h"
 #include "graph/rewriter.h"
@@ -123,6 +124,27 @@ void SpellClampForInt16(const Node& node, const ops::Clamp& op, Patch& patch) {
   patch.Replace(patch.Minimum(floored, patch.Scalar(1)));
 }
 
+// Either operator swaps two axes, once the image is cut up as `parts`.
+void SwapAxesOfParts(const Node& node, const Ints& parts, Patch& patch) {
+  const Value& y = *node.output();
+  const Ints dims = {-1, y.dim(1).number_or(0), y.dim(2).number_or(0), y.dim(3).number_or(0)};
+  if (!IsActivation(node.input(0)) || Product(parts) == 0 || Product(dims) == 0) return;
+  Value* swapped = patch.Transpose(patch.Reshape(node.input(0), parts), {0, 2, 1, 3});
+  patch.Replace(patch.Reshape(swapped, dims));
+}
+
+void SpellDepthToSpaceForInt16(const Node& node, const ops::DepthToSpace& op, Patch& patch) {
+  const Value& x = *node.input(0);
+  SwapAxesOfParts(node, {-1, x.dim(2).number_or(0), op.block, x.dim(3).number_or(0) / op.block},
+                  patch);
+}
+
+void SpellSpaceToDepthForInt16(const Node& node, const ops::SpaceToDepth& op, Patch& patch) {
+  const Value& y = *node.output();
+  SwapAxesOfParts(node, {-1, op.block, y.dim(2).number_or(0), y.dim(3).number_or(0) / op.block},
+                  patch);
+}
+
 }  // namespace
 
 Values InputsWithZeroBias(const Layer& layer, Builder& builder) {
@@ -146,6 +168,8 @@ absl::Status SpellForIntegers(Model& model, DType activations) {
   if (activations == DType::kI16) {
     rules.push_back(MakeRule<SpellGeluForInt16>("spell_gelu_for_int16"));
     rules.push_back(MakeRule<SpellPreluForInt16>("spell_prelu_for_int16"));
+    rules.push_back(MakeRule<SpellDepthToSpaceForInt16>("spell_depth_to_space_for_int16"));
+    rules.push_back(MakeRule<SpellSpaceToDepthForInt16>("spell_space_to_depth_for_int16"));
     rules.push_back(MakeRule<SpellClampForInt16>("spell_clamp_for_int16"));
   }
   for (const auto& function : model.functions()) {

@@ -9,6 +9,7 @@
 #include "graph/builder.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
+#include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/rewriter.h"
 #include "quantization/layer.h"
@@ -115,6 +116,32 @@ void GiveConvolutionABias(const Node& node, Patch& patch) {
   }
 }
 
+// A transposed convolution that became a 1x1 one repeats its bias for each pixel of a block. As a
+// dense layer it needs the bias only once, afterwards, and its hybrid kernel scales each pixel
+// alone.
+void AddRepeatedBiasOnce(const Node& node, const ops::DepthToSpace& op, Patch& patch) {
+  const auto convolution = SoleUseProducer<ops::Conv2D>(node.input(0));
+  const std::optional<Layer> layer = convolution ? Layer::Of(*convolution.node) : std::nullopt;
+  if (!layer || !layer->is_constant() || layer->bias() == nullptr || layer->taps() != 1 ||
+      layer->groups() != 1 || layer->window.strides != Ints{1, 1} ||
+      layer->weights()->dtype() != DType::kF32 ||
+      layer->weights()->constant()->size() < kFewestInt8Weights) {
+    return;
+  }
+  const std::vector<double> bias = layer->BiasNumbers();
+  const int64_t period = layer->outputs / op.block / op.block;
+  if (!std::equal(bias.begin() + period, bias.end(), bias.begin())) return;
+  patch.SetOrigin(layer->node->origin());
+  Value* rows =
+      patch.Constant(layer->weights()->constant()->Reshaped({layer->outputs, layer->depth}));
+  Value* blocks = patch.Emit(ops::FullyConnected{.keep_dims = true}, {layer->input(), rows});
+  patch.SetOrigin(node.origin());
+  Value* once =
+      patch.Constant(Tensor::OfNumbers(DType::kF32, {period}, std::span(bias).first(period)));
+  patch.Replace(patch.Emit(ops::Binary{ops::Binary::kAdd, layer->activation},
+                           {patch.Emit(op, {blocks}), once}));
+}
+
 // Puts each shrunk constant behind a Dequantize.
 absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options) {
   std::vector<Shrinking> shrinkings;
@@ -198,13 +225,15 @@ void UseHybridKernel(const Node& node, Patch& patch) {
 
 absl::Status ShrinkWeights(Model& model, const QuantizeOptions& options) {
   std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
-  if (options.mode == QuantizeMode::kDynamic)
+  std::vector<Rule> preparations;
+  if (options.mode == QuantizeMode::kFloat16) {
+    preparations.push_back({"give_convolution_a_bias", nullptr, GiveConvolutionABias});
+  } else if (options.mode == QuantizeMode::kDynamic) {
+    preparations.push_back(MakeRule<AddRepeatedBiasOnce>("add_repeated_bias_once"));
     rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
+  }
   for (const auto& function : model.functions()) {
-    if (options.mode == QuantizeMode::kFloat16) {
-      const Rule rule{"give_convolution_a_bias", nullptr, GiveConvolutionABias};
-      FL_RETURN_IF_ERROR(Rewrite(*function, {&rule, 1}, nullptr).status());
-    }
+    FL_RETURN_IF_ERROR(Rewrite(*function, preparations, nullptr).status());
     FL_RETURN_IF_ERROR(ShrinkConstants(*function, options));
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
   }

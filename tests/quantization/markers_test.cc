@@ -145,6 +145,19 @@ TEST(WeightsOnly, DynamicUsesHybridKernels) {
   EXPECT_GT(WorstSqnr(result), 38);
 }
 
+TEST(WeightsOnly, DynamicKeepsOneCopyOfARepeatedBias) {
+  for (const auto& [bias, operators] :
+       {std::pair("[1,2,1,2,1,2,1,2]", "fully_connected depth_to_space add"),
+        std::pair("[1,2,1,2,1,2,1,3]", "conv2d depth_to_space")}) {
+    const Quantized result = QuantizeText(
+        Cat("x = input f32[n,2,3,128]\nw = constant f32[8,1,1,128] random\nb = constant f32[8] ",
+            bias, "\ny = conv2d(x, w, b) activation=relu\nreturn depth_to_space(y)"),
+        {.mode = QuantizeMode::kDynamic});
+    EXPECT_EQ(OperatorsOf(result.model), operators);
+    EXPECT_GT(WorstSqnr(result), 42);
+  }
+}
+
 TEST(WeightsOnly, AnEmbeddingDequantizesOnlyTheRowsThatItPicks) {
   const Quantized result =
       QuantizeText("i = input i32[3]\nt = constant f32[64,16] random\nreturn gather(t, i)",

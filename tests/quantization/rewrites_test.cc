@@ -44,6 +44,11 @@ TEST(Spelling, ReplacesWhatHasNoInt8Kernel) {
 }
 
 TEST(Spelling, ReplacesWhatHasNoInt16Kernel) {
+  EXPECT_EQ(Spelled("y = space_to_depth(x)", DType::kI16), "reshape transpose reshape");
+  EXPECT_EQ(Spelled("y = depth_to_space(tile(x, [1,1,1,4]))", DType::kI16),
+            "tile reshape transpose reshape");
+  EXPECT_EQ(Spelled("y = depth_to_space(transpose(x, [3,0,1,2]))", DType::kI16),
+            "transpose depth_to_space");
   EXPECT_EQ(Spelled("y = prelu(x, 0.25)", DType::kI16), "minimum mul clamp add");
   EXPECT_EQ(Spelled("y = clamp(x) lo=0 hi=1", DType::kI16), "maximum minimum");
   EXPECT_EQ(Spelled("y = gelu(x)", DType::kI16, 5e-4), "mul mul add mul logistic mul");
