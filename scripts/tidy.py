@@ -72,7 +72,7 @@ def cache_key(unit: Unit, tidy: list[str]) -> str:
     included = shlex.split(rule.replace("\\\n", " "))[1:]
     key = hashlib.sha256(portable(shlex.join(unit.compiler)))
     key.update(output_of([tidy[0], "--version"]).split("Host CPU")[0].encode())
-    for file in (Path(__file__), ROOT / ".clang-tidy", *included):
+    for file in (Path(__file__), ROOT / ".clang-tidy", *map(Path, included)):
         key.update(digest_of(unit.directory / file))
     return key.hexdigest()
 
