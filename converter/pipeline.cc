@@ -30,7 +30,7 @@ class Stages {
     FL_RETURN_IF_ERROR(status);
     FL_RETURN_IF_ERROR(Dump(stage));
     const absl::Status verdict = Verify(model_);
-    if (verdict.ok()) return verdict;
+    if (verdict.ok()) return absl::OkStatus();
     return InternalError("the stage '", stage, "' left a broken graph: ", MessageOf(verdict));
   }
 

@@ -42,7 +42,7 @@ class Tensor {
   static Tensor OfInts(DType dtype, Ints dims, std::span<const int64_t> numbers);
 
   template <class T>
-  static Tensor Of(Ints dims, const std::vector<T>& values) {
+  static Tensor Of(Ints dims, const std::vector<T>& values) {  // NOLINT(performance-*): it moves.
     Tensor tensor = Uninitialized(DTypeOf<T>(), std::move(dims));
     T* element = tensor.mutable_data<T>();
     for (int64_t i = 0; i < tensor.size(); ++i) element[i] = values[i];

@@ -51,7 +51,7 @@ class SubgraphReader {
 
   absl::Status Read(const std::vector<const Builtin*>& builtins,
                     const std::vector<std::string>& subgraphs) {
-    FL_RETURN_IF_ERROR(file_.Spend(SizeOfVector(subgraph_.tensors()) * sizeof(Value*)));
+    FL_RETURN_IF_ERROR(file_.Spend(SizeOfVector(subgraph_.tensors()) * sizeof(void*)));
     values_.resize(SizeOfVector(subgraph_.tensors()));
     for (uint32_t i = 0; i < SizeOfVector(subgraph_.inputs()); ++i) {
       const int32_t index = subgraph_.inputs()->Get(i);
@@ -121,7 +121,7 @@ class SubgraphReader {
   }
 
   absl::StatusOr<Values> ValuesAt(const IndexVector* indices) {
-    FL_RETURN_IF_ERROR(file_.Spend(SizeOfVector(indices) * sizeof(Value*)));
+    FL_RETURN_IF_ERROR(file_.Spend(SizeOfVector(indices) * sizeof(void*)));
     Values values(SizeOfVector(indices));
     for (uint32_t i = 0; i < values.size(); ++i) {
       if (indices->Get(i) == -1) continue;

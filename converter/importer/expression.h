@@ -1,8 +1,8 @@
 // Arithmetic on values, written as formulas: `Log(1 + Exp(-x))` adds four nodes.
 #pragma once
 
-#include <concepts>
 #include <initializer_list>
+#include <type_traits>
 
 #include "graph/builder.h"
 
@@ -27,8 +27,8 @@ struct Term {
   Term(Expr x) : builder(&x.builder()), value(x) {}  // NOLINT(google-explicit-constructor)
   Term(Value* x) : value(x) {}                       // NOLINT(google-explicit-constructor)
   template <class Number>
-  requires std::integral<Number> || std::floating_point<Number> Term(Number x)
-      : number(static_cast<double>(x)) {}  // NOLINT(google-explicit-constructor)
+  requires std::is_arithmetic_v<Number> Term(Number x)  // NOLINT(google-explicit-constructor)
+      : number(static_cast<double>(x)) {}
 
   Builder* builder = nullptr;
   Value* value = nullptr;

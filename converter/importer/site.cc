@@ -176,7 +176,7 @@ Ints Site::IntsAttr(std::string_view name, std::optional<Ints> fallback) {
   const SourceAttribute* attribute = FindAttr(name);
   if (attribute == nullptr) {
     if (!fallback) Reject("the attribute '", name, "' is missing");
-    return fallback.value_or(Ints{});
+    return std::move(fallback).value_or(Ints{});
   }
   if (!attribute->floats.empty() || !attribute->strings.empty() || !attribute->types.empty() ||
       !attribute->shapes.empty() || !attribute->tensors.empty()) {

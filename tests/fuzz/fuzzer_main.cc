@@ -1,8 +1,8 @@
 // libFuzzer's entry points: flatlite_fuzzer --target=NAME [flags] CORPUS. It seeds the corpus
 // itself.
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "support/output_file.h"
@@ -45,6 +45,6 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   static flatlite::fuzz::MessageMutator mutator(LLVMFuzzerMutate);
   const std::string mutated = mutator.Mutate({reinterpret_cast<const char*>(data), size}, seed);
   if (mutated.size() > max_size) return size;
-  std::memcpy(data, mutated.data(), mutated.size());
+  std::copy(mutated.begin(), mutated.end(), data);
   return mutated.size();
 }

@@ -32,8 +32,7 @@ TEST_F(Csv, EveryWayOfSavingGivesTheSameNumbers) {
       "\"1,5\",\"-2\"\n\"3\",\"0,25\"\n",
       "Sizes, as measured\n\nwidth,height\n1.5,-2\n,\n3,0.25,,\n\n",
       "Sizes;\nwidth;height\n1,5;-2\n;\n3;0,25\n",
-      " 1.5 , \xe2\x88\x92"
-      "2\n+3,2.5E-1\n",
+      " 1.5 , \u22122\n+3,2.5E-1\n",
       "1.500e+00 -2.000e+00\n3.000e+00  2.500e-01\n",
       "1.5|-2\n3|0.25\n",
       AsUtf16("width\theight\r\n1.5\t-2\r\n3\t0.25\r\n"),
