@@ -48,6 +48,12 @@ std::string InitializerName(const proto::MetaGraphDef& stored) {
   return "";
 }
 
+// LiteRT looks these names up as C strings.
+absl::Status CheckName(std::string_view name) {
+  if (!name.empty() && name.find('\0') == std::string_view::npos) return absl::OkStatus();
+  return Unsupported("its name is empty or holds a null character. Export it under another");
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<MetaGraph>> MetaGraph::Parse(std::string_view encoded,
@@ -119,6 +125,7 @@ absl::Status MetaGraph::ParseGraph(std::string_view encoded) {
 GraphSignature MetaGraph::DecodeSignature(const std::string& name,
                                           const proto::SignatureDef& stored) const {
   GraphSignature signature{.ports = {.name = name}};
+  signature.problem = InContext(CheckName(name), Cat("signature ", Quoted(name)));
   const auto decode = [&](const auto& entries, std::string_view side,
                           std::vector<SourcePort>& ports, std::vector<SourceEdge>& edges) {
     for (const auto* entry : InNaturalOrder(entries)) {
@@ -136,6 +143,7 @@ GraphSignature MetaGraph::DecodeSignature(const std::string& name,
 
 absl::StatusOr<SourceEdge> MetaGraph::DecodePort(const proto::TensorInfo& stored,
                                                  SourcePort& port) const {
+  FL_RETURN_IF_ERROR(CheckName(port.name));
   port.type = DecodeType(stored.dtype());
   port.shape = Shape::Unranked();
   if (stored.has_tensor_shape()) {

@@ -122,6 +122,21 @@ TEST(Reader, ListsTheTagsAndSignaturesThatThereAre) {
   EXPECT_EQ(Must(keras->ChooseSignatures({"serve"})), Names{"serve"});
 }
 
+TEST(Reader, RefusesNamesThatLiteRtCannotLookUp) {
+  const auto convert = [](std::string_view signature, std::string_view output) {
+    const TextModel model{
+        .nodes = {FloatText("y", 1)},
+        .more = Cat("signature_def { key: '", signature, "' value { outputs { key: '", output,
+                    "' value { name: 'y:0' dtype: DT_FLOAT } } } }")};
+    return TryConvert(model.Write()).status();
+  };
+  EXPECT_TRUE(convert("other", "y").ok());
+  for (const std::string_view name : {"", "a\\000b"}) {
+    ExpectError(convert(name, "y"), kUnsupported, "empty or holds a null character");
+    ExpectError(convert("other", name), kUnsupported, "empty or holds a null character");
+  }
+}
+
 TEST(Reader, SaysWhatWasGivenInsteadOfAModel) {
   const std::pair<std::string, std::string_view> files[] = {
       {"\x89HDF\r\n\x1a\n", "Keras HDF5"},
