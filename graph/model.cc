@@ -52,6 +52,7 @@ std::vector<Function*> Model::CalleesFirst() const {
       order.push_back(visit.function);
     } else if (visit.function != nullptr && entered.insert(visit.function).second) {
       stack.push_back({visit.function, true});
+      if (functions_.size() == 1) continue;  // There is nothing else to find.
       for (const Node* node = visit.function->last_node(); node != nullptr;
            node = node->previous()) {
         const std::vector<std::string> callees = node->op().callees();

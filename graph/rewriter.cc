@@ -25,7 +25,7 @@ class Rewriter {
         if (!status.ok()) return InContext(status, Cat("at ", *origin));
       }
     }
-    function_.RemoveDeadNodes();
+    if (applied_ > 0) function_.RemoveDeadNodes();
     return applied_;
   }
 

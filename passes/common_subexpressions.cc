@@ -50,7 +50,8 @@ bool SameResultParameters(const Node& a, const Node& b) {
   return true;
 }
 
-void MergeEqualConstants(Function& function) {
+bool MergeEqualConstants(Function& function) {
+  bool any_merged = false;
   std::unordered_map<std::string, Value*> first;
   std::vector<bool> seen(function.value_id_limit());
   const auto merge = [&](Value* value) {
@@ -58,17 +59,19 @@ void MergeEqualConstants(Function& function) {
     seen[value->id()] = true;
     const auto [entry, is_new] = first.try_emplace(KeyOfConstant(*value->constant()), value);
     if (!is_new) function.ReplaceUses(value, entry->second);
+    any_merged |= !is_new;
   };
   for (const Node& node : function.nodes()) {
     for (Value* input : node.inputs()) merge(input);
   }
   for (Value* output : function.outputs()) merge(output);
+  return any_merged;
 }
 
 }  // namespace
 
 int64_t MergeCommonSubexpressions(Function& function) {
-  MergeEqualConstants(function);
+  const bool merged_constants = MergeEqualConstants(function);
   std::unordered_map<std::string, const Node*> first;
   // The only user of a value has no twin, so it needs no key until a merge brings more users.
   std::vector<const Node*> lone_user(function.value_id_limit());
@@ -93,7 +96,7 @@ int64_t MergeCommonSubexpressions(Function& function) {
     }
     ++merged;
   }
-  function.RemoveDeadNodes();
+  if (merged > 0 || merged_constants) function.RemoveDeadNodes();
   return merged;
 }
 
