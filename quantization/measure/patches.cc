@@ -3,48 +3,29 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/ops/filter_axis.h"
 #include "quantization/numbers.h"
 
 namespace flatlite::quantization {
 namespace {
 
-// One spatial axis of a layer. A fully connected layer is an image of one pixel.
-struct PatchAxis {
-  int64_t input = 1;
-  int64_t output = 1;
-  int64_t taps = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t padding = 0;
-  bool transposed = false;
-
-  // The input that a tap reads for an output, or -1 for padding.
-  int64_t Source(int64_t position, int64_t tap) const {
-    int64_t source = position * stride + tap * dilation - padding;
-    if (transposed) {
-      const int64_t spread = position + padding - tap;
-      source = spread % stride == 0 ? spread / stride : -1;
-    }
-    return source >= 0 && source < input ? source : -1;
-  }
-};
-
+// A fully connected layer is an image of one pixel.
 struct PatchGeometry {
   int64_t images = 0;
-  PatchAxis y;
-  PatchAxis x;
+  FilterAxis y;
+  FilterAxis x;
 };
 
 PatchGeometry GeometryOf(const Layer& layer, const Tensor& input, const Ints& output_dims) {
   if (layer.kind == Layer::kDense) return {.images = input.size() / layer.inputs};
   if (input.dim(-1) != layer.inputs) return {};
   const auto axis = [&](int index, int64_t taps) {
-    PatchAxis result{.input = input.dim(index + 1),
-                     .output = output_dims[index + 1],
-                     .taps = taps,
-                     .stride = layer.window.strides[index],
-                     .dilation = layer.window.dilations[index],
-                     .transposed = layer.kind == Layer::kTransposed};
+    FilterAxis result{.input = input.dim(index + 1),
+                      .output = output_dims[index + 1],
+                      .taps = taps,
+                      .stride = layer.window.strides[index],
+                      .dilation = layer.window.dilations[index],
+                      .transposed = layer.kind == Layer::kTransposed};
     const int64_t padded = result.transposed ? result.output : result.input;
     result.padding = SlideWindow(layer.window, index, padded, taps).pad_before;
     return result;
@@ -58,7 +39,7 @@ struct PositionClasses {
   std::vector<std::vector<int64_t>> taps;  // That read each class.
 };
 
-PositionClasses ClassesOf(const PatchAxis& axis) {
+PositionClasses ClassesOf(const FilterAxis& axis) {
   std::vector<std::vector<int64_t>> readers(axis.input);
   for (int64_t tap = 0; tap < axis.taps; ++tap) {
     for (int64_t position = 0; position < axis.output; ++position) {
@@ -158,8 +139,8 @@ PatchSum SumPatches(const Layer& layer, const Tensor& input, const Ints& output_
 void SamplePatches(const Layer& layer, const Tensor& input, const Ints& output_dims, int64_t count,
                    int64_t seed, std::vector<float>& patches) {
   const PatchGeometry geometry = GeometryOf(layer, input, output_dims);
-  const PatchAxis& y = geometry.y;
-  const PatchAxis& x = geometry.x;
+  const FilterAxis& y = geometry.y;
+  const FilterAxis& x = geometry.x;
   const int64_t total = geometry.images * y.output * x.output;
   count = std::min(count, total);
   const auto append = input.dtype() == DType::kF32  ? AppendReal<float>

@@ -2,36 +2,13 @@
 #include <array>
 #include <cstdint>
 
+#include "graph/ops/filter_axis.h"
 #include "runtime/kernels/reference/elements.h"
 #include "runtime/kernels/reference/operators.h"
 #include "runtime/kernels/reference/weighted_sums.h"
 
 namespace flatlite::reference {
 namespace {
-
-struct FilterAxis {
-  int64_t input = 1;
-  int64_t output = 1;
-  int64_t taps = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t padding = 0;
-  bool transposed = false;
-
-  // Calls body(tap, input index) for each tap that joins `position` of the result to the input.
-  template <class Body>
-  void ForEachTap(int64_t position, Body body) const {
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      int64_t index = position * stride + tap * dilation - padding;
-      if (transposed) {
-        index = position + padding - tap * dilation;
-        if (index % stride != 0) continue;
-        index /= stride;
-      }
-      if (index >= 0 && index < input) body(tap, index);
-    }
-  }
-};
 
 struct ConvolutionGeometry {
   int64_t batches = 0;
