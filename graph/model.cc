@@ -14,6 +14,8 @@ Model& Model::operator=(Model&& other) noexcept {
   by_name_ = std::move(other.by_name_);
   signatures_ = std::move(other.signatures_);
   metadata_ = std::move(other.metadata_);
+  file_extras_ = std::move(other.file_extras_);
+  fold_budget_ = std::move(other.fold_budget_);
   symbol_count_ = other.symbol_count_;
   for (const auto& function : functions_) function->model_ = this;
   return *this;
@@ -85,6 +87,7 @@ Model Model::Clone() const {
   Model copy;
   copy.signatures_ = signatures_;
   copy.metadata_ = metadata_;
+  copy.file_extras_ = file_extras_;
   copy.symbol_count_ = symbol_count_;
   for (const auto& function : functions_) copy.AddFunction(function->name()).CopyFrom(*function);
   return copy;

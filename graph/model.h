@@ -18,9 +18,11 @@
 
 namespace flatlite {
 
+class FoldBudget;
 class Function;
 class Model;
 class Node;
+struct FileExtras;
 
 struct Use {
   Node* node = nullptr;  // Null where the function returns the value.
@@ -216,6 +218,12 @@ class Model {
   // A .tflite file's named attachments, other than those that its writer derives.
   std::map<std::string, std::string>& metadata() { return metadata_; }
   const std::map<std::string, std::string>& metadata() const { return metadata_; }
+  // What else the .tflite file that it was read from holds. Null for a model from elsewhere.
+  const std::shared_ptr<const FileExtras>& file_extras() const { return file_extras_; }
+  void SetFileExtras(std::shared_ptr<const FileExtras> extras) { file_extras_ = std::move(extras); }
+
+  // How far folding has grown the constants. Null before the first fold, and in a new clone.
+  std::shared_ptr<FoldBudget>& fold_budget() { return fold_budget_; }
 
   Dim NewSymbol() { return Dim::Symbol(++symbol_count_); }
 
@@ -228,6 +236,8 @@ class Model {
   std::map<std::string, Function*, std::less<>> by_name_;
   std::vector<Signature> signatures_;
   std::map<std::string, std::string> metadata_;
+  std::shared_ptr<const FileExtras> file_extras_;
+  std::shared_ptr<FoldBudget> fold_budget_;
   uint32_t symbol_count_ = 0;
 };
 
