@@ -5,20 +5,20 @@
 #include <memory>
 #include <vector>
 
-#include "samples/sample_stream.h"
+#include "samples/open_samples.h"
 
 namespace flatlite {
 
-// The first `count` samples.
-std::unique_ptr<SampleStream> FirstSamples(std::unique_ptr<SampleStream> samples, int64_t count);
+// Keeps to the cap on samples, each of which is `batch_size` of `rows` joined along their first
+// axis. To spread them, it counts a stream of unknown length first.
+absl::StatusOr<std::unique_ptr<SampleStream>> Capped(std::unique_ptr<SampleStream> rows,
+                                                     const SampleOptions& options,
+                                                     int64_t batch_size = 1);
 
 // The batch size that all inputs have fixed, or 1.
 int64_t FixedBatchSize(const std::vector<SampleInput>& inputs);
 
 // The inputs as they would be with a batch size of 1.
 std::vector<SampleInput> WithBatchOfOne(std::vector<SampleInput> inputs);
-
-// Joins every `batch_size` samples along their first axis.
-std::unique_ptr<SampleStream> InBatches(std::unique_ptr<SampleStream> samples, int64_t batch_size);
 
 }  // namespace flatlite

@@ -6,6 +6,7 @@
 
 #include "samples/array_file.h"
 #include "samples/fitting.h"
+#include "samples/labels.h"
 #include "samples/npy.h"
 #include "samples/sample_limits.h"
 #include "support/status.h"
@@ -36,20 +37,38 @@ class ArrayColumn {
   bool cut_from_batch_axis() const { return layout_.cut_from_batch_axis; }
   bool has_elements() const { return !whole_ || Product(layout_.dims) > 0; }
 
-  // In order from zero, any number of times.
+  // Of each sample. One that stands whole in its array has a batch only beside other axes.
+  int64_t rows() const {
+    return whole_ && (cut_from_batch_axis() || layout_.dims.size() > 1) ? layout_.dims[0] : 1;
+  }
+
+  // Each sample is read or skipped, in order from zero, any number of times.
   absl::StatusOr<Tensor> Read(int64_t index) {
-    if (!whole_) {
-      FL_RETURN_IF_ERROR(OpenArray(index, LayOutOneSample));
-    } else if (index == 0) {
-      FL_ASSIGN_OR_RETURN(reader_, NpyReader::Open(arrays_[0]));
-    }
+    FL_RETURN_IF_ERROR(whole_ ? OpenWhole(index) : OpenArray(index, LayOutOneSample));
     FL_ASSIGN_OR_RETURN(const Tensor stored, reader_->Read(layout_.dims));
     return ConvertElements(stored, input_);
+  }
+
+  absl::Status Skip(int64_t index) {
+    if (!whole_) return absl::OkStatus();
+    FL_RETURN_IF_ERROR(OpenWhole(index));
+    return reader_->Skip(layout_.dims);
+  }
+
+  // After one whole pass has verified the checksum, later ones need not read what they skip.
+  void MarkVerified() {
+    if (whole_) arrays_[0].crc.reset();
   }
 
  private:
   ArrayColumn(SampleInput input, std::vector<StoredBytes> arrays)
       : input_(std::move(input)), arrays_(std::move(arrays)), count_(arrays_.size()) {}
+
+  absl::Status OpenWhole(int64_t index) {
+    if (index > 0) return absl::OkStatus();
+    FL_ASSIGN_OR_RETURN(reader_, NpyReader::Open(arrays_[0]));
+    return absl::OkStatus();
+  }
 
   absl::Status OpenArray(int64_t index, LayOut lay_out) {
     FL_ASSIGN_OR_RETURN(reader_, NpyReader::Open(arrays_[index]));
@@ -110,6 +129,22 @@ class ArraySamples final : public SampleStream {
   ArraySamples(std::string path, std::vector<ArrayColumn> columns)
       : path_(std::move(path)), columns_(std::move(columns)) {}
 
+  void FindLabels(const ArrayFile& arrays) {
+    for (const std::string_view name : kLabelNames) {
+      const auto array = arrays.find(std::string(name));
+      const auto feeds = [&](const ArrayColumn& column) { return column.input().name == name; };
+      if (array == arrays.end() || columns_.empty() ||
+          std::any_of(columns_.begin(), columns_.end(), feeds)) {
+        continue;
+      }
+      labels_ = ReadLabels(array->second, *count(), std::max<int64_t>(columns_[0].rows(), 1));
+      if (!labels_.ok()) {
+        labels_ = InContext(labels_.status(), Cat(Quoted(name), " in ", Quoted(path_)));
+      }
+      return;
+    }
+  }
+
   absl::StatusOr<bool> Next(Sample& sample) override {
     if (next_ == *count()) return false;
     sample.clear();
@@ -122,7 +157,21 @@ class ArraySamples final : public SampleStream {
     return true;
   }
 
+  absl::StatusOr<bool> Skip() override {
+    if (next_ == *count()) return false;
+    for (ArrayColumn& column : columns_) {
+      if (const absl::Status skipped = column.Skip(next_); !skipped.ok()) {
+        return InContext(skipped, Describe(next_));
+      }
+    }
+    ++next_;
+    return true;
+  }
+
   absl::Status Rewind() override {
+    for (ArrayColumn& column : columns_) {
+      if (next_ == *count()) column.MarkVerified();
+    }
     next_ = 0;
     return absl::OkStatus();
   }
@@ -131,6 +180,12 @@ class ArraySamples final : public SampleStream {
   std::optional<int64_t> count() const override {
     return columns_.empty() ? 1 : columns_[0].count();
   }
+
+  Ints labels() const override {
+    return labels_.ok() && !labels_->empty() && next_ > 0 ? (*labels_)[next_ - 1] : Ints();
+  }
+
+  std::string label_problem() const override { return MessageOf(labels_.status()); }
 
   std::string Describe(int64_t index) const override {
     return count() == 1 ? Quoted(path_) : Cat("sample ", index, " of ", Quoted(path_));
@@ -143,6 +198,7 @@ class ArraySamples final : public SampleStream {
  private:
   std::string path_;
   std::vector<ArrayColumn> columns_;
+  absl::StatusOr<std::vector<Ints>> labels_ = std::vector<Ints>();
   int64_t next_ = 0;
 };
 
@@ -162,7 +218,9 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenColumns(
     }
     columns.push_back(std::move(column));
   }
-  return std::make_unique<ArraySamples>(path, std::move(columns));
+  auto samples = std::make_unique<ArraySamples>(path, std::move(columns));
+  samples->FindLabels(arrays);
+  return samples;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -46,6 +47,20 @@ absl::Status ByteReader::Read(std::span<std::byte> out) {
   if (source_.crc) {
     crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(out.data()), out.size());
     FL_REQUIRE(remaining() > 0 || crc_ == *source_.crc, "its checksum is wrong: it is damaged");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ByteReader::Skip(uint64_t size) {
+  FL_REQUIRE(size <= remaining(), "it is truncated");
+  if (!source_.deflated && !source_.crc) {
+    consumed_ = position_ += size;
+    return absl::OkStatus();
+  }
+  std::array<std::byte, 1 << 14> scratch;
+  for (uint64_t step = 0; size > 0; size -= step) {
+    step = std::min<uint64_t>(size, scratch.size());
+    FL_RETURN_IF_ERROR(Read(std::span(scratch).first(step)));
   }
   return absl::OkStatus();
 }

@@ -33,6 +33,7 @@ class ByteReader {
 
   // Verifies the checksum on reaching the end.
   absl::Status Read(std::span<std::byte> out);
+  absl::Status Skip(uint64_t size);
 
  private:
   struct InflaterDeleter {

@@ -294,7 +294,7 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvRows(const std::string& pat
 
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
     const std::string& path, const std::shared_ptr<const MappedFile>& file,
-    const std::vector<SampleInput>& inputs) {
+    const std::vector<SampleInput>& inputs, const SampleOptions& options) {
   std::string_view text = file->text();
   std::shared_ptr<const void> owner = file;
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
@@ -307,10 +307,11 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
 
   auto whole = OpenCsvRows(path, owner, text, inputs);
   const int64_t batch = FixedBatchSize(inputs);
-  if (whole.ok() || batch == 1) return whole;
+  if (whole.ok()) return Capped(*std::move(whole), options);
+  if (batch == 1) return whole;
   auto rows = OpenCsvRows(path, owner, text, WithBatchOfOne(inputs));
   if (!rows.ok()) return whole;
-  return InBatches(*std::move(rows), batch);
+  return Capped(*std::move(rows), options, batch);
 }
 
 }  // namespace flatlite

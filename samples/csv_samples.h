@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "samples/sample_stream.h"
+#include "samples/open_samples.h"
 #include "support/mapped_file.h"
 
 namespace flatlite {
@@ -15,6 +15,6 @@ namespace flatlite {
 // than one element, "pixel_0", "pixel_1" and so on. Titles above the header are skipped.
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
     const std::string& path, const std::shared_ptr<const MappedFile>& file,
-    const std::vector<SampleInput>& inputs);
+    const std::vector<SampleInput>& inputs, const SampleOptions& options);
 
 }  // namespace flatlite

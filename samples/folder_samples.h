@@ -10,11 +10,18 @@
 
 namespace flatlite {
 
-// The arrays and images in a folder and in those under it, in the natural order of their paths.
-absl::StatusOr<std::vector<std::string>> ListSampleFiles(const std::string& folder);
+struct SampleFiles {
+  std::vector<std::string> paths;
+  // The folders at the top in sorted order, and for each path the one that it lies under, or -1.
+  std::vector<std::string> folders;
+  Ints folder_of_path;
+};
 
-absl::StatusOr<std::unique_ptr<SampleStream>> OpenSampleFiles(std::vector<std::string> paths,
+// The arrays or images in a folder and in those under it, in the natural order of their paths.
+absl::StatusOr<SampleFiles> ListSampleFiles(const std::string& folder);
+
+absl::StatusOr<std::unique_ptr<SampleStream>> OpenSampleFiles(SampleFiles files,
                                                               std::vector<SampleInput> inputs,
-                                                              const SampleOptions& options);
+                                                              SampleOptions options);
 
 }  // namespace flatlite

@@ -25,7 +25,7 @@ bool IsChannelCount(const Dim& dim) { return dim == Dim(1) || dim == Dim(3) || d
 std::optional<ImageAxes> FindImageAxes(const Shape& shape) {
   const int rank = shape.rank();
   if (rank == -1) return ImageAxes{};
-  if (rank == 2) return ImageAxes{2, 0, -1};
+  if (rank == 2 && shape[0].number_or(1) != 1) return ImageAxes{2, 0, -1};
   if (rank != 3 && (rank != 4 || !MayEqual(shape[0], 1))) return std::nullopt;
   if (IsChannelCount(shape[-1])) return ImageAxes{rank, rank - 3, rank - 1};
   if (IsChannelCount(shape[-3])) return ImageAxes{rank, rank - 2, rank - 3};
@@ -91,12 +91,13 @@ absl::StatusOr<std::vector<float>> ForEachChannel(const std::vector<float>& give
 
 }  // namespace
 
+bool TakesAnImage(const SampleInput& input) { return FindImageAxes(input.type.shape).has_value(); }
+
 absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& input,
                                    const ImageOptions& options) {
   const Shape& shape = input.type.shape;
   const std::optional<ImageAxes> axes = FindImageAxes(shape);
-  FL_REQUIRE(axes && !(axes->rank == 2 && shape[0].number_or(1) == 1), "an image does not fit ",
-             input, ". Give arrays instead");
+  FL_REQUIRE(axes, "an image does not fit ", input, ". Give arrays instead");
   const int channels = axes->channels < 0 ? 1 : shape[axes->channels].number_or(3);
   FL_ASSIGN_OR_RETURN(const auto mean, ForEachChannel(options.mean, 0, channels, "mean"));
   FL_ASSIGN_OR_RETURN(const auto deviation,

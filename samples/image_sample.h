@@ -7,6 +7,9 @@
 
 namespace flatlite {
 
+// One, rather than a batch of them.
+bool TakesAnImage(const SampleInput& input);
+
 // Decodes, resizes and normalizes an image for an input that takes one, with or without a batch
 // axis and with its channels last, first or left out.
 absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& input,

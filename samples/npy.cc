@@ -212,6 +212,11 @@ absl::Status NpyReader::ReadItems(std::span<std::byte> out) {
   return absl::OkStatus();
 }
 
+absl::Status NpyReader::Skip(const Ints& dims) {
+  if (header_.fortran_order) return Read(dims).status();
+  return bytes_.Skip(Product(dims) * header_.item_size);
+}
+
 absl::StatusOr<Tensor> NpyReader::Read(const Ints& dims) {
   const std::string problem = CheckDims(dims);
   FL_REQUIRE(problem.empty(), "its shape is not usable: ", problem);

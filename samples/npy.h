@@ -32,6 +32,7 @@ class NpyReader {
 
   // The next elements, as a tensor of these dimensions and of the type nearest to the array's.
   absl::StatusOr<Tensor> Read(const Ints& dims);
+  absl::Status Skip(const Ints& dims);
 
  private:
   NpyReader(ByteReader bytes, NpyHeader header)

@@ -12,13 +12,12 @@
 #include "support/status.h"
 
 namespace flatlite {
-namespace {
 
-absl::StatusOr<std::unique_ptr<SampleStream>> OpenAllSamples(const std::string& path,
-                                                             std::vector<SampleInput> inputs,
-                                                             const SampleOptions& options) {
+absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& path,
+                                                          std::vector<SampleInput> inputs,
+                                                          const SampleOptions& options) {
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    FL_ASSIGN_OR_RETURN(std::vector<std::string> files, ListSampleFiles(path));
+    FL_ASSIGN_OR_RETURN(SampleFiles files, ListSampleFiles(path));
     return OpenSampleFiles(std::move(files), std::move(inputs), options);
   }
   FL_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
@@ -26,20 +25,12 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenAllSamples(const std::string& 
   FL_REQUIRE(!bytes.empty(), Quoted(path), " is empty: it has no samples");
   FL_REQUIRE(!bytes.starts_with("version https://git-lfs"), Quoted(path),
              " is a Git LFS pointer, not the samples. Run 'git lfs pull'");
-  if (LooksLikeImage(bytes)) return OpenSampleFiles({path}, std::move(inputs), options);
-  auto samples = LooksLikeArrayFile(bytes) ? OpenArraySamples(path, file, inputs)
-                                           : OpenCsvSamples(path, file, inputs);
+  if (LooksLikeImage(bytes)) return OpenSampleFiles({.paths = {path}}, std::move(inputs), options);
+  const bool arrays = LooksLikeArrayFile(bytes);
+  auto samples =
+      arrays ? OpenArraySamples(path, file, inputs) : OpenCsvSamples(path, file, inputs, options);
   FL_RETURN_IF_ERROR(InContext(samples.status(), Quoted(path)));
-  return samples;
-}
-
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& path,
-                                                          std::vector<SampleInput> inputs,
-                                                          const SampleOptions& options) {
-  FL_ASSIGN_OR_RETURN(auto samples, OpenAllSamples(path, std::move(inputs), options));
-  if (options.max_samples > 0) return FirstSamples(std::move(samples), options.max_samples);
+  if (arrays) return Capped(*std::move(samples), options);
   return samples;
 }
 

@@ -24,6 +24,7 @@ struct ImageOptions {
 
 struct SampleOptions {
   int64_t max_samples = 0;  // Zero is all of them.
+  bool spread = false;      // Past the cap, picks from the whole set instead of its start.
   ImageOptions image;
 };
 

@@ -60,7 +60,7 @@ absl::StatusOr<std::unique_ptr<SampleStream>> RandomSamples(const std::vector<Sa
     }
     return true;
   };
-  return FirstSamples(std::make_unique<CallbackSamples>(draw), count);
+  return Capped(std::make_unique<CallbackSamples>(draw), {.max_samples = count});
 }
 
 }  // namespace flatlite

@@ -11,5 +11,7 @@ inline constexpr int64_t kImagePixels = int64_t{1} << 26;
 // Samples without elements take no room in their file, so its size does not bound their number.
 inline constexpr int64_t kEmptySamples = int64_t{1} << 16;
 inline constexpr int kSampleFolderDepth = 8;
+// A stream of unknown length may be endless, so samples are spread over no more of it than this.
+inline constexpr int64_t kCountedSamples = int64_t{1} << 16;
 
 }  // namespace flatlite::limits

@@ -13,6 +13,11 @@ std::vector<SampleInput> InputsOf(const Model& model, const Signature& signature
   return inputs;
 }
 
+absl::StatusOr<bool> SampleStream::Skip() {
+  Sample unused;
+  return Next(unused);
+}
+
 std::string SampleStream::Describe(int64_t index) const { return Cat("sample ", index); }
 
 absl::StatusOr<bool> MemorySamples::Next(Sample& sample) {

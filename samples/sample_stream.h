@@ -21,6 +21,9 @@ using Sample = std::vector<Tensor>;
 struct SampleInput {
   std::string name;
   Type type;
+  // From the model's metadata: it expects (pixel - mean) / deviation. Empty where it does not say.
+  std::vector<float> pixel_mean;
+  std::vector<float> pixel_deviation;
 };
 
 std::vector<SampleInput> InputsOf(const Model& model, const Signature& signature);
@@ -33,11 +36,26 @@ class SampleStream {
   // inputs' element types, fit their shapes, and keep their own bytes alive.
   virtual absl::StatusOr<bool> Next(Sample& sample) = 0;
 
+  // Passes over the next sample, without decoding it where that can be saved. False after the last.
+  virtual absl::StatusOr<bool> Skip();
+
   // Starts again from the first sample.
   virtual absl::Status Rewind() = 0;
 
   // Empty where it is not known before the end.
   virtual std::optional<int64_t> count() const { return std::nullopt; }
+
+  // The size of the whole set. Empty where it is not known, as for a callback that did not end.
+  virtual std::optional<int64_t> count_before_cap() const { return count(); }
+
+  // The class of each row of the sample that Next last gave. Empty where there are no labels.
+  virtual Ints labels() const { return {}; }
+
+  // By class number, where folders give the classes.
+  virtual std::vector<std::string> class_names() const { return {}; }
+
+  // Why a set that seems to be labelled gives no labels, and what to do. Otherwise empty.
+  virtual std::string label_problem() const { return {}; }
 
   // Names the sample at `index` in a message, as "sample 3 of 'data.npz'" or "'images/7.png'".
   virtual std::string Describe(int64_t index) const;

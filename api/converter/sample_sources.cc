@@ -42,8 +42,7 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenSource(const SampleSource& sou
         FL_RETURN_IF_ERROR(InContext(CopyToSample(*arrays, inputs, sample), Cat("sample ", index)));
         return true;
       });
-  if (options.max_samples > 0) return FirstSamples(std::move(samples), options.max_samples);
-  return samples;
+  return Capped(std::move(samples), options);
 }
 
 // Splits "SIGNATURE=PATH", but only where it names a signature, since a path may hold an "=" too.
@@ -90,18 +89,20 @@ void WarnOfUnusedImageSettings(const ImageSettings& images, const std::vector<st
 
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& options,
                                                        const std::vector<SampleInput>& inputs,
-                                                       int64_t fallback_count) {
+                                                       int64_t fallback_count, bool spread) {
   CallbackMonitor monitor(options.callbacks);
   WarnOfUnusedImageSettings(options.images, SampleFilesAt(options.samples.path), monitor);
   if (!IsGiven(options.samples)) return RandomSamples(inputs, fallback_count);
-  return OpenSource(options.samples, inputs, ToSampleOptions(options.images, options.max_samples));
+  SampleOptions opening = ToSampleOptions(options.images, options.max_samples);
+  opening.spread = spread;
+  return OpenSource(options.samples, inputs, opening);
 }
 
 std::vector<std::string> SampleFilesAt(const std::string& path) {
   if (path.empty()) return {};
   std::vector<std::string> files;
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    files = ListSampleFiles(path).value_or(files);
+    files = ListSampleFiles(path).value_or(SampleFiles()).paths;
   }
   files.push_back(path);
   return files;
@@ -110,12 +111,12 @@ std::vector<std::string> SampleFilesAt(const std::string& path) {
 absl::StatusOr<SamplesBySignature> CalibrationStreams::Open(const Model& model) {
   std::map<std::string, const SampleSource*> by_signature;
   for (SampleSource& source : sources_) {
-    FL_RETURN_IF_ERROR(InContext(SplitOffSignature(model, source), "--calibration"));
-    FL_RETURN_IF_ERROR(InContext(model.FindSignature(source.signature).status(), "--calibration"));
+    FL_RETURN_IF_ERROR(InContext(SplitOffSignature(model, source), flag_));
+    FL_RETURN_IF_ERROR(InContext(model.FindSignature(source.signature).status(), flag_));
     if (!by_signature.emplace(source.signature, &source).second) {
-      return WrongUsage(
-          "--calibration is given twice for one signature. Join the samples, or "
-          "write SIGNATURE=SAMPLES for each signature");
+      return WrongUsage(flag_,
+                        " is given twice for one signature. Join the samples, or "
+                        "write SIGNATURE=SAMPLES for each signature");
     }
   }
   SamplesBySignature samples;
@@ -129,7 +130,7 @@ absl::StatusOr<SamplesBySignature> CalibrationStreams::Open(const Model& model) 
         inputs.empty() ? RandomSamples(inputs, 1) : OpenSource(*source->second, inputs, options_);
     if (!stream.ok() && shared && model.signatures().size() > 1) {
       return InContext(stream.status(), Cat("the signature ", Quoted(signature.name),
-                                            " needs its own --calibration SIGNATURE=SAMPLES"));
+                                            " needs its own ", flag_, " SIGNATURE=SAMPLES"));
     }
     FL_RETURN_IF_ERROR(stream.status());
     samples[signature.name] = streams_.emplace_back(*std::move(stream)).get();

@@ -1,8 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <numeric>
-
-#include "samples/npz_writer.h"
 #include "samples/random_samples.h"
 #include "tests/samples/sample_files.h"
 
@@ -10,22 +7,6 @@ namespace flatlite::testing {
 namespace {
 
 using namespace std::string_literals;
-
-std::string CountingNpy(const std::string& shape, int elements) {
-  std::vector<float> values(elements);
-  std::iota(values.begin(), values.end(), 0);
-  return Npy("<f4", shape, BytesOf(values));
-}
-
-std::string NpzOf(const std::vector<NamedArray>& arrays) {
-  StringSink sink;
-  Must(WriteNpz(arrays, sink));
-  return sink.content();
-}
-
-NamedArray FloatArray(std::string name, const Ints& dims, const std::vector<float>& values) {
-  return {std::move(name), dims, {Tensor::Of(dims, values)}};
-}
 
 class Arrays : public ::testing::Test {
  protected:
@@ -216,10 +197,10 @@ TEST_F(Arrays, FolderIsReadInNaturalOrderWithoutLitter) {
 
 TEST_F(Arrays, CapIsSpreadOverClassFolders) {
   for (int i = 0; i < 6; ++i) {
-    folder_.Write(Cat("class", i / 2, '/', i, ".npy"), Npy("<i4", "", BytesOf<int>({i})));
+    folder_.Write(Cat("class", i / 2, '/', i, ".npy"), Npy("<i4", "", BytesOf<int>({i / 2})));
   }
   EXPECT_EQ(RowsOf(ReadSamples(folder_.path(), {FloatInput({})}, {.max_samples = 3})),
-            (Rows{{0}, {2}, {4}}));
+            (Rows{{0}, {1}, {2}}));
 }
 
 TEST_F(Arrays, FolderDepthIsLimited) {

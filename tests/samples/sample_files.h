@@ -3,9 +3,11 @@
 
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 #include <string>
 #include <vector>
 
+#include "samples/npz_writer.h"
 #include "samples/open_samples.h"
 #include "tests/testing/graphs.h"
 
@@ -45,6 +47,22 @@ inline std::string Npy(const std::string& descr, const std::string& shape, const
       Cat("{'descr': '", descr, "', 'fortran_order': ", fortran ? "True" : "False", ", 'shape': (",
           shape, "), }\n");
   return Cat("\x93NUMPY\1", '\0', static_cast<char>(header.size()), '\0', header, data);
+}
+
+inline std::string CountingNpy(const std::string& shape, int elements) {
+  std::vector<float> values(elements);
+  std::iota(values.begin(), values.end(), 0);
+  return Npy("<f4", shape, BytesOf(values));
+}
+
+inline std::string NpzOf(const std::vector<NamedArray>& arrays) {
+  StringSink sink;
+  Must(WriteNpz(arrays, sink));
+  return sink.content();
+}
+
+inline NamedArray FloatArray(std::string name, const Ints& dims, const std::vector<float>& values) {
+  return {std::move(name), dims, {Tensor::Of(dims, values)}};
 }
 
 inline SampleInput FloatInput(Shape shape, std::string name = "x") {
