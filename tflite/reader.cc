@@ -11,6 +11,7 @@
 #include "support/mapped_file.h"
 #include "support/status.h"
 #include "tflite/builtins.h"
+#include "tflite/file_extras.h"
 #include "tflite/file_view.h"
 #include "tflite/metadata_names.h"
 
@@ -91,7 +92,25 @@ class SubgraphReader {
     return signature;
   }
 
+  absl::StatusOr<StoredPorts> PortsOf(const Signature& signature) {
+    StoredPorts ports;
+    for (size_t i = 0; i < std::min(signature.inputs.size(), function_.inputs().size()); ++i) {
+      FL_ASSIGN_OR_RETURN(ports.inputs[signature.inputs[i]], PortOf(*function_.inputs()[i]));
+    }
+    for (size_t i = 0; i < signature.outputs.size(); ++i) {
+      FL_ASSIGN_OR_RETURN(ports.outputs[signature.outputs[i]], PortOf(*function_.outputs()[i]));
+    }
+    return ports;
+  }
+
  private:
+  absl::StatusOr<StoredPort> PortOf(const Value& value) {
+    FL_RETURN_IF_ERROR(file_.Spend(kObjectBytes + value.name().size()));
+    const IndexVector* shape = subgraph_.tensors()->Get(tensor_indices_[value.id()])->shape();
+    if (shape == nullptr || shape->size() > limits::kRank) return StoredPort{value.name()};
+    return StoredPort{value.name(), Ints(shape->begin(), shape->end())};
+  }
+
   absl::StatusOr<const schema::Tensor*> TensorAt(int64_t index) {
     FL_REQUIRE(index >= 0 && index < std::ssize(values_), "there is no tensor ", index);
     FL_RETURN_IF_ERROR(file_.Spend(kObjectBytes));
@@ -106,6 +125,8 @@ class SubgraphReader {
   absl::Status Define(int64_t index, Value* value) {
     FL_REQUIRE(values_[index] == nullptr, "tensor ", index, " is written twice");
     values_[index] = value;
+    tensor_indices_.resize(function_.value_id_limit());
+    tensor_indices_[value->id()] = static_cast<uint32_t>(index);
     FL_ASSIGN_OR_RETURN(std::string name, file_.Text(subgraph_.tensors()->Get(index)->name()));
     function_.SetName(value, std::move(name));
     return absl::OkStatus();
@@ -222,7 +243,8 @@ class SubgraphReader {
   FileView& file_;
   const schema::SubGraph& subgraph_;
   Function& function_;
-  Values values_;  // By tensor index.
+  Values values_;                         // By tensor index.
+  std::vector<uint32_t> tensor_indices_;  // By value id.
 };
 
 // A file does not say which branches and loops touch state.
@@ -261,7 +283,7 @@ absl::Status ReadMetadata(FileView& file, Model& model) {
 
 absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
                                  std::shared_ptr<const void> owner) {
-  FL_ASSIGN_OR_RETURN(FileView file, FileView::Open(bytes, std::move(owner)));
+  FL_ASSIGN_OR_RETURN(FileView file, FileView::Open(bytes, owner));
   const schema::Model& stored = file.model();
   FL_REQUIRE(SizeOfVector(stored.subgraphs()) > 0, "it has no subgraph");
   FL_ASSIGN_OR_RETURN(const std::vector<const Builtin*> builtins, ResolveCodes(stored));
@@ -278,6 +300,8 @@ absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
   }
   for (SubgraphReader& reader : readers) FL_RETURN_IF_ERROR(reader.Read(builtins, names));
 
+  FileExtras extras{.bytes = bytes, .owner = std::move(owner)};
+  FL_ASSIGN_OR_RETURN(extras.description, file.Text(stored.description()));
   const uint32_t signature_count = SizeOfVector(stored.signature_defs());
   for (uint32_t i = 0; i < std::max(signature_count, 1U); ++i) {
     const schema::SignatureDef* def =
@@ -285,8 +309,10 @@ absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
     const uint32_t index = def != nullptr ? def->subgraph_index() : 0;
     FL_REQUIRE(index < readers.size(), "a signature names the missing subgraph ", index);
     FL_ASSIGN_OR_RETURN(Signature signature, readers[index].ReadSignature(def));
+    FL_ASSIGN_OR_RETURN(extras.signatures[signature.name], readers[index].PortsOf(signature));
     model.signatures().push_back(std::move(signature));
   }
+  model.SetFileExtras(std::make_shared<const FileExtras>(std::move(extras)));
   std::stable_partition(model.signatures().begin(), model.signatures().end(),
                         [](const Signature& each) { return each.name == "serving_default"; });
   FL_RETURN_IF_ERROR(ReadMetadata(file, model));

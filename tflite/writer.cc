@@ -9,8 +9,10 @@
 #include "graph/ops/neural.h"
 #include "schema/tflite/model_generated.h"
 #include "support/status.h"
+#include "tflite/attached_zip.h"
 #include "tflite/buffer_pool.h"
 #include "tflite/builtins.h"
+#include "tflite/default_shapes.h"
 #include "tflite/metadata_names.h"
 #include "tflite/tensor_types.h"
 
@@ -60,13 +62,12 @@ class FileTables {
   }
 
   // Without a name, the same arguments give the same table.
-  Offset<schema::Tensor> TensorTable(const Type& type, uint32_t buffer, const std::string& name) {
-    std::vector<int32_t> shape;
+  Offset<schema::Tensor> TensorTable(const Type& type, const Ints& default_shape, uint32_t buffer,
+                                     const std::string& name) {
+    const std::vector<int32_t> shape(default_shape.begin(), default_shape.end());
     std::vector<int32_t> signature;
     for (const Dim& dim : type.shape.dims()) {
-      // With every symbol at 1, so that the shapes agree with one another.
-      shape.push_back(static_cast<int32_t>(std::min<int64_t>(dim.number(), INT32_MAX)));
-      signature.push_back(dim.is_number() ? shape.back() : -1);
+      signature.push_back(dim.is_number() ? shape[signature.size()] : -1);
     }
     const auto shape_at = SharedVector(shape);
     const auto signature_at = signature == shape ? 0 : SharedVector(signature);
@@ -112,6 +113,10 @@ class SubgraphWriter {
         options_(options),
         indices_(function.value_id_limit(), -1) {
     if (signature == nullptr) return;
+    const FileExtras* extras = function.model().file_extras().get();
+    if (extras != nullptr && extras->signatures.contains(signature->name)) {
+      KeepPorts(*signature, extras->signatures.at(signature->name));
+    }
     for (size_t i = 0; i < signature->inputs.size(); ++i) {
       port_names_.emplace(function.inputs()[i], signature->inputs[i]);
     }
@@ -137,6 +142,25 @@ class SubgraphWriter {
   std::vector<int32_t> outputs;
 
  private:
+  // Callers that use no signature find a tensor by its own name.
+  void KeepPorts(const Signature& signature, const StoredPorts& ports) {
+    default_shapes_ = DefaultShapes(function_.model(), signature, ports);
+    const auto keep = [&](const Values& values, const std::vector<std::string>& names,
+                          const std::map<std::string, StoredPort>& stored) {
+      for (size_t i = 0; i < names.size(); ++i) {
+        const auto port = stored.find(names[i]);
+        if (port == stored.end() || port->second.tensor_name.empty()) continue;
+        port_names_.emplace(values[i], port->second.tensor_name);
+      }
+    };
+    keep(function_.inputs(), signature.inputs, ports.inputs);
+    keep(function_.outputs(), signature.outputs, ports.outputs);
+  }
+
+  Ints DefaultShapeOf(const Value* value) const {
+    return default_shapes_.empty() ? SmallestShape(value->shape()) : default_shapes_[value->id()];
+  }
+
   std::string NameOf(const Value* value) const {
     if (options_.strip_names) return "";
     if (const auto port = port_names_.find(value); port != port_names_.end()) return port->second;
@@ -151,7 +175,8 @@ class SubgraphWriter {
   }
 
   int32_t ConstantIndex(const Tensor& tensor, const std::string& name) {
-    const auto table = file_.TensorTable(tensor.type(), file_.pool.Add(tensor), name);
+    const auto table =
+        file_.TensorTable(tensor.type(), tensor.dims(), file_.pool.Add(tensor), name);
     const auto [entry, is_new] = constants_.try_emplace(table.o);
     if (is_new) entry->second = Append(table);
     return entry->second;
@@ -162,8 +187,10 @@ class SubgraphWriter {
     for (const Value* value : values) {
       int32_t& index = indices_[value->id()];
       if (index < 0) {
-        index = value->constant() ? ConstantIndex(*value->constant(), NameOf(value))
-                                  : Append(file_.TensorTable(value->type(), 0, NameOf(value)));
+        index =
+            value->constant()
+                ? ConstantIndex(*value->constant(), NameOf(value))
+                : Append(file_.TensorTable(value->type(), DefaultShapeOf(value), 0, NameOf(value)));
       }
       indices.push_back(index);
     }
@@ -213,6 +240,7 @@ class SubgraphWriter {
   const Function& function_;
   const WriteOptions& options_;
   std::map<const Value*, std::string> port_names_;
+  std::vector<Ints> default_shapes_;  // By value id, or empty.
   std::vector<Offset<schema::Tensor>> tensors_;
   std::vector<int32_t> indices_;                      // By value id.
   absl::flat_hash_map<uint32_t, int32_t> constants_;  // By their table.
@@ -232,7 +260,11 @@ class ModelWriter {
     PointAtBuffers(layout);
     FL_RETURN_IF_ERROR(sink.WriteAt(
         0, std::as_bytes(std::span(file_.builder.GetBufferPointer(), file_.builder.GetSize()))));
-    return WrittenFile{layout.end, layout.distinct_bytes, release};
+    WrittenFile written{layout.end, layout.distinct_bytes, release};
+    if (const auto& extras = model_.file_extras()) {
+      FL_ASSIGN_OR_RETURN(written.bytes, CopyAttachedZip(extras->bytes, sink, layout.end));
+    }
+    return written;
   }
 
  private:
@@ -300,8 +332,10 @@ class ModelWriter {
                             ? schema::CreateBuffer(builder, 0, 1, buffer.byte_size())
                             : schema::CreateBuffer(builder, buffers.empty() ? 0 : no_data));
     }
+    const auto& extras = model_.file_extras();
+    const char* description = extras ? extras->description.c_str() : "flatlite";
     schema::FinishModelBuffer(
-        builder, schema::CreateModelDirect(builder, 3, &file_.codes, &subgraphs_, "flatlite",
+        builder, schema::CreateModelDirect(builder, 3, &file_.codes, &subgraphs_, description,
                                            &buffers, &metadata, &signatures_));
   }
 

@@ -7,6 +7,7 @@
 #include "schema/tflite/model_generated.h"
 #include "tests/testing/graphs.h"
 #include "tflite/builtins.h"
+#include "tflite/file_extras.h"
 #include "tflite/reader.h"
 #include "tflite/writer.h"
 
@@ -144,6 +145,59 @@ TEST(TfliteFile, StripsNamesButNotSignatures) {
   const std::string file = FileOf(model, {.strip_names = true});
   EXPECT_EQ(file.find("hidden_layer"), std::string::npos);
   EXPECT_EQ(Must(ReadBack(file)).signatures()[0].outputs, std::vector<std::string>{"output_0"});
+}
+
+// An archive with the stored member "l" of two bytes, whose offsets count from `start`.
+std::string ZipAt(uint32_t start) {
+  const auto word = [](uint32_t number) {
+    return std::string(reinterpret_cast<char*>(&number), 4);
+  };
+  const std::string facts = word(0) + word(0) + word(0x9e83486d) + word(2) + word(2) + word(1);
+  const std::string member = Cat("PK\3\4\n", '\0', facts, "lab");
+  const std::string entry =
+      Cat("PK\1\2", word(0xa000a), facts, std::string(10, '\0'), word(start), 'l');
+  return Cat(member, entry, "PK\5\6", word(0), word(0x10001), word(entry.size()),
+             word(start + member.size()), '\2', '\0', "hi");
+}
+
+TEST(TfliteFile, KeepsTheZipAtItsEnd) {
+  const std::string plain = FileOf(ModelOf("x = input f32[2]\nlayer = neg(x)\nreturn abs(layer)"));
+  const std::string stripped = FileOf(Must(ReadBack(plain)), {.strip_names = true});
+  ASSERT_NE(stripped.size(), plain.size());
+  for (const std::string& zip : {ZipAt(plain.size()), ZipAt(0)}) {
+    EXPECT_EQ(FileOf(Must(ReadBack(plain + zip)), {.strip_names = true}),
+              stripped + ZipAt(stripped.size()));
+  }
+  StringSink sink;
+  ExpectError(WriteTflite(Must(ReadBack(plain + ZipAt(0).substr(5))), sink).status(),
+              absl::StatusCode::kDataLoss, "zip archive");
+}
+
+TEST(TfliteFile, KeepsItsDescriptionAndTheNamesAndDefaultShapesOfItsPorts) {
+  Model model = ModelOf("x = input f32[n,m,3]\nreturn abs(concat(x, x) axis=1)");
+  const Signature& signature = model.signatures()[0];
+  model.SetFileExtras(std::make_shared<FileExtras>(
+      FileExtras{"Made elsewhere.",
+                 {{signature.name,
+                   {{{"x", {"serving_default_x:0", {2, 5, 3}}}},
+                    {{signature.outputs[0], {"Identity:0", {2, 10, 3}}}}}}}}));
+  const auto tensors_of = [](const Model& read) {
+    const std::string file = FileOf(read);
+    std::string text = schema::GetModel(file.data())->description()->str();
+    for (const auto* tensor : *schema::GetModel(file.data())->subgraphs()->Get(0)->tensors()) {
+      text += Cat(' ', Ints(tensor->shape()->begin(), tensor->shape()->end()));
+      if (tensor->name() && tensor->name()->str().ends_with(":0")) text += tensor->name()->str();
+    }
+    return text;
+  };
+  const Model read = Must(ReadBack(FileOf(model)));
+  EXPECT_EQ(tensors_of(read),
+            "Made elsewhere. [2,5,3]serving_default_x:0 [2,10,3] [2,10,3]Identity:0");
+  Function& function = read.FunctionOf(read.signatures()[0]);
+  EXPECT_EQ(Describe(function.inputs()[0]->shape()), "[?,?,3]");
+  Must(function.Refine(function.inputs()[0], {4, Dim(), 3}));
+  EXPECT_EQ(tensors_of(read),
+            "Made elsewhere. [4,5,3]serving_default_x:0 [4,10,3] [4,10,3]Identity:0");
 }
 
 TEST(TfliteFile, NamesWhatIsWrongWithAFile) {

@@ -1,0 +1,33 @@
+// What a .tflite file holds beside its graph and metadata, which a rewritten file must keep.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "graph/shape.h"
+
+namespace flatlite {
+
+struct StoredPort {
+  std::string tensor_name;
+  Ints shape;  // With the size that each unknown dimension has until the caller resizes it.
+};
+
+// By their names in the signature.
+struct StoredPorts {
+  std::map<std::string, StoredPort> inputs;
+  std::map<std::string, StoredPort> outputs;
+};
+
+struct FileExtras {
+  std::string description;
+  std::map<std::string, StoredPorts> signatures;
+  // The whole file, which may end in a zip archive, and what keeps its bytes alive.
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const void> owner;
+};
+
+}  // namespace flatlite
