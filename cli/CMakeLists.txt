@@ -10,7 +10,7 @@ flatlite_set_options(flatlite)
 target_compile_options(flatlite PRIVATE $<$<CONFIG:Release>:-Os>)
 target_include_directories(flatlite SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(flatlite PRIVATE
-  flatlite_api_converter CLI11::CLI11 nlohmann_json::nlohmann_json)
+  flatlite_api_converter absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(flatlite PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}")
 
 flatlite_tests(cli flatlite_samples nlohmann_json::nlohmann_json)

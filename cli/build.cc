@@ -20,18 +20,36 @@ void MakeOutputFolders(const ConvertRequest& request) {
   }
 }
 
-Outcome BuildEntry(ManifestEntry& entry, bool force, Console& console) {
+ConversionReport ConvertAndStamp(ConvertRequest request, Stamp& stamp, MarkdownSummary& summary) {
+  MakeOutputFolders(request);
+  stamp.NoteFolders();
+  request.options.before_replacing = [&](const ConversionReport& report) {
+    stamp.NoteInputs(report);
+    summary.AddConversion(report);
+  };
+  ConversionReport report = Convert(request.model, request.output, request.options);
+  try {
+    stamp.Write(report);
+  } catch (const Error& error) {
+    request.options.callbacks.on_warning(Cat("it will be converted again: ", error.what()));
+  }
+  return report;
+}
+
+Outcome BuildEntry(ManifestEntry& entry, bool force, MarkdownSummary& summary, Console& console) {
   ConvertRequest& request = entry.request;
   Outcome outcome{request.model, request.output};
   request.options.callbacks = console.callbacks();
   request.options.callbacks.on_warning = [&](const std::string& message) {
+    outcome.warnings.push_back(message);
     console.Warn(Cat(Printable(request.output), ": ", message));
   };
   try {
-    if (force || !IsUpToDate(entry)) {
-      MakeOutputFolders(request);
-      outcome.report = Convert(request.model, request.output, request.options);
-      WriteStamp(entry, *outcome.report);
+    Stamp stamp(entry);
+    if (const auto warnings = force ? std::nullopt : stamp.WarningsIfUpToDate()) {
+      for (const std::string& warning : *warnings) request.options.callbacks.on_warning(warning);
+    } else {
+      outcome.report = ConvertAndStamp(request, stamp, summary);
     }
     std::error_code ignored;
     outcome.bytes = std::filesystem::file_size(request.output, ignored);
@@ -39,6 +57,7 @@ Outcome BuildEntry(ManifestEntry& entry, bool force, Console& console) {
     outcome.error = error;
     console.PrintError(Cat(Printable(request.output), ": ", error.what()));
   }
+  if (!outcome.report) summary.AddRow(outcome);
   return outcome;
 }
 
@@ -69,12 +88,17 @@ class BuildCommand final : public Command {
 
   int Run(Console& console) override {
     std::vector<ManifestEntry> entries = EnterManifest();
+    std::vector<std::string> paths{manifest_};
+    for (const ManifestEntry& entry : entries) {
+      for (const std::string& path : entry.request.Paths()) paths.push_back(path);
+    }
+    MarkdownSummary summary(summary_, paths);
     std::vector<Outcome> outcomes;
     for (ManifestEntry& entry : entries) {
-      outcomes.push_back(BuildEntry(entry, force_, console));
+      outcomes.push_back(BuildEntry(entry, force_, summary, console));
       if (!console.json()) console.Print(DescribeOutcome(outcomes.back()));
     }
-    AppendSummary(summary_, outcomes);
+    summary.Finish(outcomes);
     if (console.json()) console.Print(ToJson(outcomes, console));
 
     const auto failed = [](const Outcome& outcome) { return outcome.error.has_value(); };
@@ -97,15 +121,13 @@ class BuildCommand final : public Command {
     fs::current_path(manifest.parent_path(), error);
     if (error) throw Error(ErrorKind::kBadInput, Cat(Quoted(manifest_), ": ", error.message()));
 
-    std::vector<std::string> paths{manifest};
     for (const ManifestEntry& entry : entries) {
       for (const std::string& path : entry.request.Paths()) {
         if (fs::equivalent(path, manifest, error))
           throw UsageError(Quoted(manifest_), " names itself");
-        paths.push_back(path);
       }
     }
-    CheckSummaryPath(summary_, paths);
+    manifest_ = manifest;
     return entries;
   }
 

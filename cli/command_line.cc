@@ -15,9 +15,17 @@ namespace {
 
 using DeclaredOptions = std::map<const CLI::Option*, Option>;
 
+// CLI11's own way to hide an option, an empty group, also leaves its name out of every error.
+constexpr const char* kHiddenGroup = "hidden";
+
 // Shows a value's name as the table has it, without CLI11's additions.
 class PlainFormatter final : public CLI::Formatter {
  public:
+  std::string make_group(std::string group, bool is_positional,
+                         std::vector<const CLI::Option*> options) const override {
+    if (group == kHiddenGroup) return "";
+    return Formatter::make_group(std::move(group), is_positional, std::move(options));
+  }
   std::string make_option_opts(const CLI::Option* option) const override {
     const std::string value = option->get_type_name();
     return value.empty() ? "" : ' ' + value;
@@ -35,7 +43,7 @@ void DeclareOptions(Command& command, CLI::App& app, DeclaredOptions& options) {
       CLI::Option* declared =
           option.is_switch() ? app.add_flag(option.names) : app.add_option(option.names);
       declared->description(option.help)->type_name(option.value);
-      declared->group(option.help.empty() ? "" : group.title);
+      declared->group(option.help.empty() ? kHiddenGroup : group.title);
       declared->take_all();
       options[declared] = option;
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "support/control_characters.h"
 #include "support/text.h"
 
 namespace flatlite::cli {
@@ -21,19 +22,20 @@ size_t TextWidth(const std::string& text) {
 
 void Console::Print(const std::string& text) {
   ClearProgress();
-  std::fwrite(text.data(), 1, text.size(), stdout);
+  const std::string shown = EscapeControls(text, "\n");
+  std::fwrite(shown.data(), 1, shown.size(), stdout);
   std::fflush(stdout);
 }
 
 void Console::Warn(const std::string& message) {
   warnings_.push_back(message);
   ClearProgress();
-  WriteToStderr(Cat("warning: ", message, '\n'));
+  WriteToStderr(Cat("warning: ", EscapeControls(message, "\n"), '\n'));
 }
 
 void Console::PrintError(const std::string& message) {
   ClearProgress();
-  WriteToStderr(Cat("error: ", message, '\n'));
+  WriteToStderr(Cat("error: ", EscapeControls(message, "\n"), '\n'));
 }
 
 Callbacks Console::callbacks() {

@@ -46,6 +46,16 @@ std::string DescribeConversion(const ConversionReport& report) {
              DescribeCheck(report.expectation, "the recorded outputs"));
 }
 
+// The conversion's own error matters more than the summary's.
+void SummarizeFailure(const Outcome& outcome, MarkdownSummary& summary, Console& console) {
+  try {
+    summary.AddRow(outcome);
+    summary.Finish({outcome});
+  } catch (const Error& error) {
+    if (std::string_view(error.what()) != outcome.error->what()) console.Warn(error.what());
+  }
+}
+
 class ConvertCommand final : public Command {
  public:
   Help help() const override {
@@ -66,20 +76,19 @@ class ConvertCommand final : public Command {
     tflite_convert_.Apply(console);
     RequireArgument(request_.model, "MODEL");
     RequireArgument(request_.output, "-o OUT.tflite");
-    CheckSummaryPath(summary_, request_.Paths());
+    MarkdownSummary summary(summary_, request_.Paths());
     request_.options.callbacks = console.callbacks();
-    Outcome outcome{request_.model, request_.output};
+    request_.options.before_replacing = [&](const ConversionReport& report) {
+      summary.AddConversion(report);
+      summary.Finish({{.output = report.output, .warnings = report.warnings}});
+    };
     try {
-      outcome.report = Convert(request_.model, request_.output, request_.options);
+      const ConversionReport report = Convert(request_.model, request_.output, request_.options);
+      console.Print(console.json() ? ToJson(report, console) : DescribeConversion(report));
     } catch (const Error& error) {
-      outcome.error = error;
-      AppendSummary(summary_, {outcome});
+      SummarizeFailure({.output = request_.output, .error = error}, summary, console);
       throw;
     }
-    outcome.bytes = outcome.report->file.bytes;
-    AppendSummary(summary_, {outcome});
-    console.Print(console.json() ? ToJson(*outcome.report, console)
-                                 : DescribeConversion(*outcome.report));
     return 0;
   }
 

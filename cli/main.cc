@@ -47,7 +47,8 @@ int main(int argc, char** argv) {
     return word == "--json" || word == "--json=true";
   }));
   try {
-    return flatlite::Guarded([&] { return flatlite::cli::RunCommandLine(argc, argv, console); });
+    return flatlite::WithinMemory(
+        [&] { return flatlite::cli::RunCommandLine(argc, argv, console); });
   } catch (const Error& error) {
     return flatlite::cli::Fail(error, console);
   } catch (const std::exception& fault) {

@@ -1,9 +1,17 @@
 #include "cli/markdown_summary.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "cli/values.h"
+#include "support/control_characters.h"
+#include "support/output_file.h"
 
 namespace flatlite::cli {
 namespace {
@@ -11,9 +19,9 @@ namespace {
 // Any ASCII punctuation may be escaped, and then is neither markup nor a link.
 std::string MarkdownText(std::string_view text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : EscapeControls(text)) {
     if (std::string_view("\\`*_[]<>|&~#!$@:").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c == '\n' || c == '\r' ? ' ' : c;
+    escaped += c;
   }
   return escaped;
 }
@@ -21,7 +29,7 @@ std::string MarkdownText(std::string_view text) {
 // Indented code has no closing mark that the text could hold.
 std::string MarkdownCode(std::string_view text) {
   std::string block = "    ";
-  for (const char c : text) block += c == '\n' || c == '\r' ? "\n    " : Cat(c);
+  for (const char c : EscapeControls(text, "\n")) block += c == '\n' ? "\n    " : Cat(c);
   return block + '\n';
 }
 
@@ -39,22 +47,22 @@ std::vector<std::string> SummaryRow(const Outcome& outcome) {
   return row;
 }
 
-std::string MarkdownSummary(const std::vector<Outcome>& outcomes) {
-  std::string text =
-      "### flatlite\n\n| File | Result | Size | Quantization | Lowest SQNR | Arena |\n"
-      "|---|---|--:|---|--:|--:|\n";
-  for (const Outcome& outcome : outcomes)
-    text += Cat("| ", Join(SummaryRow(outcome), " | "), " |\n");
-  for (const Outcome& outcome : outcomes) {
-    const std::string name = MarkdownText(outcome.output);
-    if (outcome.error)
-      text += Cat("\nError in ", name, ":\n\n", MarkdownCode(outcome.error->what()));
-    if (!outcome.report) continue;
-    for (const std::string& warning : outcome.report->warnings) {
-      text += Cat("\nWarning for ", name, ":\n\n", MarkdownCode(warning));
-    }
-  }
-  return text + '\n';
+bool IsBinaryFile(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(4096, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.find('\0') != std::string::npos;
+}
+
+Error SummaryUnwritable(const std::string& path) {
+  const std::string why = std::strerror(errno);
+  return {ErrorKind::kBadInput, Cat("cannot write --summary ", Quoted(path), ": ", why)};
+}
+
+Error SummaryPathTaken(const std::string& path) {
+  return UsageError("--summary ", Quoted(path),
+                    " is an input, an output or not text. Choose another path");
 }
 
 }  // namespace
@@ -64,37 +72,70 @@ Option SummaryOption(std::string& path) {
           SetText(path)};
 }
 
-void CheckSummaryPath(const std::string& path, const std::vector<std::string>& files) {
+MarkdownSummary::MarkdownSummary(std::string path, const std::vector<std::string>& files)
+    : path_(std::move(path)) {
+  if (path_.empty()) return;
+  RefuseToTouch(files);
+  if (IsBinaryFile(path_)) Fail(SummaryPathTaken(path_));
+  // Opened anew, a standard stream's file would be overwritten by what is printed next.
+  const int stream = StandardStreamAt(path_);
+  file_.reset(stream >= 0 ? fdopen(dup(stream), "w") : std::fopen(path_.c_str(), "ab"));
+  if (file_ == nullptr) Fail(SummaryUnwritable(path_));
+}
+
+void MarkdownSummary::RefuseToTouch(const std::vector<std::string>& files) {
   namespace fs = std::filesystem;
-  if (path.empty()) return;
   std::error_code ignored;
-  bool taken = false;
+  const fs::path own = fs::weakly_canonical(fs::absolute(path_, ignored), ignored);
   for (const std::string& other : files) {
-    taken |= fs::equivalent(path, other, ignored) ||
-             fs::weakly_canonical(fs::absolute(path, ignored), ignored) ==
-                 fs::weakly_canonical(fs::absolute(other, ignored), ignored);
-  }
-  if (fs::is_regular_file(path, ignored)) {
-    std::string start(4096, ' ');
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-    taken |= start.find('\0') != std::string::npos;
-  }
-  if (taken) {
-    throw UsageError("--summary ", Quoted(path),
-                     " is an input, an output or not text. Choose another path");
-  }
-  if (!fs::is_directory(fs::absolute(path, ignored).parent_path(), ignored)) {
-    throw Error(ErrorKind::kBadInput,
-                Cat("the folder for --summary ", Quoted(path), " does not exist"));
+    if (fs::equivalent(path_, other, ignored) ||
+        own == fs::weakly_canonical(fs::absolute(other, ignored), ignored)) {
+      Fail(SummaryPathTaken(path_));
+    }
   }
 }
 
-void AppendSummary(const std::string& path, const std::vector<Outcome>& outcomes) {
-  if (path.empty()) return;
-  std::ofstream file(path, std::ios::app | std::ios::binary);
-  if (!(file << MarkdownSummary(outcomes)).flush()) {
-    throw Error(ErrorKind::kBadInput, Cat("cannot write the summary to ", Quoted(path)));
+void MarkdownSummary::AddConversion(const ConversionReport& report) {
+  if (path_.empty()) return;
+  RefuseToTouch(report.files_read);
+  RefuseToTouch(report.files_written);
+  AddRow({report.model, report.output, report.file.bytes, report});
+}
+
+void MarkdownSummary::AddRow(const Outcome& outcome) {
+  if (!std::exchange(has_rows_, true)) {
+    Append(
+        "### flatlite\n\n| File | Result | Size | Quantization | Lowest SQNR | Arena |\n"
+        "|---|---|--:|---|--:|--:|\n");
   }
+  Append(Cat("| ", Join(SummaryRow(outcome), " | "), " |\n"));
+}
+
+void MarkdownSummary::Finish(const std::vector<Outcome>& outcomes) {
+  std::string text;
+  for (const Outcome& outcome : outcomes) {
+    const std::string name = MarkdownText(outcome.output);
+    if (outcome.error)
+      text += Cat("\nError in ", name, ":\n\n", MarkdownCode(outcome.error->what()));
+    for (const std::string& warning : outcome.warnings) {
+      text += Cat("\nWarning for ", name, ":\n\n", MarkdownCode(warning));
+    }
+  }
+  Append(text + '\n');
+}
+
+void MarkdownSummary::Append(const std::string& text) {
+  if (path_.empty()) return;
+  if (file_ == nullptr) throw Error(*failure_);
+  if (std::fputs(text.c_str(), file_.get()) < 0 || std::fflush(file_.get()) != 0) {
+    Fail(SummaryUnwritable(path_));
+  }
+}
+
+void MarkdownSummary::Fail(const Error& error) {
+  file_.reset();
+  failure_ = error;
+  throw Error(error);
 }
 
 }  // namespace flatlite::cli

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "flatlite/error.h"
 #include "flatlite/reports.h"
@@ -16,6 +17,7 @@ struct Outcome {
   uint64_t bytes = 0;
   std::optional<ConversionReport> report;
   std::optional<Error> error;
+  std::vector<std::string> warnings;  // Of the conversion that wrote the file, however long ago.
 };
 
 }  // namespace flatlite::cli

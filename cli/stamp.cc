@@ -1,10 +1,12 @@
 #include "cli/stamp.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <functional>
 
+#include "absl/strings/escaping.h"
+#include "api/converter/sample_sources.h"
 #include "api/runtime/errors.h"
+#include "converter/reader/model_files.h"
 #include "flatlite/runtime.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"
@@ -23,53 +25,86 @@ std::string Digest(std::string_view bytes) {
   return Cat(bytes.size(), '-', std::hash<std::string_view>()(bytes));
 }
 
-// Of a file's bytes, or of the names under a folder.
+// Of a file's bytes, or of which model or samples a folder offers.
 std::string DigestOfPath(const std::string& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) {
-    const auto file = MappedFile::Open(path);
-    return file.ok() ? Digest((*file)->text()) : "missing";
+  if (std::error_code ignored; fs::is_directory(path, ignored)) {
+    return Digest(Cat(FindGraphFile(path).value_or(""), '\n', Join(SampleFilesAt(path), "\n")));
   }
-  std::vector<std::string> names;
-  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else {
-      names.push_back(entry->path());
-    }
-  }
-  std::sort(names.begin(), names.end());
-  return Digest(Join(names, "\n"));
+  const auto file = MappedFile::Open(path);
+  return file.ok() ? Digest((*file)->text()) : "missing";
 }
 
-// A line for the settings, then one for each path: its digest, a space and the path.
-std::string StampText(const ManifestEntry& entry, const std::vector<std::string>& paths) {
-  std::string text = Cat("flatlite ", Version(), ' ', Digest(entry.settings), '\n');
-  for (const std::string& path : paths) text += Cat(DigestOfPath(path), ' ', path, '\n');
-  return text;
+constexpr std::string_view kWarningWord = "warning";
+
+std::string FirstStampLine(const ManifestEntry& entry) {
+  return Cat("flatlite ", Version(), ' ', Digest(entry.settings), " with warnings\n");
+}
+
+// A digest and its path, or kWarningWord and a warning.
+std::string StampLine(std::string_view word, const std::string& text) {
+  return Cat(word, ' ', absl::CEscape(text), '\n');
+}
+
+std::optional<std::vector<std::string>> CheckStampLines(std::string_view lines) {
+  std::vector<std::string> warnings;
+  if (lines.empty()) return std::nullopt;
+  while (!lines.empty()) {
+    const size_t space = lines.find(' ');
+    const size_t end = lines.find('\n', space);
+    std::string text;
+    if (end == std::string_view::npos ||
+        !absl::CUnescape(std::string(lines.substr(space + 1, end - space - 1)), &text)) {
+      return std::nullopt;
+    }
+    if (lines.substr(0, space) == kWarningWord) {
+      warnings.push_back(text);
+    } else if (lines.substr(0, space) != DigestOfPath(text)) {
+      return std::nullopt;
+    }
+    lines.remove_prefix(end + 1);
+  }
+  return warnings;
 }
 
 }  // namespace
 
-bool IsUpToDate(const ManifestEntry& entry) {
-  const auto stamp = MappedFile::Open(StampPath(entry.request.output));
-  if (!stamp.ok()) return false;
-  const std::string_view text = (*stamp)->text();
-  std::vector<std::string> paths;
-  for (size_t end = text.find('\n'); end < text.size() - 1 && end != std::string_view::npos;) {
-    const size_t space = text.find(' ', end);
-    if (space == std::string_view::npos) return false;
-    end = text.find('\n', space);
-    paths.emplace_back(text.substr(space + 1, end - space - 1));
-  }
-  return !paths.empty() && text == StampText(entry, paths);
+std::optional<std::vector<std::string>> Stamp::WarningsIfUpToDate() const {
+  return Guarded([&]() -> std::optional<std::vector<std::string>> {
+    const auto stamp = MappedFile::Open(StampPath(entry_.request.output));
+    const std::string first = FirstStampLine(entry_);
+    if (!stamp.ok() || !(*stamp)->text().starts_with(first)) return std::nullopt;
+    return CheckStampLines((*stamp)->text().substr(first.size()));
+  });
 }
 
-void WriteStamp(const ManifestEntry& entry, const ConversionReport& report) {
-  std::vector<std::string> paths = report.files_read;
-  paths.insert(paths.end(), report.files_written.begin(), report.files_written.end());
-  OrThrow(WriteFileAtomically(StampPath(entry.request.output), StampText(entry, paths)));
+void Stamp::NoteFolders() {
+  for (const std::string& given : entry_.request.Paths()) {
+    // Samples may be given as SIGNATURE=FOLDER.
+    for (const std::string& path : {given, given.substr(given.find('=') + 1)}) {
+      std::error_code ignored;
+      if (fs::is_directory(path, ignored) && !folder_digests_.contains(path)) {
+        folder_digests_[path] = DigestOfPath(path);
+      }
+    }
+  }
+}
+
+void Stamp::NoteInputs(const ConversionReport& report) {
+  for (const std::string& path : report.files_read) {
+    const auto folder = folder_digests_.find(path);
+    input_lines_ +=
+        StampLine(folder != folder_digests_.end() ? folder->second : DigestOfPath(path), path);
+  }
+  OrThrow(CheckInputsUnchanged());
+}
+
+void Stamp::Write(const ConversionReport& report) {
+  std::string text = FirstStampLine(entry_) + input_lines_;
+  for (const std::string& path : report.files_written) {
+    text += StampLine(Guarded([&] { return DigestOfPath(path); }), path);
+  }
+  for (const std::string& warning : report.warnings) text += StampLine(kWarningWord, warning);
+  OrThrow(WriteFileAtomically(StampPath(entry_.request.output), text));
 }
 
 }  // namespace flatlite::cli

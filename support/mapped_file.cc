@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "absl/cleanup/cleanup.h"
+#include "support/input_watch.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -29,11 +30,15 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::st
   const auto size = static_cast<size_t>(facts.st_size);
   void* data = size == 0 ? nullptr : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (data == MAP_FAILED) return unreadable(std::strerror(errno));
-  return std::shared_ptr<const MappedFile>(new MappedFile(data, size));
+  std::shared_ptr<const MappedFile> file(new MappedFile(data, size));
+  InputWatch::NoteMapping(path, facts, data);
+  return file;
 }
 
 MappedFile::~MappedFile() {
-  if (data_ != nullptr) munmap(data_, size_);
+  if (data_ == nullptr) return;
+  InputWatch::ForgetMapping(data_);
+  munmap(data_, size_);
 }
 
 void MappedFile::Release(std::span<const std::byte> part) const {

@@ -14,6 +14,7 @@
 #include <filesystem>
 
 #include "absl/cleanup/cleanup.h"
+#include "support/input_watch.h"
 #include "support/status.h"
 #include "support/temporary_names.h"
 
@@ -48,7 +49,48 @@ int OpenNamelessFile([[maybe_unused]] const std::string& folder) {
   return -1;
 }
 
+// A link stays, and the file that it points at is replaced or made.
+absl::StatusOr<std::string> PastLinks(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  fs::path reached = path;
+  for (int links = 0; links < kMostLinks; ++links) {
+    std::error_code error;
+    const std::string folder = fs::canonical(FolderOf(reached), error);
+    if (folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"))) {
+      return Unwritable(path, "it is an open stream, whose file would be replaced. Name a file");
+    }
+    if (!fs::is_symlink(reached, error)) return reached.string();
+    reached = reached.parent_path() / fs::read_symlink(reached, error);
+    if (error) return Unwritable(path, error.message());
+  }
+  return Unwritable(path, std::strerror(ELOOP));
+}
+
+// An output that was read back to check it is no input, and its pending path is about to go.
+void ForgetReadingBack(const OutputFile& file) {
+  if (InputWatch* watch = InputWatch::Current()) watch->Forget(file.pending_path());
+}
+
+// Makes a rename last through a crash. Where that cannot be done, the earlier file is still whole.
+void SyncFolder(const std::string& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
 }  // namespace
+
+int StandardStreamAt(const std::string& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0) return -1;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream {};
+    if (fstat(descriptor, &stream) != 0) continue;
+    if (stream.st_dev == file.st_dev && stream.st_ino == file.st_ino) return descriptor;
+  }
+  return -1;
+}
 
 absl::Status StringSink::WriteAt(uint64_t offset, std::span<const std::byte> bytes) {
   content_.resize(std::max<size_t>(content_.size(), offset + bytes.size()));
@@ -59,16 +101,15 @@ absl::Status StringSink::WriteAt(uint64_t offset, std::span<const std::byte> byt
 absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path) {
   if (path.empty()) return WrongUsage("the output path is empty");
   std::unique_ptr<OutputFile> file(new OutputFile);
-  file->path_ = path;
+  FL_ASSIGN_OR_RETURN(file->path_, PastLinks(path));
   struct stat earlier {};
   const bool replaces = stat(path.c_str(), &earlier) == 0;
   if (replaces) {
     if (S_ISDIR(earlier.st_mode)) return Unwritable(path, "it is a folder");
     if (!S_ISREG(earlier.st_mode)) return Unwritable(path, "it is not a regular file");
-    std::error_code error;
-    // A link stays, and the file that it points at is replaced.
-    if (fs::is_symlink(path, error)) file->path_ = fs::canonical(path, error).string();
-    if (error) return Unwritable(path, error.message());
+    if (StandardStreamAt(path) >= 0) {
+      return Unwritable(path, "standard output or standard error goes there. Name another file");
+    }
   }
   file->descriptor_ = OpenNamelessFile(FolderOf(file->path_));
   if (file->descriptor_ < 0) {
@@ -83,7 +124,10 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) {
+    ForgetReadingBack(*this);
+    close(descriptor_);
+  }
   if (temporary_path_.empty()) return;
   unlink(temporary_path_.c_str());
   ForgetTemporaryName(temporary_path_);
@@ -110,8 +154,13 @@ std::string OutputFile::pending_path() const {
   return temporary_path_.empty() ? DescriptorPath(descriptor_) : temporary_path_;
 }
 
-absl::Status OutputFile::Commit() {
-  // Signals wait while the file has its temporary name.
+absl::Status OutputFile::Seal() {
+  if (descriptor_ < 0) return absl::OkStatus();
+  ForgetReadingBack(*this);
+  // Else a crash could leave the new name on an empty file. EINVAL: this file system cannot sync.
+  if (fsync(descriptor_) != 0 && errno != EINVAL) return Unwritable(path_);
+
+  // Signals wait until the temporary name is remembered.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -128,8 +177,14 @@ absl::Status OutputFile::Commit() {
   }
   // Some network file systems report a full disk only on closing.
   if (close(std::exchange(descriptor_, -1)) != 0) return Unwritable(path_);
+  return absl::OkStatus();
+}
+
+absl::Status OutputFile::Commit() {
+  FL_RETURN_IF_ERROR(Seal());
   if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) return Unwritable(path_);
   ForgetTemporaryName(std::exchange(temporary_path_, {}));
+  SyncFolder(FolderOf(path_));
   return absl::OkStatus();
 }
 

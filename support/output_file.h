@@ -44,6 +44,11 @@ class OutputFile final : public ByteSink {
   // Opens what has been written so far, so that it can be checked before it is committed.
   std::string pending_path() const;
 
+  // The file that it will be, past any links.
+  const std::string& path() const { return path_; }
+
+  // Ends the writing, and does all that may fail for want of room. Commit then only renames.
+  absl::Status Seal();
   absl::Status Commit();
 
  private:
@@ -54,6 +59,9 @@ class OutputFile final : public ByteSink {
   int descriptor_ = -1;
   uint64_t size_ = 0;
 };
+
+// The descriptor of standard output or standard error if it writes to that file, or else -1.
+int StandardStreamAt(const std::string& path);
 
 absl::Status WriteFileAtomically(const std::string& path, std::string_view content);
 

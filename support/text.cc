@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstdio>
 
+#include "support/control_characters.h"
+
 namespace flatlite {
 namespace {
 
@@ -58,17 +60,7 @@ std::string Printable(std::string_view untrusted) {
     return Cat(Printable(untrusted.substr(0, boundary(kKeptAtEachEnd))), "...",
                Printable(untrusted.substr(boundary(untrusted.size() - kKeptAtEachEnd))));
   }
-  std::string text;
-  for (const char c : untrusted) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= 0x20 && byte != 0x7F) {
-      text += c;
-    } else {
-      constexpr std::string_view kHex = "0123456789abcdef";
-      text += Cat("\\x", kHex[byte >> 4], kHex[byte & 15]);
-    }
-  }
-  return text;
+  return EscapeControls(untrusted);
 }
 
 std::string Quoted(std::string_view untrusted) { return Cat('\'', Printable(untrusted), '\''); }

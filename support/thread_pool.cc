@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/input_watch.h"
+
 namespace flatlite {
 namespace {
 
@@ -71,6 +73,7 @@ class ThreadPool::Workers {
       stretch.next.store(begin, std::memory_order_relaxed);
       stretch.end = begin = std::min(begin + each, count);
     }
+    watch_ = InputWatch::Current();
     task_ = &task;
     Announce();
     Drain(task, 0);
@@ -111,7 +114,10 @@ class ThreadPool::Workers {
       seen = round_;
       if (ending_) return;
       ++joined_;
-      if (const Task* task = task_) Drain(*task, thread);
+      if (const Task* task = task_) {
+        InputWatch::Current() = watch_;
+        Drain(*task, thread);
+      }
       if (--joined_ == 0) Wake(finished_);
     }
   }
@@ -137,6 +143,7 @@ class ThreadPool::Workers {
   std::condition_variable finished_;
   std::vector<Stretch> stretches_;
   std::atomic<const Task*> task_ = nullptr;  // Null once it is too late to join.
+  InputWatch* watch_ = nullptr;              // The caller's.
   std::atomic<uint64_t> round_ = 0;
   std::atomic<int> joined_ = 0;
   std::atomic<int> sleepers_ = 0;

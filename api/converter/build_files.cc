@@ -12,17 +12,6 @@
 namespace flatlite {
 namespace {
 
-std::string MakefilePath(const std::string& path) {
-  std::error_code ignored;
-  std::string escaped;
-  for (const char c : std::filesystem::absolute(path, ignored).lexically_normal().string()) {
-    if (c == ' ' || c == '#' || c == ':') escaped += '\\';
-    if (c == '$') escaped += '$';
-    escaped += absl::ascii_iscntrl(c) ? '?' : c;  // Make cannot spell these, but ? matches them.
-  }
-  return escaped;
-}
-
 // Only letters, digits and underscores, so that no name in a model can become code.
 std::string CIdentifier(std::string_view name) {
   std::string identifier;
@@ -99,12 +88,6 @@ class CHeaderWriter {
 constexpr std::string_view kGeneratedNotice = "/* Written by flatlite. Do not edit. */\n";
 
 }  // namespace
-
-std::string Depfile(const ConversionReport& report) {
-  std::string rule = MakefilePath(report.output) + ':';
-  for (const std::string& file : report.files_read) rule += " \\\n  " + MakefilePath(file);
-  return rule + '\n';
-}
 
 CFiles::CFiles(const std::string& requested) {
   std::filesystem::path base = requested;

@@ -1,4 +1,4 @@
-// What build systems take from a conversion besides the model.
+// The model as C source, and a header that describes it.
 #pragma once
 
 #include <cstddef>
@@ -10,9 +10,6 @@
 #include "support/output_file.h"
 
 namespace flatlite {
-
-// A Makefile rule: the output depends on the files that were read.
-std::string Depfile(const ConversionReport& report);
 
 // Where --emit-c writes, and the prefix of the names that it defines.
 struct CFiles {

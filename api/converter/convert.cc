@@ -5,6 +5,7 @@
 #include "api/converter/budgets.h"
 #include "api/converter/build_files.h"
 #include "api/converter/callback_monitor.h"
+#include "api/converter/depfile.h"
 #include "api/converter/expectation.h"
 #include "api/converter/html_report.h"
 #include "api/converter/micro_arena.h"
@@ -36,15 +37,17 @@ class ConversionOutputs {
   OutputFile& model() { return *model_; }
   const OutputSet& set() const { return set_; }
 
-  absl::Status Finish(const ConversionReport& report) {
+  absl::Status Finish(const ConversionReport& report, const ConvertOptions& options) {
     if (c_source_ != nullptr) {
       FL_ASSIGN_OR_RETURN(const auto written, MappedFile::Open(model_->pending_path()));
       FL_RETURN_IF_ERROR(WriteCSource(c_files_, written->bytes(), *c_source_));
       FL_RETURN_IF_ERROR(c_header_->Append(CHeader(c_files_, report)));
     }
-    if (depfile_ != nullptr) FL_RETURN_IF_ERROR(depfile_->Append(Depfile(report)));
+    if (depfile_ != nullptr) FL_RETURN_IF_ERROR(depfile_->Append(Depfile(report, options.depfile)));
     if (html_ != nullptr) FL_RETURN_IF_ERROR(html_->Append(HtmlReport(report)));
-    return set_.Commit();
+    return set_.Commit([&] {
+      if (options.before_replacing) options.before_replacing(report);
+    });
   }
 
  private:
@@ -157,7 +160,7 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   }
   EnforceBudgets(report, options);
   report.warnings = monitor.warnings();
-  OrThrow(outputs.Finish(report));
+  OrThrow(outputs.Finish(report, options));
   return report;
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "support/input_watch.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -18,12 +19,12 @@ std::filesystem::path ResolvedPath(const std::string& path) {
 
 absl::StatusOr<OutputFile*> OutputSet::Add(const std::string& path) {
   if (path.empty()) return WrongUsage("the output's path is empty");
-  for (const std::string& earlier : paths_) {
-    if (ResolvedPath(earlier) == ResolvedPath(path)) {
+  FL_ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Create(path));
+  for (const auto& earlier : files_) {
+    if (ResolvedPath(earlier->path()) == ResolvedPath(file->path())) {
       return WrongUsage(Quoted(path), " is named for two outputs. Give each its own path");
     }
   }
-  FL_ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Create(path));
   paths_.push_back(path);
   return files_.emplace_back(std::move(file)).get();
 }
@@ -42,7 +43,11 @@ absl::Status OutputSet::RefuseToReplace(const std::vector<std::string>& inputs) 
   return absl::OkStatus();
 }
 
-absl::Status OutputSet::Commit() {
+absl::Status OutputSet::Commit(const std::function<void()>& last_step) {
+  for (const auto& file : files_) FL_RETURN_IF_ERROR(file->Seal());
+  FL_RETURN_IF_ERROR(CheckInputsUnchanged());
+  if (last_step) last_step();
+  if (InputWatch* watch = InputWatch::Current()) watch->Clear();
   // The first goes last: a build system that finds it new can trust the others.
   for (size_t i = files_.size(); i-- > 0;) FL_RETURN_IF_ERROR(files_[i]->Commit());
   return absl::OkStatus();

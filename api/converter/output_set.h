@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,7 +19,8 @@ class OutputSet {
   // Fails if an output would replace one of these, under any name.
   absl::Status RefuseToReplace(const std::vector<std::string>& inputs) const;
 
-  absl::Status Commit();
+  // Fails if an input has changed. `last_step` runs when all are safely stored, and may throw.
+  absl::Status Commit(const std::function<void()>& last_step = {});
 
   const std::vector<std::string>& paths() const { return paths_; }
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "flatlite/error.h"
+#include "support/input_watch.h"
 
 namespace flatlite {
 
@@ -25,7 +26,7 @@ T OrThrow(absl::StatusOr<T> result) {
 
 // Runs the body of an API function, so that a failed allocation is an Error too.
 template <class Work>
-auto Guarded(const Work& work) {
+auto WithinMemory(const Work& work) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
@@ -33,6 +34,23 @@ auto Guarded(const Work& work) {
   } catch (const std::length_error&) {
     throw OutOfMemory();
   }
+}
+
+// The same for a whole job, which also fails if a file that it read has changed meanwhile. That is
+// then the cause of any other failure, too.
+template <class Work>
+auto Guarded(const Work& work) {
+  const InputWatch watch;
+  auto result = [&] {
+    try {
+      return WithinMemory(work);
+    } catch (const Error&) {
+      OrThrow(watch.Check());
+      throw;
+    }
+  }();
+  OrThrow(watch.Check());
+  return result;
 }
 
 }  // namespace flatlite

@@ -23,12 +23,12 @@ Runner& Runner::operator=(Runner&&) noexcept = default;
 Runner::~Runner() = default;
 
 Runner Runner::FromFile(const std::string& path, const RunnerOptions& options) {
-  return Guarded(
+  return WithinMemory(
       [&] { return Runner(std::make_unique<Loaded>(OrThrow(ReadTfliteFile(path)), options)); });
 }
 
 Runner Runner::FromMemory(std::span<const std::byte> bytes, const RunnerOptions& options) {
-  return Guarded([&] {
+  return WithinMemory([&] {
     return Runner(std::make_unique<Loaded>(OrThrow(ReadTflite(bytes, nullptr)), options));
   });
 }
@@ -36,7 +36,7 @@ Runner Runner::FromMemory(std::span<const std::byte> bytes, const RunnerOptions&
 std::vector<SignatureSpec> Runner::signatures() const { return SignatureSpecs(loaded_->model); }
 
 NamedArrays Runner::Run(const NamedArrays& inputs, std::string_view signature) {
-  return Guarded([&] {
+  return WithinMemory([&] {
     const Signature& called = *OrThrow(loaded_->model.FindSignature(signature));
     std::vector<Tensor> arguments = OrThrow(ViewInputs(inputs, called.inputs));
     const Values& declared = loaded_->model.FunctionOf(called).inputs();

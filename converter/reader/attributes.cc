@@ -200,7 +200,10 @@ absl::StatusOr<Tensor> DecodeRawTensor(DType dtype, Ints dims, std::string_view 
   FL_REQUIRE(dtype != DType::kBool ||
                  std::all_of(bytes.begin(), bytes.end(), [](char c) { return c == 0 || c == 1; }),
              "a bool tensor holds something other than true and false");
-  return Tensor::View(dtype, std::move(dims), std::as_bytes(std::span(bytes)), std::move(owner));
+  const Tensor view =
+      Tensor::View(dtype, std::move(dims), std::as_bytes(std::span(bytes)), std::move(owner));
+  // Axes and sizes are checked once, so they must not change with the file.
+  return view.size() <= 2 * limits::kRank ? view.Clone() : view;
 }
 
 absl::StatusOr<SourceAttribute> DecodeAttribute(const proto::AttrValue& value,

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -83,6 +84,9 @@ struct ConvertOptions {
 
   int threads = 0;  // Zero is all that are available. The result does not depend on it.
   Callbacks callbacks;
+  // Called when the outputs are complete, just before they take their places. If it throws, none
+  // does.
+  std::function<void(const ConversionReport& report)> before_replacing;
 };
 
 // On failure, files that were at the output paths are untouched.

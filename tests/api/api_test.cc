@@ -154,6 +154,37 @@ TEST_F(Api, WrongSampleFromACallbackIsNamed) {
       << message;
 }
 
+TEST_F(Api, InputThatChangesMeanwhileIsAnError) {
+  namespace fs = std::filesystem;
+  const std::string model = ScratchFolder() + "/model";
+  const std::string shard = model + "/variables/variables.data-00000-of-00001";
+  const std::function<void()> changes[] = {
+      [&] { fs::resize_file(shard, 0); },
+      [&] {
+        const auto earlier = fs::last_write_time(shard);
+        std::fstream(shard, std::ios::in | std::ios::out) << "other weights";
+        fs::last_write_time(shard, earlier + std::chrono::seconds(1));
+      },
+      [&] { Must(WriteFileAtomically(shard, "another checkpoint")); }};
+  for (const auto& change : changes) {
+    fs::copy(TestData("fashion_cnn/model"), model,
+             fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+    ConvertOptions options{.quantize = ConvertOptions::Quantize::kInt8};
+    const Array image = Array::Of({28, 28, 1}, NumbersOf(RandomTensor(DType::kF32, {28, 28}, 1)));
+    const std::string input = Convert(model, file_ + "2").file.signatures[0].inputs[0].name;
+    options.calibration.push_back({.callback = [&](int64_t index) -> std::optional<NamedArrays> {
+      if (index > 0) return std::nullopt;
+      change();
+      return NamedArrays{{input, image}};
+    }});
+    const Error error = ErrorFrom([&] { Convert(model, file_, options); });
+    EXPECT_EQ(error.kind, ErrorKind::kBadInput);
+    EXPECT_NE(std::string(error.what()).find("00001' changed while"), std::string::npos)
+        << error.what();
+    EXPECT_FALSE(fs::exists(file_));
+  }
+}
+
 TEST_F(Api, ErrorsCarryTheirFields) {
   const Error refusal = ErrorFrom([&] { ConvertTestModel("unsupported"); });
   EXPECT_EQ(refusal.kind, ErrorKind::kUnsupported);

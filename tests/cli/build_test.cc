@@ -62,6 +62,37 @@ TEST_F(Build, ConvertsOnlyWhatChanged) {
   EXPECT_EQ(Statuses(), "converted, up_to_date");
 }
 
+TEST_F(Build, RepeatsWarningsWhileUpToDate) {
+  Write("project/flatlite.toml", Cat(kTwoModels, "max-samples = 3\n"));
+  const Json first = Document({"build", "project"});
+  const Json second = Document({"build", "project", "--summary", "s.md"});
+  EXPECT_EQ(second["result"]["models"][1]["status"], "up_to_date");
+  EXPECT_EQ(second["warnings"], first["warnings"]);
+  EXPECT_THAT(Content("s.md"), HasSubstr("--max-samples has no effect"));
+}
+
+TEST_F(Build, ModelThatIsSwappedMeanwhileIsNotUpToDate) {
+  // The first stage's dump shows that the model was read, and a full pipe holds the next warning.
+  const auto build_while = [&](const std::string& change) {
+    return Shell(Cat(R"(rm -rf project/ir pipe; mkfifo pipe; exec 3<>pipe
+        dd if=/dev/zero of=pipe bs=1 oflag=nonblock 2>/dev/null
+        "$0" build project --force 2>pipe & build=$!
+        until [ -e project/ir/1-import.txt ] || ! kill -0 $build; do sleep 0.01; done
+        )",
+                     change, R"(
+        dd bs=4096 count=8 <&3 >/dev/null 2>&1
+        wait $build)"),
+                 {TestModel("text_format")})
+        .exit_code;
+  };
+  Write("project/flatlite.toml",
+        "[[models]]\nmodel = 'dense'\noutput = 'm.tflite'\nmax-samples = 3\ndump-ir = 'ir'\n");
+  EXPECT_EQ(build_while(R"(cp -r "$1" project/dense/2)"), 0);
+  EXPECT_EQ(Statuses(), "converted");
+  EXPECT_EQ(build_while("echo >>project/dense/2/saved_model.pbtxt"), 1);
+  EXPECT_EQ(Statuses(), "converted");
+}
+
 TEST_F(Build, GoesOnPastFailuresAndReportsAll) {
   Write("project/flatlite.toml",
         Cat("[[models]]\nmodel = 'cnn'\noutput = 'small.tflite'\nmax-size = 100\n",

@@ -85,12 +85,88 @@ int main() {
   EXPECT_THAT(Content("wake-word.h"), HasSubstr("(resolver).AddDepthwiseConv2D();"));
 }
 
+TEST_F(Commands, LogsAreNeverReplaced) {
+  for (const char* path : {"/dev/stdout", "/dev/fd/3", "log"}) {
+    Write("log", "earlier\n");
+    const Finished finished = Shell(R"("$0" "$@" >>log 3>>log)", ConvertCnn({"--report", path}));
+    EXPECT_EQ(finished.exit_code, 1);
+    EXPECT_THAT(finished.err, HasSubstr(path));
+    EXPECT_EQ(Content("log"), "earlier\n");
+  }
+  const std::string printed = Succeed(ConvertCnn({"--summary", "/dev/stdout"}));
+  EXPECT_THAT(printed, ::testing::ContainsRegex("^### flatlite.*converted.*wrote m.tflite"));
+}
+
+TEST_F(Commands, SummaryFailsBeforeTheOutputIsReplaced) {
+  Copy(TestModel("vocabulary"), "model");
+  Write("m.tflite", "earlier");
+  Write("flatlite.toml", "[[models]]\nmodel = 'model'\noutput = 'm.tflite'\n");
+  const std::string asset = "model/assets/colours.txt";
+  const std::string colours = Content(asset);
+  for (const Arguments& command : {Arguments{"convert", "model", "-o", "m.tflite"}, {"build"}}) {
+    for (const auto& [path, exit_code] :
+         {std::pair{"/dev/full", 1}, {"no/s.md", 1}, {"model", 2}, {asset.c_str(), 2}}) {
+      Arguments arguments = command;
+      arguments.insert(arguments.end(), {"--summary", path});
+      ExpectFailure(arguments, exit_code, "--summary");
+      EXPECT_EQ(Content("m.tflite") + Content(asset), "earlier" + colours);
+    }
+  }
+}
+
 TEST_F(Commands, DepfileListsWhatWasRead) {
   Copy(TestModel("vocabulary"), "my model");
   Succeed({"convert", "my model", "-o", "m.tflite", "--depfile", "m.d"});
+  EXPECT_TRUE(Content("m.d").starts_with("m.tflite: \\\n  my\\ model/assets/colours.txt \\\n"));
+  Succeed({"convert", "my model", "-o", Path("m.tflite"), "--depfile", "m.d"});
   EXPECT_THAT(Content("m.d"), HasSubstr("/m.tflite: \\\n"));
   EXPECT_THAT(Content("m.d"), HasSubstr("/my\\ model/saved_model.pb"));
-  EXPECT_THAT(Content("m.d"), HasSubstr("/my\\ model/assets/colours.txt"));
+}
+
+TEST_F(Commands, DepfileTellsMakeAndNinjaWhenToConvert) {
+  const std::string command = R"("$$FLATLITE" convert "$$MODEL" -o m.tflite --depfile m.d)";
+  Write("Makefile", "m.tflite:\n\t" + command + "\n-include m.d\n");
+  Write("build.ninja",
+        "rule convert\n  command = " + command + "\n  depfile = m.d\nbuild m.tflite: convert\n");
+  for (const std::string model :
+       {"plain", "a b#c$d (1)", "lr=0.01", "a;b|c", "R&D's \"x\"/y", "50%:[1]*?", "a\\b\nc"}) {
+    for (const char* tool : {"make", "ninja"}) {
+      SCOPED_TRACE(model + ' ' + tool);
+      const auto converts = [&] {
+        const Finished finished = Shell(R"(MAKEFLAGS= FLATLITE="$0" MODEL="$1" $2)", {model, tool});
+        EXPECT_EQ(finished.exit_code, 0) << finished.out << finished.err;
+        return finished.out.find("wrote m.tflite") != std::string::npos;
+      };
+      Shell("rm -f m.tflite m.d");
+      Copy(TestModel("text_format"), model);
+      EXPECT_TRUE(converts());
+      EXPECT_FALSE(converts());
+      Shell(R"(touch -t 209901010000 "$1/saved_model.pbtxt")", {model});
+      EXPECT_TRUE(converts());
+      Shell(R"(rm -r "$1")", {model});
+      Copy(TestModel("nested_calls"), model);  // The text file is gone.
+      EXPECT_TRUE(converts());
+      Shell(R"(rm -r "$1")", {model});
+    }
+  }
+}
+
+TEST_F(Commands, ControlCharactersAreSpelledOut) {
+  const std::string name = "a\u009b2J\u202e\u202c";
+  const Finished finished = Flatlite({"convert", TestModel("nested_calls"), "-o", name, "--summary",
+                                      "s.md", "--calibration", name + "gone"});
+  const std::string json = Succeed({"convert", TestModel("nested_calls"), "-o", name, "--json"});
+  EXPECT_EQ(Json::parse(json)["result"]["output"], name);
+  for (const std::string& text : {finished.err, Content("s.md"), json}) {
+    EXPECT_THAT(text, HasSubstr("u202e"));
+    EXPECT_THAT(text, Not(HasSubstr("\u009b")));
+  }
+}
+
+TEST_F(Commands, HiddenFlagsAreNamedInErrors) {
+  ExpectFailure(ConvertCnn({"--inference_type", "INT8"}), 2, "error: --inference_type: only FLOAT");
+  ExpectFailure(ConvertCnn({"--mean_values"}), 2, "error: --mean_values");
+  EXPECT_THAT(Succeed({"convert", "--help"}), Not(HasSubstr("--mean_values")));
 }
 
 TEST_F(Commands, NamesStayTextInWhatIsGenerated) {

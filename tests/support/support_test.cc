@@ -7,7 +7,9 @@
 #include <csignal>
 #include <filesystem>
 #include <new>
+#include <thread>
 
+#include "support/input_watch.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"
 #include "support/thread_pool.h"
@@ -34,6 +36,9 @@ TEST(Text, OrdersNumbersInNamesByValue) {
 
 TEST(Text, MakesUntrustedNamesHarmless) {
   EXPECT_EQ(Quoted("a\n\x1b[2J"), "'a\\x0a\\x1b[2J'");
+  EXPECT_EQ(Printable("\u009b2J \u202e\u202c \U000e0041"), R"(\u009b2J \u202e\u202c \U000e0041)");
+  EXPECT_EQ(Printable("\x9b \xc0\x9b \xe2\x80"), R"(\x9b \xc0\x9b \xe2\x80)");
+  EXPECT_EQ(Printable("größe 层 🙂"), "größe 层 🙂");
   EXPECT_EQ(Printable(std::string(5000, 'x')).size(), 203);
   std::string accents = "x";
   for (int i = 0; i < 500; ++i) accents += "é";
@@ -111,6 +116,44 @@ TEST_F(OutputFileTest, WritesThroughALink) {
   Must(WriteFileAtomically(link, "later"));
   EXPECT_TRUE(fs::is_symlink(link));
   EXPECT_EQ(ContentOf(path_), "later");
+}
+
+TEST_F(OutputFileTest, MakesTheTargetOfADanglingLink) {
+  fs::create_symlink("second", folder_ + "/first");
+  fs::create_symlink("new", folder_ + "/second");
+  Must(WriteFileAtomically(folder_ + "/first", "later"));
+  EXPECT_TRUE(fs::is_symlink(folder_ + "/first") && fs::is_symlink(folder_ + "/second"));
+  EXPECT_EQ(ContentOf(folder_ + "/new"), "later");
+  fs::create_symlink("loop", folder_ + "/loop");
+  ExpectError(WriteFileAtomically(folder_ + "/loop", ""), absl::StatusCode::kDataLoss, "links");
+}
+
+using InputWatchTest = OutputFileTest;
+
+TEST_F(InputWatchTest, ReportsAFileThatIsCutShortUnderAnyThread) {
+  Must(WriteFileAtomically(path_, std::string(1 << 20, 'x')));
+  const InputWatch watch;
+  const auto file = Must(MappedFile::Open(path_));
+  Must(watch.Check());
+  fs::resize_file(path_, 0);
+  std::atomic<int> arrived = 0;
+  std::atomic<int> sum = 0;
+  ThreadPool(2).ParallelFor(2, [&](int64_t, int thread) {
+    for (++arrived; arrived < 2;) std::this_thread::yield();
+    if (thread == 1) sum += file->text().back();
+  });
+  EXPECT_EQ(sum + file->text().front(), 0);
+  ExpectError(watch.Check(), absl::StatusCode::kDataLoss, "model.tflite' changed");
+}
+
+TEST_F(InputWatchTest, LeavesOtherBusErrorsFatal) {
+  const auto read_a_lost_page = [&] {
+    const auto file = Must(MappedFile::Open(path_));
+    const InputWatch watch;
+    fs::resize_file(path_, 0);
+    _exit(file->text().front());
+  };
+  EXPECT_DEATH(read_a_lost_page(), "");
 }
 
 TEST_F(OutputFileTest, RefusesFoldersAndMissingOnes) {
