@@ -24,7 +24,7 @@ function(flatlite_add_static_program)
       list(APPEND archives "$<TARGET_FILE:${library}>")
     endif()
   endforeach()
-  list(APPEND archives ${FLATLITE_ARCHIVES_STATIC_LIBRARIES})
+  list(APPEND archives ${FLATLITE_ARCHIVES_STATIC_LIBRARIES} csv)  # libcsv has no module.
   list(JOIN archives "," archives)
 
   add_executable(flatlite_static "$<TARGET_OBJECTS:flatlite>")

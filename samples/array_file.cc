@@ -3,6 +3,7 @@
 #include <minizip/unzip.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -13,6 +14,10 @@ namespace flatlite {
 namespace {
 
 constexpr std::string_view kMemberSuffix = ".npy";
+
+bool NamesAnArray(std::string_view member) {
+  return member.ends_with(kMemberSuffix) && !member.starts_with("__MACOSX/");
+}
 
 // Lets minizip read a mapped file.
 struct MemoryCursor {
@@ -56,7 +61,7 @@ absl::Status AddMember(unzFile zip, const std::shared_ptr<const MappedFile>& fil
   }
   std::string name(info.size_filename, '\0');
   unzGetCurrentFileInfo64(zip, nullptr, name.data(), name.size(), nullptr, 0, nullptr, 0);
-  if (!name.ends_with(kMemberSuffix) || name.starts_with("__MACOSX/")) return absl::OkStatus();
+  if (!NamesAnArray(name)) return absl::OkStatus();
 
   const bool deflated = info.compression_method == Z_DEFLATED;
   FL_REQUIRE((info.flag & 1) == 0, Quoted(name), " is encrypted");
@@ -75,12 +80,26 @@ absl::Status AddMember(unzFile zip, const std::shared_ptr<const MappedFile>& fil
   FL_REQUIRE(info.uncompressed_size / kMostDeflation <= info.compressed_size, Quoted(name),
              " claims more bytes than it can hold: the archive is damaged");
   name.resize(name.size() - kMemberSuffix.size());
+  FL_REQUIRE(!arrays.contains(name), "it holds more than one array named ", Quoted(name));
   arrays[name] = {.file = file,
                   .stored = bytes.subspan(offset, info.compressed_size),
                   .size = info.uncompressed_size,
                   .deflated = deflated,
                   .crc = static_cast<uint32_t>(info.crc)};
   return absl::OkStatus();
+}
+
+// An archive is read from its end, so of several in one file only the last would be seen.
+bool HidesFirstArray(std::string_view bytes, const ArrayFile& arrays) {
+  constexpr size_t kNameAt = 30;  // In a member's header, after the sizes of its name and extras.
+  std::array<uint16_t, 2> sizes{};
+  if (bytes.size() < kNameAt) return false;
+  std::memcpy(sizes.data(), &bytes[kNameAt - sizeof(sizes)], sizeof(sizes));
+  return NamesAnArray(bytes.substr(kNameAt, sizes[0])) &&
+         std::ranges::none_of(arrays, [&](const auto& entry) {
+           const StoredBytes& array = entry.second;
+           return array.stored.data() - array.file->bytes().data() == kNameAt + sizes[0] + sizes[1];
+         });
 }
 
 }  // namespace
@@ -111,6 +130,8 @@ absl::StatusOr<ArrayFile> ListArrays(const std::shared_ptr<const MappedFile>& fi
   }
   FL_REQUIRE(!arrays.empty(),
              "it is an archive without NumPy arrays. Unpack it, or save a spreadsheet as CSV");
+  FL_REQUIRE(!HidesFirstArray(file->text(), arrays), "it holds several archives, one after ",
+             "another. Join their arrays with numpy.concatenate, and save them once");
   return arrays;
 }
 

@@ -108,20 +108,22 @@ absl::StatusOr<ArrayColumn> FindColumn(const ArrayFile& arrays, const SampleInpu
        next = arrays.find(Cat(input.name, '/', numbered.size()))) {
     numbered.push_back(next->second);
   }
-  if (!numbered.empty()) return ArrayColumn::Numbered(std::move(numbered), input);
-  if (!sole_input) return NoArrayFor(input, arrays);
-  if (arrays.size() == 1) return ArrayColumn::Whole(arrays.begin()->second, input, lay_out);
-
-  // Beside labels and the like, the one array that fits needs no name.
-  std::optional<ArrayColumn> fitting;
-  for (const auto& entry : arrays) {
-    absl::StatusOr<ArrayColumn> column = ArrayColumn::Whole(entry.second, input, lay_out);
-    if (!column.ok()) continue;
-    if (fitting) return NoArrayFor(input, arrays);
-    fitting = *std::move(column);
+  if (!numbered.empty()) {
+    const auto all = std::distance(arrays.lower_bound(input.name + "/0"),
+                                   arrays.lower_bound(Cat(input.name, '/', char{'9' + 1})));
+    FL_REQUIRE(all == std::ssize(numbered), "its numbered arrays lack ",
+               Quoted(Cat(input.name, '/', numbered.size())));
+    return ArrayColumn::Numbered(std::move(numbered), input);
   }
-  if (!fitting) return NoArrayFor(input, arrays);
-  return *std::move(fitting);
+  // That an array fits does not make it the input: labels and targets may fit too.
+  std::vector<std::string> others;
+  for (const auto& [name, array] : arrays) {
+    if (std::ranges::count(kLabelNames, name) == 0) others.push_back(name);
+  }
+  if (!sole_input || others.size() != 1) return NoArrayFor(input, arrays);
+  auto column = ArrayColumn::Whole(arrays.at(others[0]), input, lay_out);
+  if (column.ok() || arrays.size() == 1) return column;
+  return InContext(column.status(), Quoted(others[0]));
 }
 
 class ArraySamples final : public SampleStream {

@@ -1,8 +1,11 @@
 #include "samples/csv_reader.h"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <charconv>
 
+#include "absl/cleanup/cleanup.h"
 #include "samples/unicode.h"
 #include "support/status.h"
 
@@ -12,33 +15,15 @@ namespace {
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 constexpr std::string_view kMinusSign = "\xe2\x88\x92";
 
-// The first delimiter that about half of the first lines have outside quotes. The comma comes after
-// the others, which are chosen when it is the decimal mark.
-char FindDelimiter(std::string_view text, bool spaces_delimit) {
-  constexpr int kLinesSeen = 40;
-  const std::string_view candidates = spaces_delimit ? "\t;|, " : "\t;|,";
-  std::vector<int> lines_with(candidates.size());
-  int lines = 0;
-  bool quoted = false;
-  std::string seen;
-  for (size_t at = 0; at <= text.size() && lines < kLinesSeen; ++at) {
-    const char c = at < text.size() ? text[at] : '\n';
-    quoted ^= c == '"';
-    if (quoted) continue;
-    if (c != '\n' && c != '\r') {
-      if (seen.find(c) == std::string::npos) seen += c;
-    } else if (seen.find_first_not_of(' ') != std::string::npos) {
-      ++lines;
-      for (size_t i = 0; i < candidates.size(); ++i) {
-        lines_with[i] += seen.find(candidates[i]) != std::string::npos;
-      }
-      seen.clear();
-    }
+// Whether about half of the first rows have several cells.
+bool SplitsRows(CsvReader reader) {
+  constexpr int kRowsSeen = 40;
+  int rows = 0;
+  int split = 0;
+  for (CsvRow row; rows < kRowsSeen && reader.Next(row).value_or(false); ++rows) {
+    split += row.cells.size() > 1;
   }
-  for (size_t i = 0; i < candidates.size(); ++i) {
-    if (lines_with[i] > 0 && lines_with[i] * 2 >= lines - 1) return candidates[i];
-  }
-  return ',';
+  return split > 0 && split * 2 >= rows - 1;
 }
 
 std::string_view WithoutSpaces(std::string_view text) {
@@ -55,64 +40,57 @@ std::string_view WithoutSpaces(std::string_view text) {
 
 }  // namespace
 
-CsvReader::CsvReader(std::string_view text, bool spaces_delimit) : rest_(text) {
-  if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
-  if (rest_.ends_with('\x1a')) rest_.remove_suffix(1);                  // DOS's end of file.
-  if (rest_.starts_with("sep=") && rest_.find_first_of("\r\n") == 5) {  // Excel's hint.
-    delimiter_ = rest_[4];
-    rest_.remove_prefix(5);
-    SkipLineBreak();
-  } else {
-    delimiter_ = FindDelimiter(rest_, spaces_delimit);
+CsvReader CsvReader::Open(std::string_view text, bool spaces_delimit) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.ends_with('\x1a')) text.remove_suffix(1);                  // DOS's end of file.
+  if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5) {  // Excel's hint.
+    CsvReader reader(text, text[4]);
+    reader.TakeLine();
+    return reader;
   }
+  // The comma comes after those that are chosen when it is the decimal mark.
+  for (const char delimiter : std::string_view(spaces_delimit ? "\t;|, " : "\t;|,")) {
+    if (SplitsRows({text, delimiter})) return {text, delimiter};
+  }
+  return {text, ','};
 }
 
-void CsvReader::SkipPadding() {
-  while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-}
-
-void CsvReader::SkipLineBreak() {
-  if (rest_.starts_with('\r')) rest_.remove_prefix(1);
-  if (rest_.starts_with('\n')) rest_.remove_prefix(1);
-  ++line_;
-}
-
-absl::StatusOr<std::string> CsvReader::ReadCell() {
-  const char ends[] = {delimiter_, '\r', '\n'};
-  const auto cell_end = [&] { return std::min(rest_.find_first_of(ends, 0, 3), rest_.size()); };
-  SkipPadding();
-  if (!rest_.starts_with('"')) {
-    const size_t end = cell_end();
-    std::string cell(WithoutSpaces(rest_.substr(0, end)));
-    rest_.remove_prefix(end);
-    return cell;
-  }
-  std::string cell;
-  for (bool first = true; rest_.starts_with('"'); first = false) {
-    const size_t close = rest_.find('"', 1);
-    FL_REQUIRE(close != std::string_view::npos, "a quote on line ", line_, " is never closed");
-    cell += first ? rest_.substr(1, close - 1) : rest_.substr(0, close);
-    rest_.remove_prefix(close + 1);
-  }
-  line_ += std::count(cell.begin(), cell.end(), '\n');
-  const size_t end = cell_end();
-  FL_REQUIRE(WithoutSpaces(rest_.substr(0, end)).empty(), "line ", line_,
-             " has text after a closing quote");
-  rest_.remove_prefix(end);
-  return cell;
+std::string_view CsvReader::TakeLine() {
+  const size_t end = std::min(rest_.find_first_of("\r\n"), rest_.size());
+  const std::string_view line = rest_.substr(0, end + 1 + rest_.substr(end).starts_with("\r\n"));
+  rest_.remove_prefix(line.size());
+  ++lines_taken_;
+  return line;
 }
 
 absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
+  csv_parser parser;
+  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  const absl::Cleanup release = [&] { csv_free(&parser); };
+  csv_set_delim(&parser, delimiter_);
+  struct Parsed {
+    std::vector<std::string>& cells;
+    bool ended = true;
+  } parsed{row.cells};
+  const auto on_cell = [](void* text, size_t size, void* to) {
+    static_cast<Parsed*>(to)->cells.emplace_back(std::string_view(static_cast<char*>(text), size));
+  };
+  const auto on_end = [](int /*character*/, void* to) { static_cast<Parsed*>(to)->ended = true; };
+
   row.cells.clear();
   while (row.cells.empty() && !rest_.empty()) {
-    row.line = line_;
-    for (bool more = true; more;) {
-      FL_ASSIGN_OR_RETURN(std::string cell, ReadCell());
-      row.cells.push_back(std::move(cell));
-      more = rest_.starts_with(delimiter_);
-      if (more) rest_.remove_prefix(1);
+    row.line = lines_taken_ + 1;
+    // A line at a time, so that the parser stops at the row's end.
+    for (parsed.ended = false; !parsed.ended && !rest_.empty();) {
+      const std::string_view line = TakeLine();
+      FL_REQUIRE(
+          csv_parse(&parser, line.data(), line.size(), on_cell, on_end, &parsed) == line.size(),
+          "line ", lines_taken_, " has a stray quote. Put the whole cell in quotes, and ",
+          "double those inside it");
     }
-    SkipLineBreak();
+    FL_REQUIRE(csv_fini(&parser, on_cell, on_end, &parsed) == 0, "a quote on line ", row.line,
+               " is never closed");
+    if (delimiter_ == ' ') std::erase(row.cells, "");
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
   }
   return !row.cells.empty();

@@ -20,7 +20,7 @@ struct CsvRow {
 class CsvReader {
  public:
   // Finds the delimiter: a comma, semicolon, tab or bar, or else, if `spaces_delimit`, spaces.
-  CsvReader(std::string_view text, bool spaces_delimit);
+  static CsvReader Open(std::string_view text, bool spaces_delimit);
 
   // Skips empty rows. False at the end.
   absl::StatusOr<bool> Next(CsvRow& row);
@@ -28,13 +28,13 @@ class CsvReader {
   char delimiter() const { return delimiter_; }
 
  private:
-  absl::StatusOr<std::string> ReadCell();
-  void SkipPadding();
-  void SkipLineBreak();
+  CsvReader(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
+
+  std::string_view TakeLine();
 
   std::string_view rest_;
-  char delimiter_ = ',';
-  int64_t line_ = 1;
+  char delimiter_;
+  int64_t lines_taken_ = 0;
 };
 
 // A cell's number, with the mark between its whole part and its fraction, if it has one.

@@ -7,136 +7,14 @@
 #include <utility>
 
 #include "samples/adapters.h"
-#include "samples/csv_reader.h"
+#include "samples/csv_table.h"
 #include "samples/fitting.h"
+#include "samples/labels.h"
 #include "samples/unicode.h"
 #include "support/status.h"
 
 namespace flatlite {
 namespace {
-
-constexpr int kMostRowsAboveData = 20;
-
-using Columns = std::vector<size_t>;
-
-bool TakesText(const SampleInput& input) { return input.type.dtype == DType::kString; }
-
-// Lowercase, with spaces and hyphens as underscores.
-std::string HeadingKey(std::string_view heading) {
-  std::string key = Lowercase(heading);
-  std::replace_if(
-      key.begin(), key.end(), [](char c) { return c == ' ' || c == '-'; }, '_');
-  return key;
-}
-
-// The column headed "name", or else those headed "name_0", "name[1]", "name.2" and so on, in the
-// order of their numbers.
-Columns ColumnsHeaded(const CsvRow& header, const std::string& name) {
-  const std::string key = HeadingKey(name);
-  Columns exact;
-  Columns numbered;
-  for (size_t i = 0; i < header.cells.size(); ++i) {
-    const std::string heading = HeadingKey(header.cells[i]);
-    if (heading == key) {
-      exact.push_back(i);
-    } else if (heading.starts_with(key) &&
-               heading.find_first_not_of("_.[]0123456789", key.size()) == std::string::npos) {
-      numbered.push_back(i);
-    }
-  }
-  std::stable_sort(numbered.begin(), numbered.end(), [&](size_t a, size_t b) {
-    return NaturalLess(HeadingKey(header.cells[a]), HeadingKey(header.cells[b]));
-  });
-  return exact.empty() ? numbered : exact;
-}
-
-// The input's shape for this many elements. Unknown dimensions are 1, but for the last of them.
-std::optional<Ints> ShapeOfRow(const Shape& shape, int64_t elements) {
-  if (!shape.has_rank()) return Ints{1, elements};
-  Ints dims;
-  int last_unknown = 0;
-  for (const Dim& dim : shape.dims()) {
-    if (!dim.is_number()) last_unknown = static_cast<int>(dims.size());
-    dims.push_back(dim.number_or(1));
-  }
-  const bool free = last_unknown > 0 || (shape.rank() == 1 && !shape[0].is_number());
-  if (free && Product(dims) > 0) dims[last_unknown] = elements / Product(dims);
-  return Product(dims) == elements ? std::optional(dims) : std::nullopt;
-}
-
-// As a spreadsheet shows a number, or a failed formula: "1,200.5", "(12%)", "#DIV/0!".
-bool IsFormattedNumber(const std::string& cell) {
-  if (cell.starts_with('#')) return cell.ends_with('!') || cell.ends_with('?');
-  const size_t start = cell.starts_with('-');
-  return cell.find_first_of("0123456789") != std::string::npos &&
-         cell.find_first_not_of("0123456789.,' ()%$\u00a0\u202f\u20ac\u00a3", start) ==
-             std::string::npos;
-}
-
-// Whether it has neither a number nor what stands for one, and so may be a title or a header.
-bool HasNoNumber(const CsvRow& row) {
-  if (std::all_of(row.cells.begin(), row.cells.end(), IsFormattedNumber)) return false;
-  return std::none_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
-    const std::string word = Lowercase(cell);
-    return ParseCsvNumber(cell) || word == "n/a" || word == "#n/a" || word == "null";
-  });
-}
-
-// pandas heads unnamed columns 0, 1, 2 and so on, after an empty cell if it writes its index.
-bool IsPandasHeader(const CsvRow& row, CsvReader below) {
-  const size_t first = row.cells[0].empty();
-  for (size_t i = first; i < row.cells.size(); ++i) {
-    if (row.cells[i] != std::to_string(i - first)) return false;
-  }
-  if (first == 1) return true;
-  CsvRow next;
-  return row.cells.size() > 1 && below.Next(next).value_or(false) &&
-         std::all_of(next.cells.begin(), next.cells.end(), [](const std::string& cell) {
-           return cell.find_first_of(".,") != std::string::npos;
-         });
-}
-
-// Where the samples start, and which columns feed each input.
-struct CsvTable {
-  CsvReader data;
-  std::vector<Columns> named;  // Empty where a sole input takes all columns from the first on.
-  size_t first_column = 0;
-  size_t width = 0;  // Of the header, where it names the inputs.
-};
-
-absl::StatusOr<std::optional<CsvTable>> FindNamedColumns(CsvReader reader,
-                                                         const std::vector<SampleInput>& inputs) {
-  CsvRow row;
-  for (int i = 0; i < kMostRowsAboveData; ++i) {
-    FL_ASSIGN_OR_RETURN(const bool more, reader.Next(row));
-    if (!more) break;
-    if (!HasNoNumber(row)) continue;
-    CsvTable table{.data = reader, .width = row.cells.size()};
-    for (const SampleInput& input : inputs) {
-      Columns columns = ColumnsHeaded(row, input.name);
-      if (columns.empty() || !ShapeOfRow(input.type.shape, columns.size())) break;
-      table.named.push_back(std::move(columns));
-    }
-    if (table.named.size() == inputs.size()) return table;
-  }
-  return std::nullopt;
-}
-
-absl::StatusOr<CsvTable> FindTable(const CsvReader& start, const std::vector<SampleInput>& inputs) {
-  FL_ASSIGN_OR_RETURN(const std::optional<CsvTable> named, FindNamedColumns(start, inputs));
-  if (named) return *named;
-  FL_REQUIRE(inputs.size() == 1, "it needs a header row that names the columns of ", Join(inputs));
-  CsvTable table{.data = start};
-  CsvRow row;
-  for (int i = 0; i < kMostRowsAboveData && !TakesText(inputs[0]); ++i) {
-    CsvReader below = table.data;
-    FL_ASSIGN_OR_RETURN(const bool more, below.Next(row));
-    if (!more || !(HasNoNumber(row) || IsPandasHeader(row, below))) break;
-    table.data = below;
-    table.first_column = row.cells[0].empty();  // An index, or a margin.
-  }
-  return table;
-}
 
 class CsvSamples final : public SampleStream {
  public:
@@ -156,6 +34,11 @@ class CsvSamples final : public SampleStream {
       FL_ASSIGN_OR_RETURN(const bool more, ReadSample(sample));
       if (!more) break;
       totals_line = IsRowOfTotals() ? row_.line : 0;
+      if (table_.labels && labels().empty()) {
+        label_problem_ = Cat("the label ", Quoted(Cell(*table_.labels)), " on line ", row_.line,
+                             " of ", Quoted(path_), " is not a class number");
+        table_.labels.reset();
+      }
     }
     FL_REQUIRE(count_ > 0, "it has no samples");
     FL_REQUIRE(totals_line == 0, "line ", totals_line,
@@ -173,11 +56,18 @@ class CsvSamples final : public SampleStream {
     absl::StatusOr<bool> more = ReadSample(sample);
     return more.ok() ? more : InContext(more.status(), Quoted(path_));
   }
+  absl::StatusOr<bool> Skip() override { return reader_.Next(row_); }
   absl::Status Rewind() override {
     reader_ = table_.data;
     return absl::OkStatus();
   }
   std::optional<int64_t> count() const override { return count_; }
+  Ints labels() const override {
+    const auto number = table_.labels ? ParseCsvNumber(Cell(*table_.labels)) : std::nullopt;
+    const auto label = number ? AsClassNumber(number->value) : std::nullopt;
+    return label ? Ints{*label} : Ints();
+  }
+  std::string label_problem() const override { return label_problem_; }
   std::string Describe(int64_t index) const override {
     CsvReader reader = table_.data;
     CsvRow row;
@@ -193,13 +83,12 @@ class CsvSamples final : public SampleStream {
   absl::StatusOr<bool> ReadSample(Sample& sample) {
     FL_ASSIGN_OR_RETURN(const bool more, reader_.Next(row_));
     if (!more) return false;
-    FL_REQUIRE(table_.named.empty() || row_.cells.size() <= table_.width, "line ", row_.line,
-               " has ", Counted(row_.cells.size(), "column"), ", but the header has ",
-               table_.width);
+    FL_REQUIRE(row_.cells.size() <= table_.width, "line ", row_.line, " has ",
+               Counted(row_.cells.size(), "column"), ", but the header has ", table_.width);
     sample.clear();
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const absl::StatusOr<Tensor> tensor =
-          ReadTensor(table_.named.empty() ? AllColumns() : table_.named[i], inputs_[i]);
+          ReadTensor(table_.columns.empty() ? AllColumns() : table_.columns[i], inputs_[i]);
       if (!tensor.ok()) return InContext(tensor.status(), Cat("line ", row_.line));
       sample.push_back(*tensor);
     }
@@ -210,18 +99,13 @@ class CsvSamples final : public SampleStream {
   bool IsRowOfTotals() const {
     static const std::set<std::string> kLabels{"average", "grand total", "mean",  "sum",
                                                "total",   "total:",      "totals"};
-    const auto feeds = [](const Columns& columns) {
-      return std::count(columns.begin(), columns.end(), 0) > 0;
-    };
-    const bool unused = table_.named.empty()
-                            ? table_.first_column > 0
-                            : std::none_of(table_.named.begin(), table_.named.end(), feeds);
-    return unused && kLabels.contains(Lowercase(Cell(0)));
+    const auto feeds = [](const Columns& columns) { return std::ranges::count(columns, 0) > 0; };
+    return kLabels.contains(Lowercase(Cell(0))) && std::ranges::none_of(table_.columns, feeds);
   }
 
   Columns AllColumns() const {
-    Columns columns(row_.cells.size() - table_.first_column);
-    std::iota(columns.begin(), columns.end(), table_.first_column);
+    Columns columns(row_.cells.size());
+    std::iota(columns.begin(), columns.end(), 0);
     return columns;
   }
 
@@ -247,14 +131,11 @@ class CsvSamples final : public SampleStream {
   }
 
   absl::StatusOr<Tensor> ReadTensor(const Columns& columns, const SampleInput& input) {
-    const std::optional<Ints> dims = ShapeOfRow(input.type.shape, columns.size());
-    FL_REQUIRE(dims, "a row of ", Counted(columns.size(), "column"), " does not fit ", input,
-               ". Keep only the input's columns, or head them ", Printable(input.name), "_0, ",
-               Printable(input.name), "_1 and so on");
-    if (TakesText(input)) {
+    FL_ASSIGN_OR_RETURN(const Ints dims, ShapeOfRow(input, columns.size()));
+    if (input.type.dtype == DType::kString) {
       std::vector<std::string_view> strings;
       for (const size_t column : columns) strings.push_back(Cell(column));
-      return Tensor::OfStrings(*dims, strings);
+      return Tensor::OfStrings(dims, strings);
     }
     std::vector<double> reals;
     Ints integers;
@@ -264,7 +145,7 @@ class CsvSamples final : public SampleStream {
       if (number.integer) integers.push_back(*number.integer);
     }
     const bool exact = integers.size() == reals.size() && !input.type.quantization;
-    return ConvertElements(exact ? Tensor::Of(*dims, integers) : Tensor::Of(*dims, reals), input);
+    return ConvertElements(exact ? Tensor::Of(dims, integers) : Tensor::Of(dims, reals), input);
   }
 
   std::string path_;
@@ -277,14 +158,14 @@ class CsvSamples final : public SampleStream {
   char decimal_mark_ = 0;
   bool mark_is_certain_ = false;
   std::string first_marked_;
+  std::string label_problem_;
 };
 
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvRows(const std::string& path,
                                                           const std::shared_ptr<const void>& owner,
                                                           std::string_view text,
                                                           const std::vector<SampleInput>& inputs) {
-  const CsvReader start(text, std::none_of(inputs.begin(), inputs.end(), TakesText));
-  FL_ASSIGN_OR_RETURN(CsvTable table, FindTable(start, inputs));
+  FL_ASSIGN_OR_RETURN(CsvTable table, FindTable(text, inputs));
   auto samples = std::make_unique<CsvSamples>(path, owner, std::move(table), inputs);
   FL_RETURN_IF_ERROR(samples->Survey());
   return samples;
@@ -303,15 +184,19 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
     owner = utf8;
   }
   FL_REQUIRE(text.substr(0, 4096).find('\0') == std::string_view::npos,
-             "it is not an .npy, .npz, CSV, JPEG or PNG file");
+             "it is not an .npy, .npz, JPEG or PNG file, nor CSV in UTF-8 or marked UTF-16");
 
   auto whole = OpenCsvRows(path, owner, text, inputs);
   const int64_t batch = FixedBatchSize(inputs);
-  if (whole.ok()) return Capped(*std::move(whole), options);
-  if (batch == 1) return whole;
-  auto rows = OpenCsvRows(path, owner, text, WithBatchOfOne(inputs));
-  if (!rows.ok()) return whole;
-  return Capped(*std::move(rows), options, batch);
+  if (batch > 1) {
+    if (auto rows = OpenCsvRows(path, owner, text, WithBatchOfOne(inputs)); rows.ok()) {
+      FL_REQUIRE(!whole.ok(), "each row could be a whole batch of ", batch, " for ", Join(inputs),
+                 ", or one row of it. Give arrays instead");
+      return Capped(*std::move(rows), options, batch);
+    }
+  }
+  if (!whole.ok()) return whole;
+  return Capped(*std::move(whole), options);
 }
 
 }  // namespace flatlite

@@ -11,8 +11,8 @@
 
 namespace flatlite {
 
-// A sole input takes all columns. Several take those headed by their names, as "age" or, for more
-// than one element, "pixel_0", "pixel_1" and so on. Titles above the header are skipped.
+// Inputs take the columns headed by their names, as "age" or, for more than one element, "pixel_0",
+// "pixel_1" and so on. A sole numeric input needs no names, and then takes all but the labels.
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
     const std::string& path, const std::shared_ptr<const MappedFile>& file,
     const std::vector<SampleInput>& inputs, const SampleOptions& options);

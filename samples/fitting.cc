@@ -42,7 +42,8 @@ std::vector<double> AllNumbers(const Tensor& tensor) {
   return numbers;
 }
 
-absl::StatusOr<Tensor> QuantizeForInput(const Tensor& tensor, const SampleInput& input) {
+absl::StatusOr<Tensor> QuantizeForInput(const Tensor& tensor, const SampleInput& input,
+                                        bool saturate) {
   const Quantization& parameters = *input.type.quantization;
   FL_REQUIRE(!parameters.per_channel(), input, " is quantized by channel: give it ",
              NumpyName(input.type.dtype), " values");
@@ -51,14 +52,24 @@ absl::StatusOr<Tensor> QuantizeForInput(const Tensor& tensor, const SampleInput&
   for (double& number : numbers) {
     FL_REQUIRE(!std::isnan(number), "NaN cannot be quantized for ", input);
     const double steps = std::round(static_cast<float>(number) / parameters.scale());
-    number = std::clamp(steps + parameters.zero_point(), low, end - 1);
+    const double stored = std::clamp(steps + parameters.zero_point(), low, end - 1);
+    // A little saturation is how a calibrated range works. Much of it means other units.
+    const auto real = [&](double level) -> float {
+      return (level - parameters.zero_point()) * parameters.scale();
+    };
+    FL_REQUIRE(saturate || std::abs(steps + parameters.zero_point() - stored) <= (end - low) / 2,
+               "the value ", static_cast<float>(number), " is far outside ", real(low), " to ",
+               real(end - 1), ", the range of ", input,
+               ". Scale the samples as the model expects, or clip them");
+    number = stored;
   }
   return Tensor::OfNumbers(input.type.dtype, tensor.dims(), numbers);
 }
 
-absl::StatusOr<Tensor> ConvertNumbers(const Tensor& tensor, const SampleInput& input) {
+absl::StatusOr<Tensor> ConvertNumbers(const Tensor& tensor, const SampleInput& input,
+                                      bool saturate) {
   const DType dtype = input.type.dtype;
-  if (input.type.quantization && IsInteger(dtype)) return QuantizeForInput(tensor, input);
+  if (input.type.quantization && IsInteger(dtype)) return QuantizeForInput(tensor, input, saturate);
   const std::vector<double> numbers = AllNumbers(tensor);
   if (dtype == DType::kC64) {
     Tensor complex = Tensor::Zeros(dtype, tensor.dims());
@@ -112,20 +123,16 @@ absl::StatusOr<SampleLayout> LayOutOneSample(const Ints& array, const SampleInpu
   return SampleLayout{1, std::move(dims), true};
 }
 
-absl::StatusOr<Tensor> ConvertElements(const Tensor& tensor, const SampleInput& input) {
+absl::StatusOr<Tensor> ConvertElements(const Tensor& tensor, const SampleInput& input,
+                                       bool saturate) {
   const DType from = tensor.dtype();
   const DType to = input.type.dtype;
   if (from == to) return tensor.WithQuantization(input.type.quantization);
   FL_REQUIRE(
       from != DType::kString && from != DType::kC64 && to != DType::kString && to != DType::kHandle,
       NumpyName(from), " values do not fit ", input);
-  FL_ASSIGN_OR_RETURN(const Tensor converted, ConvertNumbers(tensor, input));
+  FL_ASSIGN_OR_RETURN(const Tensor converted, ConvertNumbers(tensor, input, saturate));
   return converted.WithQuantization(input.type.quantization);
-}
-
-absl::StatusOr<Tensor> FitToInput(const Tensor& tensor, const SampleInput& input) {
-  if (!FitsShape(tensor.dims(), input.type.shape)) return ShapeMismatch(tensor.dims(), input);
-  return ConvertElements(tensor, input);
 }
 
 }  // namespace flatlite

@@ -27,10 +27,10 @@ absl::StatusOr<SampleLayout> LayOutOneSample(const Ints& array, const SampleInpu
 
 // Converts to the input's element type, and fails where that would change an integer. Numbers for a
 // quantized input are taken as stored if they have its type already, and are otherwise quantized.
-absl::StatusOr<Tensor> ConvertElements(const Tensor& tensor, const SampleInput& input);
-
-// Checks the shape too, which must be the input's own.
-absl::StatusOr<Tensor> FitToInput(const Tensor& tensor, const SampleInput& input);
+// Unless they may `saturate`, that fails for one that lies outside the range by more than half its
+// width.
+absl::StatusOr<Tensor> ConvertElements(const Tensor& tensor, const SampleInput& input,
+                                       bool saturate = false);
 
 // "'image' (float32 [?,28,28,1])".
 std::string ToString(const SampleInput& input);

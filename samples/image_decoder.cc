@@ -122,8 +122,8 @@ class PngDecoder {
     if (setjmp(png_jmpbuf(png_)) != 0) return false;
     png_set_read_fn(png_, this, Read);
     png_read_info(png_, info_);
+    if (png_get_bit_depth(png_, info_) > 8) png_error(png_, "it has 16 bits a channel");
     png_set_expand(png_);
-    png_set_scale_16(png_);
     png_set_gray_to_rgb(png_);
     png_set_add_alpha(png_, 0xff, PNG_FILLER_AFTER);
     const int passes = png_set_interlace_handling(png_);
@@ -191,6 +191,11 @@ bool LooksLikeImage(std::string_view bytes) { return LooksLikeJpeg(bytes) || Loo
 absl::StatusOr<Image> DecodeImage(std::string_view bytes, int channels) {
   if (LooksLikeJpeg(bytes)) return DecodeWith<JpegDecoder>(bytes, channels);
   FL_REQUIRE(LooksLikePng(bytes), "it is neither a JPEG nor a PNG image");
+  // Such a file may as well hold measurements, such as depths, that are not to be scaled.
+  constexpr size_t kBitDepthAt = 24;
+  FL_REQUIRE(bytes.size() <= kBitDepthAt || bytes[kBitDepthAt] != 16,
+             "it has 16 bits a channel, and pixels are read as 0 to 255. Give its numbers as an "
+             "array, or save it with 8 bits");
   return DecodeWith<PngDecoder>(bytes, channels);
 }
 

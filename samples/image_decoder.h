@@ -18,7 +18,7 @@ struct Image {
 
 bool LooksLikeImage(std::string_view bytes);
 
-// Decodes a JPEG or PNG file to this many channels. Like TensorFlow's decoders, it applies no
+// Decodes a JPEG or 8-bit PNG file to this many channels. Like TensorFlow's decoders, it applies no
 // colour profile and no EXIF rotation, and drops an alpha channel without blending.
 absl::StatusOr<Image> DecodeImage(std::string_view bytes, int channels);
 

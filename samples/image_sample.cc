@@ -89,6 +89,11 @@ absl::StatusOr<std::vector<float>> ForEachChannel(const std::vector<float>& give
                     Counted(channels, "channel"));
 }
 
+// Whether the input takes pixels as they are stored in the file, unless told otherwise.
+bool TakesStoredPixels(const Type& type) {
+  return type.dtype == DType::kU8 || (IsInteger(type.dtype) && !type.quantization);
+}
+
 }  // namespace
 
 bool TakesAnImage(const SampleInput& input) { return FindImageAxes(input.type.shape).has_value(); }
@@ -99,9 +104,19 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
   const std::optional<ImageAxes> axes = FindImageAxes(shape);
   FL_REQUIRE(axes, "an image does not fit ", input, ". Give arrays instead");
   const int channels = axes->channels < 0 ? 1 : shape[axes->channels].number_or(3);
-  FL_ASSIGN_OR_RETURN(const auto mean, ForEachChannel(options.mean, 0, channels, "mean"));
+  const bool given = !options.mean.empty() || !options.deviation.empty();
+  const bool stored = !given && TakesStoredPixels(input.type);
+  const bool stated = !given && !stored;
+  if (stated && input.pixel_mean.empty()) {
+    return WrongUsage("the range of pixels that ", input, " expects is not known. Give ",
+                      "--image-std 1 for 0 to 255, --image-std 255 for 0 to 1, or ",
+                      "--image-mean 127.5 --image-std 127.5 for -1 to 1");
+  }
+  FL_ASSIGN_OR_RETURN(const auto mean, ForEachChannel(stated ? input.pixel_mean : options.mean, 0,
+                                                      channels, "mean"));
   FL_ASSIGN_OR_RETURN(const auto deviation,
-                      ForEachChannel(options.deviation, 1, channels, "standard deviation"));
+                      ForEachChannel(stated ? input.pixel_deviation : options.deviation, 1,
+                                     channels, "standard deviation"));
   if (std::count(deviation.begin(), deviation.end(), 0.0f) > 0) {
     return WrongUsage("the image standard deviation must not be 0");
   }
@@ -119,7 +134,7 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
   const std::vector<float> resized = Resized(image, height, width, options.fit);
   const bool channels_first = axes->channels < axes->height;
   const bool swapped = options.channel_order == ChannelOrder::kBgr && channels >= 3;
-  const bool whole = IsInteger(input.type.dtype) && !input.type.quantization;
+  const bool whole = stored || (IsInteger(input.type.dtype) && !input.type.quantization);
   Tensor tensor = Tensor::Uninitialized(DType::kF32, dims);
   float* out = tensor.mutable_data<float>();
   for (int64_t i = 0; i < pixels; ++i) {
@@ -128,6 +143,9 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
       const float value = (pixel - mean[c]) / deviation[c];
       out[channels_first ? c * pixels + i : i * channels + c] = whole ? std::round(value) : value;
     }
+  }
+  if (stored && input.type.quantization) {
+    FL_ASSIGN_OR_RETURN(tensor, ConvertElements(tensor, {input.name, {DType::kU8, shape}}));
   }
   return ConvertElements(tensor, input);
 }

@@ -1,14 +1,16 @@
 #include "samples/npy.h"
 
+#include <utf8/unchecked.h>
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <iterator>
 #include <optional>
 #include <utility>
 
 #include "samples/sample_limits.h"
-#include "samples/unicode.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -147,11 +149,9 @@ Tensor DecodeNpyStrings(std::span<const std::byte> items, const NpyHeader& heade
     if (header.kind == 'S') {
       strings[i].assign(reinterpret_cast<const char*>(item.data()), item.size());
     } else {
-      for (size_t at = 0; at < item.size(); at += 4) {
-        char32_t code_point = 0;
-        std::memcpy(&code_point, &item[at], 4);
-        AppendUtf8(strings[i], code_point);
-      }
+      std::u32string wide(item.size() / 4, 0);
+      std::ranges::copy(item, reinterpret_cast<std::byte*>(wide.data()));
+      utf8::unchecked::utf32to8(wide.begin(), wide.end(), std::back_inserter(strings[i]));
     }
     strings[i].erase(strings[i].find_last_not_of('\0') + 1);
   }
@@ -188,6 +188,9 @@ absl::StatusOr<NpyReader> NpyReader::Open(StoredBytes source) {
   FL_REQUIRE(elements <= bytes.remaining() / std::max<size_t>(header.item_size, 1),
              "it is truncated: ", FormatBytes(bytes.remaining()), " cannot hold the shape ",
              header.dims);
+  const uint64_t extra = bytes.remaining() - elements * header.item_size;
+  FL_REQUIRE(extra == 0, "it has ", FormatBytes(extra), " after its array, as when several are ",
+             "saved into one file. Join them with numpy.concatenate, and save that once");
   return NpyReader(std::move(bytes), std::move(header));
 }
 

@@ -15,6 +15,7 @@ enum class ImageFit : uint8_t { kResize, kCrop };
 enum class ChannelOrder : uint8_t { kRgb, kBgr };
 
 // A pixel of 0 to 255 becomes (pixel - mean) / deviation, with one number or one for each channel.
+// Without either, uint8 and plain integers take pixels as they are, and others need a stated range.
 struct ImageOptions {
   ImageFit fit = ImageFit::kResize;
   ChannelOrder channel_order = ChannelOrder::kRgb;

@@ -38,7 +38,7 @@ absl::StatusOr<Tensor> RandomInput(const SampleInput& input, std::mt19937& rando
     const auto bits = static_cast<int>(random() >> 8);
     number = real ? bits * 0x1p-23f - 1 : low + bits % span;
   }
-  return ConvertElements(numbers, input);
+  return ConvertElements(numbers, input, /*saturate=*/true);
 }
 
 }  // namespace

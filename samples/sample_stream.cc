@@ -1,14 +1,16 @@
 #include "samples/sample_stream.h"
 
 #include "support/status.h"
+#include "tflite/pixel_scaling.h"
 
 namespace flatlite {
 
 std::vector<SampleInput> InputsOf(const Model& model, const Signature& signature) {
   const Values& values = model.FunctionOf(signature).inputs();
+  const PixelScaling pixels = StatedPixelScaling(model);
   std::vector<SampleInput> inputs;
   for (size_t i = 0; i < values.size(); ++i) {
-    inputs.push_back({signature.inputs[i], values[i]->type()});
+    inputs.push_back({signature.inputs[i], values[i]->type(), pixels.mean, pixels.deviation});
   }
   return inputs;
 }

@@ -5,8 +5,7 @@
 
 namespace flatlite {
 
-void AppendUtf8(std::string& text, char32_t code_point);
-
+// Bytes that are not UTF-16 come back as they are, for the caller's parser to refuse.
 std::string Utf16ToUtf8(std::string_view bytes, bool big_endian);
 
 // Only ASCII letters change.

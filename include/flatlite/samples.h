@@ -14,6 +14,7 @@ inline namespace v1 {
 
 // Gives the sample at `index`, or nothing past the last. It is asked in order from zero, in several
 // passes that must give the same samples. Numbers are converted to each input's type.
+// Calibration picks from its first 65,536 samples (or max_samples, if more), so it may be endless.
 using SampleCallback = std::function<std::optional<NamedArrays>(int64_t index)>;
 
 struct SampleSource {
@@ -25,6 +26,8 @@ struct SampleSource {
 };
 
 // A pixel of 0 to 255 becomes (pixel - mean) / deviation, with one number or one for each channel.
+// An input of real numbers needs one of the two, unless the model's metadata states them: for 0 to
+// 255, set a deviation of 1.
 struct ImageSettings {
   std::vector<float> mean;
   std::vector<float> deviation;

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
+import random
 import zipfile
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Callable, Optional, Union
@@ -12,7 +12,7 @@ from typing import Any, Callable, Optional, Union
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import UsageError
+from ._errors import UsageError, warn
 from ._program import StrPath
 
 # A path; an array of all samples, or one for each input; or samples one at a time.
@@ -26,6 +26,57 @@ InputNames = Callable[[Optional[str]], Sequence[str]]
 # An only input takes an only array, whatever its name.
 _UNNAMED = "arr_0"
 
+# A generator may be endless, so samples are spread over no more of it than this.
+_MOST_READ = 1 << 16
+
+
+class _SpreadFiles:
+    """Keeps files for `limit` samples, evenly spread over a stream whose length is not yet known.
+
+    It holds one from each stretch of the stream, and doubles the stretches when there are too many.
+    Each is at a seeded random place, since a fixed stride could meet only one of several classes
+    that take turns.
+    """
+
+    def __init__(self, folder: Path, limit: int | None) -> None:
+        folder.mkdir()
+        self.folder = folder
+        self.seen = 0
+        self._limit = limit
+        self._files: list[Path] = []
+        self._stretch = 1
+        self._wanted = 0
+        self._random = random.Random(0)
+
+    def next_file(self) -> Path | None:
+        """Where to write the stream's next sample, if it is to be kept."""
+        index = self.seen
+        self.seen += 1
+        if self._limit and index == 2 * self._limit * self._stretch:
+            self._thin(self._limit)
+            self._stretch *= 2
+        if index % self._stretch == 0:
+            self._wanted = index + self._random.randrange(self._stretch)
+        if index != self._wanted:
+            return None
+        self._files.append(self.folder / f"{index}.npz")
+        return self._files[-1]
+
+    def finish(self) -> str:
+        # A set that is still whole is left to the program, which then reports its true size.
+        if self._limit and self._stretch > 1:
+            self._thin(self._limit)
+        return str(self.folder)
+
+    def _thin(self, count: int) -> None:
+        files, total = self._files, len(self._files)
+        self._files = [
+            self._random.choice(files[i * total // count : (i + 1) * total // count])
+            for i in range(count)
+        ]
+        for file in set(files) - set(self._files):
+            file.unlink()
+
 
 def write_samples(
     samples: Samples,
@@ -33,11 +84,13 @@ def write_samples(
     input_names: InputNames,
     limit: int | None,
     signature: str | None = None,
+    *,
+    spread: bool = False,
 ) -> dict[str | None, str]:
     """Returns a path for `signature`, or for each signature that the samples name themselves.
 
-    A generator is read once, with one sample in memory. It is left after `limit` samples that name
-    no signature, so it may be endless.
+    A generator is read once, with one sample in memory. Of its samples, the first `limit` are
+    kept, or as many that are `spread` over it. With a limit, it may be endless.
     """
     if isinstance(samples, (str, os.PathLike)):
         return {signature: os.fspath(samples)}
@@ -53,21 +106,23 @@ def write_samples(
             "samples are a path, an array, a dict of arrays or a generator, "
             f"not {type(stream).__name__}"
         )
-    paths: dict[str | None, str] = {}
-    counts: Counter[str | None] = Counter()
+    most = max(limit, _MOST_READ) if limit and spread else limit
+    kept: dict[str | None, _SpreadFiles] = {}
     item: Any
     for item in stream:
         owner, sample = item if _names_signature(item) else (signature, item)
-        if owner not in paths:
-            paths[owner] = str(folder / str(len(paths)))
-            os.mkdir(paths[owner])
-        _write_npz(Path(paths[owner], f"{counts[owner]}.npz"), _by_name(sample, owner, input_names))
-        counts[owner] += 1
-        if counts[signature] == limit:
+        if owner not in kept:
+            kept[owner] = _SpreadFiles(folder / str(len(kept)), limit)
+        if spread and owner == signature and kept[owner].seen == most:
+            warn(f"the samples had not ended after {most}, so only those were picked from")
             break
-    if not paths:
+        if place := kept[owner].next_file():
+            _write_npz(place, _by_name(sample, owner, input_names))
+        if not spread and owner == signature and kept[owner].seen == most:
+            break
+    if not kept:
         raise UsageError("there are no samples. A generator that was read before stays empty")
-    return paths
+    return {owner: files.finish() for owner, files in kept.items()}
 
 
 def _names_signature(item: Any) -> bool:

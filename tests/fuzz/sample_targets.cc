@@ -26,7 +26,7 @@ bool ReadAsSamples(std::string_view name, std::string_view content) {
   const std::string path = WriteScratch(name, content);
   bool accepted = false;
   for (const std::vector<SampleInput>& inputs : SignaturesToTry()) {
-    const auto stream = OpenSamples(path, inputs, {.max_samples = kMaxSamples});
+    const auto stream = OpenSamples(path, inputs, {.max_samples = kMaxSamples, .spread = true});
     if (!stream.ok()) continue;
     Sample sample;
     absl::StatusOr<bool> more;
@@ -70,9 +70,10 @@ std::vector<std::string> NpySeeds() {
 }
 
 std::vector<std::string> NpzSeeds() {
-  const std::array<NamedArray, 2> arrays{{
+  const std::array<NamedArray, 3> arrays{{
       {"x", {2, 3}, {testing::RandomTensor(DType::kI32, {2, 3}, 1)}},
       {"flag", {2}, {testing::RandomTensor(DType::kBool, {2}, 2)}},
+      {"labels", {2}, {Tensor::Of<int32_t>({2}, {1, 0})}},
   }};
   StringSink sink;
   testing::Must(WriteNpz(arrays, sink));
@@ -80,8 +81,11 @@ std::vector<std::string> NpzSeeds() {
 }
 
 std::vector<std::string> CsvSeeds() {
-  return {"1,2,3\n4,5,6\n", "\xEF\xBB\xBFTitle\r\na;b;c\r\n1,5;2;3e2\r\n;;\r\n4;5;6\r\n",
-          "x,flag\n1,true\n2,0\n", "sep=\t\n\"a \"\"b\"\"\"\n\"c\nd\"\n",
+  return {"1,2,3\n4,5,6\n",
+          "\xEF\xBB\xBFTitle\r\na;b;c\r\n1,5;2;3e2\r\n;;\r\n4;5;6\r\n",
+          "x,flag\n1,true\n2,0\n",
+          ",0,1,2,label\n0,1,2,3,4\n",
+          "sep=\t\nx\n\"a \"\"b\"\"\"\n\"c\nd\"\n",
           std::string("\xFF\xFE"
                       "1\0,\0"
                       "2\0,\0"

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "samples/random_samples.h"
 #include "tests/samples/sample_files.h"
 
@@ -77,9 +79,23 @@ TEST_F(Arrays, StringsLoseTheirPaddingAndBecomeUtf8) {
 
 TEST_F(Arrays, QuantizedInputTakesItsOwnTypeAsStoredAndQuantizesOthers) {
   const SampleInput input{"x", {DType::kI8, {1, 3}, PerTensor(0.5, 10)}};
-  EXPECT_EQ(RowsOf(Read(Npy("<f4", "1, 3", BytesOf<float>({-1, 0.25, 1000})), {input})),
+  EXPECT_EQ(RowsOf(Read(Npy("<f4", "1, 3", BytesOf<float>({-1, 0.25, 120})), {input})),
             (Rows{{8, 11, 127}}));
   EXPECT_EQ(RowsOf(Read(Npy("|i1", "1, 3", "\1\2\3"), {input})), (Rows{{1, 2, 3}}));
+}
+
+TEST_F(Arrays, NumbersFarOutsideAQuantizedRangeAreRefused) {
+  const SampleInput input{"x", {DType::kI8, {}, PerTensor(0.5, 10)}};
+  const auto read = [&](float value) {
+    return Read(Npy("<f4", "", BytesOf<float>({value})), {input});
+  };
+  EXPECT_EQ(RowsOf(read(122.5)), (Rows{{127}}));
+  EXPECT_EQ(RowsOf(read(-133)), (Rows{{-128}}));
+  for (const float value : {123.0F, -133.5F, INFINITY}) {
+    ExpectError(read(value).status(), kDamaged, "far outside -69 to 58.5");
+  }
+  const auto random = Must(RandomSamples({{"x", {DType::kI8, {9}, PerTensor(1e-6, 0)}}}, 1));
+  EXPECT_EQ(RowsOf(ReadRest(*random)).size(), 1);
 }
 
 TEST_F(Arrays, IntegersAreNeverChanged) {
@@ -126,7 +142,7 @@ TEST_F(Arrays, EmptySamplesAreLimited) {
 
 TEST_F(Arrays, SampleSizeIsLimitedBeforeItIsRead) {
   const std::string path = folder_.Write("vast.npy", Npy("|u1", "1, 1073741825", ""));
-  std::filesystem::resize_file(path, (uint64_t{1} << 30) + 200);  // Sparse.
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) + (1 << 30) + 1);  // Sparse.
   ExpectError(ReadSamples(path, {FloatInput({kAnySize})}).status(), kPastLimit, "limit of 1");
 }
 
@@ -135,11 +151,34 @@ TEST_F(Arrays, ArchiveIsMatchedByName) {
   const NamedArray b = FloatArray("b", {2, 2}, {3, 4, 5, 6});
   const std::vector<SampleInput> both{FloatInput({1, 2}, "b"), FloatInput({1, 1}, "a")};
   EXPECT_EQ(RowsOf(Read(NpzOf({a, b}), both)), (Rows{{3, 4, 1}, {5, 6, 2}}));
-  EXPECT_EQ(RowsOf(Read(NpzOf({a, b}), {FloatInput({1, 2})})), (Rows{{3, 4}, {5, 6}}));
-  ExpectError(Read(NpzOf({a, b}), {FloatInput({1, kAnySize})}).status(), kDamaged, "'a', 'b'");
+  ExpectError(Read(NpzOf({a, b}), {FloatInput({1, 2})}).status(), kDamaged, "'a', 'b'");
   ExpectError(Read(NpzOf({b}), both).status(), kDamaged, "no array is named after 'a'");
   ExpectError(Read(NpzOf({b, FloatArray("a", {1, 1}, {1})}), both).status(), kDamaged, "2 samples");
   ExpectError(Read(CountingNpy("2, 2", 4), both).status(), kDamaged, "only one input");
+}
+
+TEST_F(Arrays, LabelsAreNeverTakenForTheInput) {
+  const NamedArray data = FloatArray("data", {2, 2}, {3, 4, 5, 6});
+  const NamedArray labels = FloatArray("labels", {2}, {0, 1});
+  EXPECT_EQ(RowsOf(Read(NpzOf({data, labels}), {FloatInput({1, 2})})), (Rows{{3, 4}, {5, 6}}));
+  ExpectError(Read(NpzOf({data, labels}), {FloatInput({1, 1})}).status(), kDamaged,
+              "'data': the shape [2,2] does not fit");
+  ExpectError(Read(NpzOf({labels}), {FloatInput({1, 1})}).status(), kDamaged, "no array is named");
+  folder_.Write("labels.npy", CountingNpy("2,", 2));
+  ExpectError(ReadSamples(folder_.path(), {FloatInput({1, 2})}).status(), kDamaged, "hold labels");
+}
+
+TEST_F(Arrays, NoneIsLeftUnread) {
+  const NamedArray x = FloatArray("x", {1, 1}, {1});
+  const std::pair<std::string, std::string> cases[] = {
+      {CountingNpy("1, 1", 1) + CountingNpy("1, 1", 1), "after its array"},
+      {NpzOf({x}) + NpzOf({x}), "several archives"},
+      {NpzOf({x, x}), "more than one array named 'x'"},
+      {NpzOf({FloatArray("x/0", {1}, {1}), FloatArray("x/2", {1}, {1})}), "lack 'x/1'"},
+  };
+  for (const auto& [file, words] : cases) {
+    ExpectError(Read(file, {FloatInput({kAnySize, 1})}).status(), kDamaged, words);
+  }
 }
 
 TEST_F(Arrays, DamagedArchiveIsRefused) {
@@ -201,6 +240,20 @@ TEST_F(Arrays, CapIsSpreadOverClassFolders) {
   }
   EXPECT_EQ(RowsOf(ReadSamples(folder_.path(), {FloatInput({})}, {.max_samples = 3})),
             (Rows{{0}, {1}, {2}}));
+}
+
+TEST_F(Arrays, LinkedFoldersAreReadOnce) {
+  namespace fs = std::filesystem;
+  folder_.Write("set/a/0.npy", Npy("<i4", "", BytesOf<int>({1})));
+  folder_.Write("store/0.npy", Npy("<i4", "", BytesOf<int>({2})));
+  const std::string set = folder_.path() + "/set";
+  fs::create_directory_symlink("../store", set + "/b");
+  EXPECT_EQ(RowsOf(ReadSamples(set, {FloatInput({})})), (Rows{{1}, {2}}));
+  for (const auto& [target, words] : {std::pair(".", "reached twice"), {"gone", "cannot read"}}) {
+    fs::create_directory_symlink(target, set + "/c");
+    ExpectError(ReadSamples(set, {FloatInput({})}).status(), kDamaged, words);
+    fs::remove(set + "/c");
+  }
 }
 
 TEST_F(Arrays, FolderDepthIsLimited) {

@@ -1,7 +1,9 @@
+#include <flatbuffers/flatbuffers.h>
 #include <gtest/gtest.h>
 #include <png.h>
 #include <zlib.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -65,13 +67,13 @@ std::string PngClaiming(std::string file, uint32_t width, uint32_t height) {
 class Images : public ::testing::Test {
  protected:
   absl::StatusOr<std::vector<Sample>> Read(const std::string& file, const SampleInput& input,
-                                           const ImageOptions& options = {}) const {
+                                           const ImageOptions& options = {.deviation = {1}}) const {
     folder_.Write("photo.PNG", file);
     return ReadSamples(folder_.path(), {input}, {.image = options});
   }
 
   std::vector<double> Pixels(const std::string& file, const Shape& shape,
-                             const ImageOptions& options = {}) const {
+                             const ImageOptions& options = {.deviation = {1}}) const {
     return RowsOf(Read(file, FloatInput(shape), options)).at(0);
   }
 
@@ -101,7 +103,8 @@ TEST_F(Images, MeanAndDeviationFollowTheChannelOrder) {
 TEST_F(Images, AreStretchedOrCropped) {
   const std::string ramp = Png(4, 1, PNG_FORMAT_GRAY, {0, 40, 80, 200});
   EXPECT_EQ(Pixels(ramp, {1, 1, 2, 1}), (PixelValues{20, 140}));
-  EXPECT_EQ(Pixels(ramp, {1, 1, 2, 1}, {.fit = ImageFit::kCrop}), (PixelValues{40, 80}));
+  EXPECT_EQ(Pixels(ramp, {1, 1, 2, 1}, {.fit = ImageFit::kCrop, .deviation = {1}}),
+            (PixelValues{40, 80}));
   EXPECT_EQ(Pixels(ramp, {1, 1, 8, 1}), (PixelValues{0, 10, 30, 50, 70, 110, 170, 200}));
   EXPECT_EQ(Must(Read(ramp, FloatInput({kAnySize, kAnySize, kAnySize, 3})))[0][0].dims(),
             (Ints{1, 1, 4, 3}));
@@ -111,6 +114,75 @@ TEST_F(Images, QuantizedInputGetsTheRealValues) {
   const std::string grey = Png(1, 1, PNG_FORMAT_GRAY, {100});
   EXPECT_EQ(RowsOf(Read(grey, {"x", {DType::kU8, {1, 1, 1, 1}, PerTensor(2, 3)}})), (Rows{{53}}));
   EXPECT_EQ(RowsOf(Read(grey, {"x", {DType::kU8, {1, 1, 1, 1}}})), (Rows{{100}}));
+}
+
+TEST_F(Images, Uint8InputGetsWhatAnArrayOfThePixelsGivesIt) {
+  const std::string array = folder_.Write(".array", Npy("|u1", "1, 1, 1, 1", "d"));
+  for (const QuantizationPtr& quantization : {QuantizationPtr(), PerTensor(1.0F / 128, 128)}) {
+    const SampleInput input{"x", {DType::kU8, {1, 1, 1, 1}, quantization}, {3}, {7}};
+    const Tensor pixel = Must(Read(Png(1, 1, PNG_FORMAT_GRAY, {100}), input, {}))[0][0];
+    EXPECT_EQ(pixel.IntAt(0), 100);
+    EXPECT_TRUE(Identical(pixel, Must(ReadSamples(array, {input}))[0][0]));
+  }
+}
+
+TEST_F(Images, RealNumbersNeedAStatedRange) {
+  const std::string grey = Png(1, 1, PNG_FORMAT_GRAY, {100});
+  for (SampleInput input :
+       {FloatInput({1, 1, 1, 1}), SampleInput{"x", {DType::kI8, {1, 1, 1, 1}, PerTensor(1, 0)}}}) {
+    ExpectError(Read(grey, input, {}).status(), absl::StatusCode::kInvalidArgument,
+                "--image-std 1 for 0 to 255");
+    input.pixel_mean = {20};
+    input.pixel_deviation = {4};
+    EXPECT_EQ(RowsOf(Read(grey, input, {})), (Rows{{20}}));
+    EXPECT_EQ(RowsOf(Read(grey, input, {.deviation = {2}})), (Rows{{50}}));
+  }
+}
+
+// With the slots that LiteRT's metadata has, and not by way of our schema's.
+std::string MetadataStating(const std::vector<float>& mean, const std::vector<float>& deviation,
+                            int subgraphs = 1) {
+  flatbuffers::FlatBufferBuilder builder;
+  const auto table = [&](int slot, auto value, uint8_t kind = 0,
+                         flatbuffers::Offset<void> first = {}) {
+    const auto start = builder.StartTable();
+    builder.AddElement<uint8_t>(4, kind, 0);
+    builder.AddOffset(4, first);
+    builder.AddOffset(4 + 2 * slot, value);
+    return flatbuffers::Offset<void>(builder.EndTable(start));
+  };
+  const auto means = builder.CreateVector(mean).Union();
+  const auto step = table(1, table(1, builder.CreateVector(deviation), 0, means), /*kind=*/1);
+  const auto input = table(4, builder.CreateVector(&step, 1));
+  const auto subgraph = table(2, builder.CreateVector(&input, 1));
+  builder.Finish(table(3, builder.CreateVector(std::vector(subgraphs, subgraph))), "M001");
+  return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
+}
+
+TEST_F(Images, RangeComesFromMetadataOnlyWhereThatIsSound) {
+  Model model = ModelOf("x = input f32[1,1,2,3]\nreturn abs(x)");
+  const auto read = [&](const std::string& metadata) {
+    model.metadata()["TFLITE_METADATA"] = metadata;
+    return Read(two_pixels_, InputsOf(model, model.signatures()[0])[0], {});
+  };
+  const std::string sound = MetadataStating({10, 0, 30}, {2});
+  EXPECT_EQ(RowsOf(read(sound)), (Rows{{0, 10, 0, 95, 50, -15}}));
+  for (const std::string& metadata :
+       {std::string(), sound.substr(0, sound.size() - 8), MetadataStating({}, {2}),
+        MetadataStating({NAN}, {2}), MetadataStating({1}, {0}), MetadataStating({1}, {2}, 2)}) {
+    ExpectError(read(metadata).status(), absl::StatusCode::kInvalidArgument, "is not known");
+  }
+}
+
+TEST_F(Images, NoneInAFolderIsDroppedOrCut) {
+  const SampleInput input{"x", {DType::kU16, {1, 1, 1, 1}}};
+  ExpectError(Read(Png(1, 1, PNG_FORMAT_LINEAR_Y, {220, 5}), input).status(), kDamaged,
+              "16 bits a channel, and pixels are");
+  folder_.Write("a.jfif", PlainJpeg({90}));
+  folder_.Write("no_extension", two_pixels_);
+  EXPECT_EQ(Must(Read(two_pixels_, input)).size(), 3);
+  folder_.Write("b.WEBP", "RIFF");
+  ExpectError(Read(two_pixels_, input).status(), kDamaged, "b.WEBP' is neither a JPEG nor a PNG");
 }
 
 TEST_F(Images, JpegsOfEachColourSpaceDecode) {

@@ -74,6 +74,14 @@ TEST_F(Labels, StayWithTheirSamplesUnderACap) {
   EXPECT_EQ(Read(path, {1, 1}, {.max_samples = 2, .spread = true}), (Classes{{3}, {9}}));
 }
 
+TEST_F(Labels, ComeFromAColumnOfClassNumbers) {
+  const std::string path = folder_.Write("a.csv", "size,Label\n0.5,2\n1.5,0.0\n");
+  EXPECT_EQ(Read(path), (Classes{{2}, {0}}));
+  EXPECT_EQ(Read(path, {2, 1}), (Classes{{2, 0}}));
+  EXPECT_EQ(Read(folder_.Write("b.csv", "size,label\n0.5,2\n1.5,cat\n")), Classes(2));
+  EXPECT_THAT(stream_->label_problem(), HasSubstr("'cat' on line 3"));
+}
+
 TEST_F(Labels, FoldersAreNumberedAsKerasSortsThem) {
   const std::string path = Folders("set", {"b2", "b10/deeper", "Z"});
   std::filesystem::create_directory(path + "/a_without_samples");
