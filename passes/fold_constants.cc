@@ -10,6 +10,7 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
+#include "passes/fold_budget.h"
 #include "passes/matching.h"
 #include "passes/passes.h"
 #include "passes/reshaping.h"
@@ -67,7 +68,13 @@ const Tensor& LargestOf(const std::vector<Tensor>& tensors) {
   });
 }
 
-bool IsAffordable(const Node& node, const std::vector<Tensor>& inputs) {
+struct FoldCost {
+  int64_t elements = 0;
+  double multiplications = 0;
+};
+
+// Empty if this fold alone is too much.
+std::optional<FoldCost> CostOfFold(const Node& node, const std::vector<Tensor>& inputs) {
   std::set<const void*> seen;
   int64_t taken = 0;
   for (const Tensor& input : inputs) {
@@ -79,12 +86,12 @@ bool IsAffordable(const Node& node, const std::vector<Tensor>& inputs) {
     // Where only the data tells the size, as in Where or Unique, it is near that of the input.
     const int64_t count = output->shape().element_count().number_or(largest.size());
     const int64_t bytes = count * std::max<int64_t>(SizeOf(output->dtype()), 1);
-    if (count > largest.size() && bytes > limits::kExpandedConstantBytes) return false;
+    if (count > largest.size() && bytes > limits::kExpandedConstantBytes) return std::nullopt;
     given += count;
   }
-  if (given > taken + kAllowedGrowth) return false;
+  if (given > taken + kAllowedGrowth) return std::nullopt;
 
-  double work_per_result = 1;
+  double work_per_result = 0;
   if (node.op().traits().scale == Scale::kWeighted || node.op().Is<ops::Conv3D>() ||
       node.op().Is<ops::TransposeConv3D>()) {
     work_per_result = static_cast<double>(inputs[1].size()) /
@@ -94,7 +101,8 @@ bool IsAffordable(const Node& node, const std::vector<Tensor>& inputs) {
   } else if (const auto* pool = node.As<ops::Pool2D>()) {
     work_per_result = Product(pool->size);
   }
-  return work_per_result * given <= kMaxFoldWork;
+  if (work_per_result * given > kMaxFoldWork) return std::nullopt;
+  return FoldCost{given, work_per_result * given};
 }
 
 // Equal for equal folds of the same weights. Reads only small tensors.
@@ -155,12 +163,21 @@ std::optional<std::vector<Tensor>> FoldConstants(const Node& node) {
   if (const auto dims = node.output()->shape().numbers(); dims && ReshapedFrom(node.output())) {
     return std::vector<Tensor>{inputs[0].Reshaped(*dims)};
   }
-  if (!IsAffordable(node, inputs)) return std::nullopt;
-  if (auto deferred = Defer(node, inputs)) return deferred;
-  // A node that fails, as on an index out of range, stays: it may lie in a branch never taken.
-  absl::StatusOr<std::vector<Tensor>> results = Evaluate(op, inputs);
-  if (!results.ok()) return std::nullopt;
-  return *std::move(results);
+  const std::optional<FoldCost> cost = CostOfFold(node, inputs);
+  if (!cost) return std::nullopt;
+  std::optional<std::vector<Tensor>> results = Defer(node, inputs);
+  FoldBudget& budget = FoldBudget::Of(node);
+  const FoldBudget::Bill bill =
+      budget.BillFor(op, inputs, cost->elements, cost->multiplications, results.has_value());
+  if (!budget.Allows(bill)) return std::nullopt;
+  if (!results) {
+    // A node that fails, as on an index out of range, stays: it may lie in a branch never taken.
+    absl::StatusOr<std::vector<Tensor>> computed = Evaluate(op, inputs);
+    if (!computed.ok()) return std::nullopt;
+    results = *std::move(computed);
+  }
+  budget.Pay(bill, inputs, *results);
+  return results;
 }
 
 }  // namespace flatlite

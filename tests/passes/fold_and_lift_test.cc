@@ -2,12 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 
 #include "graph/builder.h"
 #include "graph/ops/neural.h"
 #include "passes/passes.h"
+#include "runtime/interpreter.h"
 #include "tests/passes/expect_rewrite.h"
 #include "tests/testing/graphs.h"
 
@@ -81,6 +83,48 @@ TEST(FoldConstants, BoundsTheWorkBehindADeferredTensor) {
   Value* value = builder.Constant(source);
   for (int i = 0; i < 60; ++i) value = builder.Add(value, value);
   EXPECT_EQ(value->constant()->NumberAt(7), source.NumberAt(7) * 0x1p60);
+}
+
+// The elements of the distinct constants that the function uses.
+int64_t ConstantElements(const Function& function) {
+  std::map<const void*, int64_t> sizes;
+  for (const Node& node : function.nodes()) {
+    for (const Value* input : node.inputs()) {
+      if (const Tensor* constant = input->constant())
+        sizes[constant->identity()] = constant->size();
+    }
+  }
+  int64_t total = 0;
+  for (const auto& entry : sizes) total += entry.second;
+  return total;
+}
+
+TEST(FoldConstants, StopsATableThatDoubles) {
+  std::string text = "i = input i32[]; t0 = range(0.0, 8192.0, 1.0);";
+  for (int i = 0; i < 8; ++i)
+    text += Cat('t', i + 1, " = concat(add(t", i, ", 1.0), mul(t", i, ", 2.0));");
+  Model model = GraphOf(text + "return gather(t8, i)");
+  Must(Simplify(model));
+  // The last table that fits the budget, one fold of it, and the scalars.
+  EXPECT_LE(ConstantElements(*model.functions()[0]), 2 * (1 << 18) + 2);
+  const std::vector<Tensor> last{Tensor::Scalar<int32_t>((8192 << 8) - 1)};
+  EXPECT_EQ(Must(Interpreter(model).Run(model.signatures()[0], last))[0].NumberAt(0), 8191 * 256);
+}
+
+TEST(FoldConstants, BoundsManyFoldsOfOneTensorButNotRepeatsOfOne) {
+  Model model;
+  Builder builder(model.AddFunction("main"), FoldConstants);
+  Value* weights = builder.Constant(RandomTensor(DType::kF32, {512, 512}, 1));
+  int folded = 0;
+  for (int i = 0; i < 100; ++i) {
+    EXPECT_NE(builder.Transpose(weights, {1, 0})->constant(), nullptr);
+    folded += builder.Add(weights, builder.Scalar(i))->constant() != nullptr ? 1 : 0;
+  }
+  EXPECT_EQ(folded, 5);  // 2^18 elements, and four times the weights.
+  EXPECT_NE(builder.Add(builder.Scalar(1), builder.Scalar(2))->constant(), nullptr);
+  EXPECT_NE(builder.Transpose(builder.Constant(RandomTensor(DType::kF32, {512, 512}, 2)), {1, 0})
+                ->constant(),
+            nullptr);
 }
 
 // A deferred fold cannot report a failure, so each kind must really run.
