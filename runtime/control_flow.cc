@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <memory>
+#include <utility>
 
 #include "graph/ops/control.h"
+#include "runtime/loop_state.h"
 #include "runtime/session.h"
 #include "support/limits.h"
 #include "support/status.h"
@@ -28,12 +31,23 @@ absl::StatusOr<bool> TruthOf(const Tensor& condition) {
   return condition.IntAt(0) != 0;
 }
 
-absl::Status CopyAll(TensorRefs sources, const std::vector<Slot*>& slots) {
-  for (size_t i = 0; i < slots.size(); ++i) FL_RETURN_IF_ERROR(slots[i]->CopyFrom(*sources[i]));
+// A result stays in a room that the branch was lent, unless an earlier result has that room.
+absl::Status TakeBranchResults(SlotRefs results, std::vector<Room*>& lent, const Step& step) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Slot& result = *results[i];
+    const auto room =
+        result.room != nullptr ? std::find(lent.begin(), lent.end(), result.room) : lent.end();
+    if (room != lent.end()) {
+      step.outputs[i]->EnterRoom(*std::exchange(*room, nullptr), result.tensor.dims());
+    } else {
+      step.outputs[i]->LeaveRoom();
+      FL_RETURN_IF_ERROR(step.outputs[i]->CopyFrom(result.tensor));
+    }
+  }
   return absl::OkStatus();
 }
 
-void PlanIf(Session& session, const ops::If& op, Step& step) {
+void PlanIf(Session& session, const ops::If& op, const Handovers& handovers, Step& step) {
   const Function* then_branch = session.model.FindFunction(op.then_branch.name);
   const Function* else_branch = session.model.FindFunction(op.else_branch.name);
   const std::vector<Shape> if_true = PlannedResults(session, *then_branch, step, 1);
@@ -41,17 +55,22 @@ void PlanIf(Session& session, const ops::If& op, Step& step) {
   for (size_t i = 0; i < step.outputs.size(); ++i) {
     step.outputs[i]->fact.type.shape = Generalize(if_true[i], if_false[i]);
   }
-  step.run = [&session, then_branch, else_branch](const Step& self) -> absl::Status {
+  std::vector<bool> takes;
+  for (const Value* operand : step.node->inputs())
+    takes.push_back(handovers.Takes(*step.node, *operand));
+  step.run = [&session, then_branch, else_branch, takes,
+              lent = std::vector<Room*>(takes.size())](const Step& self) mutable -> absl::Status {
     FL_ASSIGN_OR_RETURN(const bool holds, TruthOf(*self.input_tensors[0]));
-    FL_ASSIGN_OR_RETURN(const TensorRefs results,
-                        session.Call(holds ? *then_branch : *else_branch,
-                                     TensorRefs(self.input_tensors).subspan(1)));
-    return CopyAll(results, self.outputs);
+    for (size_t i = 0; i < lent.size(); ++i) lent[i] = takes[i] ? self.inputs[i]->room : nullptr;
+    FL_ASSIGN_OR_RETURN(
+        const SlotRefs results,
+        session.Call(holds ? *then_branch : *else_branch, TensorRefs(self.input_tensors).subspan(1),
+                     Rooms(lent).subspan(1)));
+    return TakeBranchResults(results, lent, self);
   };
 }
 
-// The loop's state lives in its outputs.
-void PlanWhile(Session& session, const ops::While& op, Step& step) {
+void PlanWhile(Session& session, const ops::While& op, const Handovers& handovers, Step& step) {
   const Function* condition = session.model.FindFunction(op.condition.name);
   const Function* body = session.model.FindFunction(op.body.name);
   PlannedResults(session, *condition, step, 0);
@@ -59,24 +78,24 @@ void PlanWhile(Session& session, const ops::While& op, Step& step) {
   // One shape that changes may change any other in a later iteration.
   bool steady = true;
   for (size_t i = 0; i < next.size(); ++i) steady &= next[i] == step.inputs[i]->fact.type.shape;
-  std::vector<const Tensor*> state;
   for (size_t i = 0; i < next.size(); ++i) {
     step.outputs[i]->fact.type.shape = steady ? next[i] : Shape::Unranked();
-    state.push_back(&step.outputs[i]->tensor);
   }
+  const auto state = std::make_shared<LoopState>(step, *body, handovers);
   step.run = [&session, condition, body, state](const Step& self) -> absl::Status {
     const int64_t bound = session.workspace.options.max_loop_iterations;
-    FL_RETURN_IF_ERROR(CopyAll(self.input_tensors, self.outputs));
+    state->Start(self);
     while (true) {
-      FL_ASSIGN_OR_RETURN(const TensorRefs verdict, session.Call(*condition, state));
-      FL_ASSIGN_OR_RETURN(const bool goes_on, TruthOf(*verdict[0]));
-      if (!goes_on) return absl::OkStatus();
+      FL_ASSIGN_OR_RETURN(const SlotRefs verdict, session.Call(*condition, state->tensors()));
+      FL_ASSIGN_OR_RETURN(const bool goes_on, TruthOf(verdict[0]->tensor));
+      if (!goes_on) return state->Finish(self);
       if (bound > 0 && ++session.loop_iterations > bound) {
         return Unsupported("the loop is still running at the limit of ",
                            Counted(bound, "iteration"));
       }
-      FL_ASSIGN_OR_RETURN(const TensorRefs results, session.Call(*body, state));
-      FL_RETURN_IF_ERROR(CopyAll(results, self.outputs));
+      FL_ASSIGN_OR_RETURN(const SlotRefs results,
+                          session.Call(*body, state->tensors(), state->rooms()));
+      FL_RETURN_IF_ERROR(state->Advance(results));
     }
   };
 }
@@ -93,9 +112,11 @@ void PlanCallOnce(Session& session, const ops::CallOnce& op, Step& step) {
 
 }  // namespace
 
-void PlanControlFlow(Session& session, Step& step) {
-  if (const auto* branch = step.node->As<ops::If>()) return PlanIf(session, *branch, step);
-  if (const auto* loop = step.node->As<ops::While>()) return PlanWhile(session, *loop, step);
+void PlanControlFlow(Session& session, const Handovers& handovers, Step& step) {
+  if (const auto* branch = step.node->As<ops::If>())
+    return PlanIf(session, *branch, handovers, step);
+  if (const auto* loop = step.node->As<ops::While>())
+    return PlanWhile(session, *loop, handovers, step);
   PlanCallOnce(session, *step.node->As<ops::CallOnce>(), step);
 }
 

@@ -32,13 +32,6 @@ bool IsComputedWhilePlanning(const Step& step) {
                      [&](const Slot* output) { return output->tensor.size() <= most_elements; });
 }
 
-// Such a step needs no kernel: its result shares the block of its input.
-bool IsAlias(const Step& step) {
-  const Op& op = step.node->op();
-  return (op.Is<ops::Reshape>() || op.Is<ops::Squeeze>() || op.Is<ops::ExpandDims>()) &&
-         step.inputs[0]->place == Slot::kArena && step.outputs[0]->place == Slot::kArena;
-}
-
 void PlaceResult(Slot& slot) {
   const Type& type = slot.fact.type;
   const std::optional<Ints> dims = type.shape.numbers();
@@ -70,7 +63,20 @@ Slot& FunctionPlan::SlotOf(const Value* value) {
   return slot;
 }
 
+// Such a step needs no kernel: its result shares the block of its input.
+bool FunctionPlan::IsAlias(const Step& step) const {
+  const Op& op = step.node->op();
+  return (op.Is<ops::Reshape>() || op.Is<ops::Squeeze>() || op.Is<ops::ExpandDims>()) &&
+         step.inputs[0]->place == Slot::kArena && step.outputs[0]->place == Slot::kArena &&
+         !handovers_.MayHaveRoom(*step.node->input(0));
+}
+
 absl::Status FunctionPlan::Build(TensorRefs inputs) {
+  const std::vector<Signature>& signatures = session_.model.signatures();
+  const bool is_signature =
+      std::any_of(signatures.begin(), signatures.end(),
+                  [&](const Signature& each) { return each.function == function_.name(); });
+  if (!is_signature) handovers_ = Handovers(function_);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Value* input = function_.inputs()[i];
     const Tensor tensor = Tensor::Unbound(input->dtype(), inputs[i]->dims(), input->quantization());
@@ -84,12 +90,12 @@ absl::Status FunctionPlan::Build(TensorRefs inputs) {
   const Values& outputs = function_.outputs();
   for (size_t i = 0; i < outputs.size(); ++i) {
     Slot* slot = &SlotOf(outputs[i]);
-    // A loop copies each result over the input at its position, so another input needs a copy.
-    if (slot->place == Slot::kInput &&
+    // A streaming caller feeds each result back in at its position, so another input needs a copy.
+    if (is_signature && slot->place == Slot::kInput &&
         (i >= inputs.size() || function_.inputs()[i] != outputs[i])) {
       slot = &(moved_inputs_[i] = {Slot::kHeap, slot->fact});
     }
-    outputs_.push_back(&slot->tensor);
+    outputs_.push_back(slot);
   }
   return LayOutArena();
 }
@@ -111,10 +117,16 @@ absl::Status FunctionPlan::PlanNode(Step& step) {
     slot->fact.type.quantization = output->quantization();
   }
   const bool is_control_flow = !node.op().callees().empty();
-  if (is_control_flow) PlanControlFlow(session_, step);
+  if (is_control_flow) PlanControlFlow(session_, handovers_, step);
   for (Slot* output : step.outputs) PlaceResult(*output);
   if (is_control_flow) return absl::OkStatus();
-  if (!StateStore::Runs(node.op())) return PlanKernel(step);
+  if (!StateStore::Runs(node.op())) {
+    FL_RETURN_IF_ERROR(PlanKernel(step));
+    if (step.run && node.input_count() > 0 && handovers_.Takes(node, *node.input(0))) {
+      PreferInPlace(step, session_.workspace.options.max_tensor_bytes);
+    }
+    return absl::OkStatus();
+  }
   step.run = [&state = session_.state](const Step& self) {
     return state.Run(self.node->op(), self.input_tensors, self.outputs);
   };
@@ -212,9 +224,10 @@ absl::Status FunctionPlan::RunStep(const Step& step) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<TensorRefs> FunctionPlan::Run(TensorRefs inputs) {
+absl::StatusOr<SlotRefs> FunctionPlan::Run(TensorRefs inputs, Rooms rooms) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Value* input = function_.inputs()[i];
+    slots_[input->id()].room = rooms.empty() ? nullptr : rooms[i];
     Tensor& tensor = slots_[input->id()].tensor;
     if (input->dtype() == DType::kString) {
       tensor = *inputs[i];
@@ -229,7 +242,7 @@ absl::StatusOr<TensorRefs> FunctionPlan::Run(TensorRefs inputs) {
   for (auto& [index, slot] : moved_inputs_) {
     FL_RETURN_IF_ERROR(slot.CopyFrom(slots_[function_.outputs()[index]->id()].tensor));
   }
-  return TensorRefs(outputs_);
+  return SlotRefs(outputs_);
 }
 
 }  // namespace flatlite

@@ -54,10 +54,10 @@ absl::Status Session::CheckCancelled() const {
   return absl::CancelledError("the run was cancelled");
 }
 
-absl::StatusOr<TensorRefs> Session::Call(const Function& function, TensorRefs inputs) {
+absl::StatusOr<SlotRefs> Session::Call(const Function& function, TensorRefs inputs, Rooms rooms) {
   FL_RETURN_IF_ERROR(CheckCancelled());
   FL_ASSIGN_OR_RETURN(FunctionPlan * plan, PlanFor(function, inputs));
-  return plan->Run(inputs);
+  return plan->Run(inputs, rooms);
 }
 
 struct Interpreter::Parts {
@@ -99,9 +99,9 @@ absl::StatusOr<std::span<const Tensor>> Interpreter::Run(const Signature& signat
                                                          std::span<const Tensor> inputs) try {
   FL_ASSIGN_OR_RETURN(const Function* function, parts_->Begin(signature, inputs));
   parts_->CopyRecycledInputs();
-  FL_ASSIGN_OR_RETURN(const TensorRefs results, parts_->session.Call(*function, parts_->inputs));
+  FL_ASSIGN_OR_RETURN(const SlotRefs results, parts_->session.Call(*function, parts_->inputs));
   parts_->outputs.resize(results.size());
-  for (size_t i = 0; i < results.size(); ++i) parts_->outputs[i] = *results[i];
+  for (size_t i = 0; i < results.size(); ++i) parts_->outputs[i] = results[i]->tensor;
   return std::span<const Tensor>(parts_->outputs);
 } catch (const std::bad_alloc&) {
   return OutOfMemory();

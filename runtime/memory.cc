@@ -1,6 +1,8 @@
 #include "runtime/memory.h"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "runtime/arena_planner.h"
 #include "support/status.h"
@@ -12,6 +14,22 @@ void AlignedBuffer::Reserve(size_t size) {
   storage_.reset(new std::byte[size + kArenaAlignment]);
   data_ = storage_.get() + (-reinterpret_cast<uintptr_t>(storage_.get())) % kArenaAlignment;
   size_ = size;
+}
+
+void Room::Use(const Tensor& tensor) {
+  data_ = const_cast<std::byte*>(tensor.raw());
+  capacity_ = tensor.byte_size();
+}
+
+void Room::Grow(size_t size, size_t kept) {
+  if (size <= capacity_ && data_ != nullptr) return;
+  AlignedBuffer larger;
+  if (data_ != heap_.data()) std::swap(larger, heap_);
+  larger.Reserve(std::max(size, 2 * kept));
+  if (kept > 0) std::memcpy(larger.data(), data_, kept);
+  heap_ = std::move(larger);
+  data_ = heap_.data();
+  capacity_ = heap_.size();
 }
 
 absl::Status CheckAllocation(uint64_t bytes, int64_t limit) {
@@ -44,6 +62,18 @@ absl::Status Slot::CopyFrom(const Tensor& source) {
     std::memcpy(tensor.mutable_raw(), source.raw(), source.byte_size());
   }
   return absl::OkStatus();
+}
+
+void Slot::EnterRoom(Room& entered, const Ints& dims) {
+  if (!spare) spare = Tensor::Unbound(fact.type.dtype, dims, fact.type.quantization);
+  if (std::exchange(room, &entered) == nullptr) std::swap(tensor, *spare);
+  if (tensor.dims() != dims)
+    tensor = Tensor::Unbound(fact.type.dtype, dims, fact.type.quantization);
+  tensor.Bind(entered.data());
+}
+
+void Slot::LeaveRoom() {
+  if (std::exchange(room, nullptr) != nullptr && spare) std::swap(tensor, *spare);
 }
 
 }  // namespace flatlite

@@ -7,6 +7,23 @@
 
 namespace flatlite {
 
+absl::StatusOr<std::vector<Ints>> InferResultDims(const Op& op,
+                                                  std::span<const Tensor* const> inputs) {
+  std::vector<Type> types;
+  std::vector<Operand> operands;
+  types.reserve(inputs.size());  // The operands point into it.
+  for (const Tensor* input : inputs)
+    operands.push_back({&types.emplace_back(input->type()), input});
+  FL_ASSIGN_OR_RETURN(const std::vector<Fact> results, op.Infer(operands));
+  std::vector<Ints> dims;
+  for (const Fact& result : results) {
+    std::optional<Ints> numbers = result.type.shape.numbers();
+    FL_REQUIRE(numbers, op.name(), ": the operands do not settle the result's shape");
+    dims.push_back(*std::move(numbers));
+  }
+  return dims;
+}
+
 NodeKernel::NodeKernel(Op op, const std::vector<Slot*>& inputs, std::vector<Slot*> outputs)
     : op_(std::move(op)), output_slots_(std::move(outputs)) {
   for (const Slot* input : inputs) {
@@ -45,21 +62,11 @@ absl::Status NodeKernel::Run(Workspace& workspace) const {
 }
 
 absl::Status NodeKernel::InferAndRun(Workspace& workspace) {
-  std::vector<Type> types;
-  std::vector<Operand> operands;
-  std::vector<Ints> dims;
-  types.reserve(inputs_.size());  // The operands point into it.
-  for (const Tensor* input : inputs_) {
-    operands.push_back({&types.emplace_back(input->type()), input});
-    dims.push_back(input->dims());
+  FL_ASSIGN_OR_RETURN(std::vector<Ints> dims, InferResultDims(op_, inputs_));
+  for (size_t i = 0; i < dims.size(); ++i) {
+    FL_RETURN_IF_ERROR(output_slots_[i]->Resize(dims[i], workspace.options.max_tensor_bytes));
   }
-  FL_ASSIGN_OR_RETURN(const std::vector<Fact> results, op_.Infer(operands));
-  for (size_t i = 0; i < results.size(); ++i) {
-    const std::optional<Ints> result_dims = results[i].type.shape.numbers();
-    FL_REQUIRE(result_dims, op_.name(), ": the operands do not settle the result's shape");
-    FL_RETURN_IF_ERROR(output_slots_[i]->Resize(*result_dims, workspace.options.max_tensor_bytes));
-    dims.push_back(*result_dims);
-  }
+  for (const Tensor* input : inputs_) dims.push_back(input->dims());
   if (dims != prepared_dims_) {
     prepared_dims_.clear();
     FL_RETURN_IF_ERROR(Prepare(workspace));

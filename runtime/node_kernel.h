@@ -18,6 +18,10 @@ struct Workspace {
   AlignedBuffer scratch;
 };
 
+// The shapes of the results, from the operands as they are now.
+absl::StatusOr<std::vector<Ints>> InferResultDims(const Op& op,
+                                                  std::span<const Tensor* const> inputs);
+
 // An operator's kernel, bound to the slots that it reads and writes.
 class NodeKernel {
  public:

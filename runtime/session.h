@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/in_place.h"
 #include "runtime/node_kernel.h"
 #include "runtime/state_store.h"
 
@@ -16,6 +17,9 @@ namespace flatlite {
 class FunctionPlan;
 
 using TensorRefs = std::span<const Tensor* const>;
+using SlotRefs = std::span<const Slot* const>;
+// For each input, the room that it lies in if the function may change it, or null. May be empty.
+using Rooms = std::span<Room* const>;
 
 struct Session {
   Session(const Model& model, const InterpreterOptions& options)
@@ -24,7 +28,7 @@ struct Session {
   // Plans the function, unless its plan is for these shapes already. Reads only their dimensions.
   absl::StatusOr<FunctionPlan*> PlanFor(const Function& function, TensorRefs inputs);
   // The results are valid until the function is called again.
-  absl::StatusOr<TensorRefs> Call(const Function& function, TensorRefs inputs);
+  absl::StatusOr<SlotRefs> Call(const Function& function, TensorRefs inputs, Rooms rooms = {});
   absl::Status CheckCancelled() const;
 
   const Model& model;
@@ -54,7 +58,7 @@ class FunctionPlan {
 
   absl::Status Build(TensorRefs inputs);
   bool Fits(TensorRefs inputs) const;
-  absl::StatusOr<TensorRefs> Run(TensorRefs inputs);
+  absl::StatusOr<SlotRefs> Run(TensorRefs inputs, Rooms rooms);
 
   // As far as it is known before a run.
   const Shape& output_shape(size_t index) const;
@@ -65,20 +69,22 @@ class FunctionPlan {
   Slot& SlotOf(const Value* value);
   absl::Status PlanNode(Step& step);
   absl::Status PlanKernel(Step& step);
+  bool IsAlias(const Step& step) const;
   absl::Status LayOutArena();
   absl::Status RunStep(const Step& step) const;
 
   Session& session_;
   const Function& function_;
   std::vector<Slot> slots_;  // By value id.
+  Handovers handovers_;
   std::vector<Step> steps_;
   std::vector<ArenaBlock> blocks_;
   AlignedBuffer arena_;
   std::map<size_t, Slot> moved_inputs_;  // By the output that returns one.
-  std::vector<const Tensor*> outputs_;
+  std::vector<const Slot*> outputs_;
 };
 
 // Sets the step's `run`, and narrows its outputs' shapes to what planning its callees shows.
-void PlanControlFlow(Session& session, Step& step);
+void PlanControlFlow(Session& session, const Handovers& handovers, Step& step);
 
 }  // namespace flatlite
