@@ -36,12 +36,17 @@ absl::Status CallsTooDeep() {
   return Unsupported("calls, branches and loops are nested past the limit of ", limits::kCallDepth);
 }
 
+}  // namespace
+
 absl::Status TooManyInlinedNodes() {
   return Unsupported("with its calls inlined, the model would be past the limit of ",
                      limits::kNodes, " nodes");
 }
 
-}  // namespace
+int64_t NodesCountedFor(const BodyNode& node) {
+  constexpr int kEdgesInANode = 32;
+  return 1 + (std::ssize(node.inputs) + node.output_count) / kEdgesInANode;
+}
 
 absl::StatusOr<Body> Callees::Prepare(const Body& graph, const Boundary& boundary) {
   FL_ASSIGN_OR_RETURN(Body body, ScheduleAndStructure(graph, boundary));
@@ -79,14 +84,15 @@ absl::StatusOr<Callees::Size> Callees::PrepareFunction(const std::string& name, 
 absl::StatusOr<Callees::Size> Callees::Measure(const Body& body, int depth) {
   if (depth > limits::kCallDepth) return CallsTooDeep();
   Size total;
-  const auto add_callee = [&](const Size& size) {
-    total.nodes += size.nodes;
-    total.depth = std::max(total.depth, size.depth + 1);
-  };
   for (const BodyNode& node : body.nodes) {
-    // A node with very many edges takes the room of several.
-    constexpr int kEdgesInANode = 32;
-    total.nodes += 1 + (std::ssize(node.inputs) + node.output_count) / kEdgesInANode;
+    const auto add_callee = [&](const Size& size) {
+      const bool is_call = node.op == "PartitionedCall";
+      // The expander counts the branches that it may share.
+      if (is_call || node.op == "While" || !size.has_control_flow) total.nodes += size.nodes;
+      total.depth = std::max(total.depth, size.depth + 1);
+      total.has_control_flow |= !is_call || size.has_control_flow;
+    };
+    total.nodes += NodesCountedFor(node);
     for (const std::string& name : node.callees) {
       FL_ASSIGN_OR_RETURN(const Size size, PrepareFunction(name, depth + 1));
       add_callee(size);

@@ -14,12 +14,17 @@
 
 namespace flatlite {
 
+absl::Status TooManyInlinedNodes();
+
+// A node with very many edges takes the room of several.
+int64_t NodesCountedFor(const BodyNode& node);
+
 class Callees {
  public:
   explicit Callees(Library& library) : library_(library) {}
 
   // Schedules and structures a part of the main graph, and every function that it reaches. Refuses
-  // recursion, and parts that together would expand past the limits.
+  // recursion, and parts that together would expand past the limits, even with branches shared.
   absl::StatusOr<Body> Prepare(const Body& graph, const Boundary& boundary);
 
   // For a node of a prepared body. Their numbers of parameters and results fit the node.
@@ -29,6 +34,7 @@ class Callees {
   struct Size {
     int64_t nodes = 0;
     int depth = 0;
+    bool has_control_flow = false;
   };
   struct Function {
     Body body;

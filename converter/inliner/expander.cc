@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "converter/inliner/variable_uses.h"
+#include "support/limits.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -115,6 +116,7 @@ absl::StatusOr<int> Expander::Expand(const std::string& name, const Boundary& bo
   for (const GraphAsset& asset : meta_.assets()) fed.feeds.push_back(asset.tensor);
   FL_ASSIGN_OR_RETURN(const Body body, callees_.Prepare(meta_.graph(), fed));
 
+  nested_branches_.clear();
   const int index = static_cast<int>(functions_.size());
   SourceFunction& function = functions_.emplace_back(SourceFunction{.name = name});
   Emitter out(function, resources_);
@@ -158,6 +160,8 @@ absl::StatusOr<Wires> Expander::ExpandBody(const Body& body, const Wires& argume
   };
   for (size_t i = body.parameter_count; i < body.nodes.size(); ++i) {
     const BodyNode& node = body.nodes[i];
+    node_count_ += NodesCountedFor(node);
+    if (node_count_ > limits::kNodes) return TooManyInlinedNodes();
     const auto origin = std::make_shared<const Origin>(Origin{
         LayerName(scope.prefix, node.name), LayerName("", node.op), scope.caller, scope.composite});
     scope.out.SetOrigin(origin);
@@ -227,6 +231,15 @@ absl::StatusOr<Wires> Expander::ExpandCall(const BodyNode& node, const Wires& in
   return ExpandBody(callee, inputs, inner);
 }
 
+Expander::Scope Expander::ScopeOfCallee(const BodyNode& node, const Body& callee,
+                                        const OriginPtr& origin, const Scope& scope, Emitter& out) {
+  // Newer exporters name a body's nodes after the node that runs it.
+  const bool is_named =
+      !node.regions.empty() ||
+      (!callee.nodes.empty() && callee.nodes.back().name.starts_with(node.name + "/"));
+  return {out, nullptr, origin, is_named ? scope.prefix : origin->layer + "/", scope.composite};
+}
+
 absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires inputs,
                                                   const Scope& scope) {
   const OriginPtr origin = scope.out.origin();
@@ -238,26 +251,63 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
   }
   const Wires operands(inputs.begin() + (is_loop ? 0 : 1), inputs.end());
 
-  const auto scope_of = [&](const Body& body, Emitter& out) {
-    // Newer exporters name a body's nodes after the node that runs it.
-    const bool is_named =
-        !node.regions.empty() ||
-        (!body.nodes.empty() && body.nodes.back().name.starts_with(node.name + "/"));
-    return Scope{out, nullptr, origin, is_named ? scope.prefix : origin->layer + "/",
-                 scope.composite};
-  };
   // Decided here, what only a branch for training writes stays constant.
   if (const auto truth = node.op == "If" ? scope.out.KnownTruth(inputs[0]) : std::nullopt) {
     const Body& taken = *bodies[*truth ? 0 : 1];
-    return ExpandBody(taken, operands, scope_of(taken, scope.out));
+    return ExpandBody(taken, operands, ScopeOfCallee(node, taken, origin, scope, scope.out));
   }
 
-  std::vector<int> functions;
-  bool has_effects = false;
-  // The outputs that are one resource however the node runs.
-  Wires resources = is_loop ? operands : Wires();
+  FL_ASSIGN_OR_RETURN(const Expansion expansion, ExpandOrShare(node, operands, scope));
+  const SourceEdge first = scope.out.Emit(node.op, UseAll(inputs, scope.out), node.attributes);
+  scope.out.last().output_count = node.output_count;
+  scope.out.last().functions = expansion.functions;
+  scope.out.last().has_effects = expansion.has_effects;
+  Wires outputs = OutputsOf(first, node.output_count);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (expansion.resources[i].is_resource()) outputs[i] = expansion.resources[i];
+  }
+  return outputs;
+}
+
+// Where both sides of a branch call one function that branches again, copies would double at each
+// depth. The first few are made even so, since each has its own names.
+absl::StatusOr<Expander::Expansion> Expander::ExpandOrShare(const BodyNode& node,
+                                                            const Wires& operands,
+                                                            const Scope& scope) {
+  constexpr int kMostCopies = 4;
+  Usage usage{&node, {}, scope.composite};
+  for (const Wire& wire : operands)
+    std::get<1>(usage).emplace_back(wire.resource, wire.is_reference);
+  const auto known = nested_branches_.find(usage);
+  if (known != nested_branches_.end() && known->second.count >= kMostCopies)
+    return known->second.last;
+
+  const size_t resources_before = resources_.size();
+  FL_ASSIGN_OR_RETURN(Expansion expansion, ExpandCallees(node, operands, scope));
+  const auto runs_functions = [&](int index) {
+    const std::vector<SourceNode>& nodes = functions_[index].nodes;
+    return std::any_of(nodes.begin(), nodes.end(),
+                       [](const SourceNode& inner) { return !inner.functions.empty(); });
+  };
+  // A copy that declares a resource may have one of its own.
+  if (node.op != "While" && resources_.size() == resources_before &&
+      std::any_of(expansion.functions.begin(), expansion.functions.end(), runs_functions)) {
+    Copies& copies = nested_branches_[std::move(usage)];
+    copies = {copies.count + 1, expansion};
+  }
+  return expansion;
+}
+
+absl::StatusOr<Expander::Expansion> Expander::ExpandCallees(const BodyNode& node,
+                                                            const Wires& operands,
+                                                            const Scope& scope) {
+  const OriginPtr origin = scope.out.origin();
+  const std::vector<const Body*> bodies = callees_.Of(node);
+  const bool is_loop = node.op == "While";
+  Expansion expansion{.resources = is_loop ? operands : Wires()};
+  Wires& resources = expansion.resources;
   for (size_t k = 0; k < bodies.size(); ++k) {
-    functions.push_back(static_cast<int>(functions_.size()));
+    expansion.functions.push_back(static_cast<int>(functions_.size()));
     const std::string part = is_loop ? (k == 0 ? "condition" : "body") : Cat("branch_", k);
     SourceFunction& function =
         functions_.emplace_back(SourceFunction{.name = Cat(origin->layer, "/", part)});
@@ -267,8 +317,9 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
     Wires arguments = operands;
     for (Wire& argument : arguments) argument.edge = out.AddParameter();
 
-    FL_ASSIGN_OR_RETURN(Wires results,
-                        ExpandBody(*bodies[k], arguments, scope_of(*bodies[k], out)));
+    FL_ASSIGN_OR_RETURN(
+        Wires results,
+        ExpandBody(*bodies[k], arguments, ScopeOfCallee(node, *bodies[k], origin, scope, out)));
 
     for (size_t i = 0; i < results.size(); ++i) {
       Wire& result = results[i];
@@ -284,18 +335,9 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
       }
     }
     function.results = UseAll(results, out);
-    for (const SourceNode& added : function.nodes) has_effects |= added.has_effects;
+    for (const SourceNode& added : function.nodes) expansion.has_effects |= added.has_effects;
   }
-
-  const SourceEdge first = scope.out.Emit(node.op, UseAll(inputs, scope.out), node.attributes);
-  scope.out.last().output_count = node.output_count;
-  scope.out.last().functions = std::move(functions);
-  scope.out.last().has_effects = has_effects;
-  Wires outputs = OutputsOf(first, node.output_count);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (resources[i].is_resource()) outputs[i] = resources[i];
-  }
-  return outputs;
+  return expansion;
 }
 
 Wire Expander::Declare(const BodyNode& node, const Scope& scope) {

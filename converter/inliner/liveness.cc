@@ -1,6 +1,6 @@
 #include "converter/inliner/liveness.h"
 
-#include <optional>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -37,7 +37,8 @@ class Liveness {
       for (int n = 0; n < std::ssize(nodes); ++n) {
         if (nodes[n].has_effects) pending_.push_back({f, {n, kNoOutput}});
         if (nodes[n].functions.empty()) continue;
-        for (const int callee : nodes[n].functions) functions_[callee].owner = {f, {n, kNoOutput}};
+        for (const int callee : nodes[n].functions)
+          functions_[callee].first = nodes[n].functions[0];
         FunctionMarks& marks = MarksOf(nodes[n]);
         marks.arguments.resize(graph.functions[nodes[n].functions[0]].parameter_count);
         marks.outputs.resize(nodes[n].output_count);
@@ -70,9 +71,10 @@ class Liveness {
   };
   struct FunctionMarks {
     bool is_live = false;
-    std::optional<Need> owner;
+    int first = -1;  // Of the functions that it is run with. -1 for a signature's.
     std::vector<bool> nodes;
-    // Of the node whose first function this is.
+    // Of the nodes whose first function this is, which keep the same arguments and outputs.
+    std::vector<Need> live_callers;
     std::vector<bool> arguments;
     std::vector<bool> outputs;
   };
@@ -92,13 +94,18 @@ class Liveness {
     FunctionMarks& marks = functions_[need.function];
     if (marks.nodes[need.edge.node]) return;
     marks.nodes[need.edge.node] = true;
-    if (marks.owner) pending_.push_back(*marks.owner);
     if (node.functions.empty()) {
       for (const SourceEdge& input : node.inputs) pending_.push_back({need.function, input});
-      if (node.op == "_Argument" && marks.owner) MarkArgument(*marks.owner, IndexOf(node));
+      if (node.op == "_Argument" && marks.first >= 0)
+        MarkArgument(functions_[marks.first], IndexOf(node));
       return;
     }
     for (const int callee : node.functions) functions_[callee].is_live = true;
+    FunctionMarks& shared = MarksOf(node);
+    shared.live_callers.push_back(need);
+    for (int index = 0; index < std::ssize(shared.arguments); ++index) {
+      if (shared.arguments[index]) NeedArgument(need, index);
+    }
     if (node.op == "While") {
       NeedResult(node.functions[0], 0);
     } else {
@@ -106,13 +113,17 @@ class Liveness {
     }
   }
 
-  void MarkArgument(const Need& owner, int index) {
-    const SourceNode& node = NodeAt(owner);
-    if (MarksOf(node).arguments[index]) return;
-    MarksOf(node).arguments[index] = true;
-    pending_.push_back({owner.function, node.inputs[FirstArgument(node) + index]});
+  void MarkArgument(FunctionMarks& shared, int index) {
+    if (shared.arguments[index]) return;
+    shared.arguments[index] = true;
+    for (const Need& caller : shared.live_callers) NeedArgument(caller, index);
+  }
+
+  void NeedArgument(const Need& caller, int index) {
+    const SourceNode& node = NodeAt(caller);
+    pending_.push_back({caller.function, node.inputs[FirstArgument(node) + index]});
     // A loop's state is its argument and its output at once.
-    if (node.op == "While") pending_.push_back({owner.function, {owner.edge.node, index}});
+    if (node.op == "While") pending_.push_back({caller.function, {caller.edge.node, index}});
   }
 
   void MarkOutput(const Need& need) {
@@ -122,7 +133,7 @@ class Liveness {
     MarksOf(node).outputs[index] = true;
     if (node.op == "While") {
       NeedResult(node.functions[1], index);
-      MarkArgument(need, index);
+      MarkArgument(MarksOf(node), index);
     } else {
       for (const int branch : node.functions) NeedResult(branch, index);
     }
@@ -138,7 +149,10 @@ class Liveness {
     }
     const std::vector<int> function_positions = PositionsOfLive(live);
 
-    // A function comes before those that it runs, and first strips them of what is dead.
+    for (size_t f = 0; f < functions_.size(); ++f) {
+      const std::vector<Need>& callers = functions_[f].live_callers;
+      if (!callers.empty()) Strip(callers, arguments[f], outputs[f]);
+    }
     for (size_t f = 0; f < functions_.size(); ++f) {
       if (!live[f]) continue;
       SourceFunction& function = graph_.functions[f];
@@ -151,9 +165,6 @@ class Liveness {
       for (size_t n = 0; n < function.nodes.size(); ++n) {
         SourceNode& node = function.nodes[n];
         if (positions[n] < 0) continue;
-        if (!node.functions.empty()) {
-          Strip(node, arguments[node.functions[0]], outputs[node.functions[0]]);
-        }
         for (SourceEdge& input : node.inputs) renumber(input);
       }
       for (SourceEdge& result : function.results) renumber(result);
@@ -168,20 +179,28 @@ class Liveness {
     }
   }
 
-  void Strip(SourceNode& node, const std::vector<int>& arguments, const std::vector<int>& outputs) {
-    KeepLive(node.inputs, arguments, FirstArgument(node));
+  void Strip(const std::vector<Need>& callers, const std::vector<int>& arguments,
+             const std::vector<int>& outputs) {
+    const auto live_count = [](const std::vector<int>& positions) {
+      return static_cast<int>(std::ssize(positions) -
+                              std::count(positions.begin(), positions.end(), -1));
+    };
+    for (const Need& caller : callers) {
+      SourceNode& node = graph_.functions[caller.function].nodes[caller.edge.node];
+      KeepLive(node.inputs, arguments, FirstArgument(node));
+      node.output_count = live_count(outputs);
+      // What they say of each position no longer holds.
+      node.attributes = std::make_shared<const SourceAttributes>();
+    }
+    const SourceNode& node = NodeAt(callers[0]);
     for (const int index : node.functions) {
       SourceFunction& callee = graph_.functions[index];
-      callee.parameter_count = static_cast<int>(node.inputs.size()) - FirstArgument(node);
+      callee.parameter_count = live_count(arguments);
       for (SourceNode& inner : callee.nodes) {
         if (inner.op == "_Argument") inner.attributes = IndexAttributes(arguments[IndexOf(inner)]);
       }
-      if (node.op == "While" && index == node.functions[0]) continue;
-      KeepLive(callee.results, outputs);
-      node.output_count = static_cast<int>(callee.results.size());
+      if (node.op != "While" || index != node.functions[0]) KeepLive(callee.results, outputs);
     }
-    // What they say of each position no longer holds.
-    node.attributes = std::make_shared<const SourceAttributes>();
   }
 
   SourceGraph& graph_;

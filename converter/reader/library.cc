@@ -57,6 +57,21 @@ int64_t TensorsIn(const OperationDefinition::Output& output, const SourceAttribu
   return std::clamp<int64_t>(count, 0, limits::kResults + 1);
 }
 
+int64_t BytesForEachNode(const OperationDefinition& definition) {
+  constexpr int64_t kEntryBytes = 64;
+  int64_t bytes = 0;
+  for (const auto& [name, value] : definition.defaults) {
+    bytes +=
+        kEntryBytes + name.size() + sizeof(int64_t) * (value.ints.size() + value.floats.size());
+    bytes += sizeof(SourceType) * value.types.size() + sizeof(Tensor) * value.tensors.size();
+    for (const Shape& shape : value.shapes)
+      bytes += sizeof shape + sizeof(Dim) * shape.dims().size();
+    for (const std::string& text : value.strings) bytes += sizeof text + text.size();
+  }
+  if (definition.outputs) bytes += sizeof(SourceEdge) * definition.outputs->size();
+  return bytes;
+}
+
 // Tracing turns the function "name" into "__inference_name_123".
 std::string UntracedName(std::string_view name) {
   constexpr std::string_view kPrefix = "__inference_";
@@ -84,8 +99,10 @@ class Library::Decoder {
   }
 
   void AddNode(const proto::NodeDef& stored) {
-    const OperationDefinition& definition = library_.DefinitionOf(stored.op());
-    BodyNode node{.name = stored.name(), .op = stored.op()};
+    static const OperationDefinition kNoDefinition;
+    const auto afforded = library_.SpendOnDefinition(stored.op());
+    const OperationDefinition& definition = *afforded.value_or(&kNoDefinition);
+    BodyNode node{.name = stored.name(), .op = stored.op(), .problem = afforded.status()};
     node.attributes = ShareAttributes(DecodeAttributes(stored, definition, node.problem));
     if (definition.outputs) {
       int64_t count = 0;
@@ -245,6 +262,7 @@ void Library::Define(const proto::OpDef& stored, const std::shared_ptr<const voi
     absl::StatusOr<SourceAttribute> value = DecodeAttribute(attribute.default_value(), owner);
     if (value.ok()) definition.defaults[attribute.name()] = *std::move(value);
   }
+  definition.bytes_for_each_node = BytesForEachNode(definition);
   definitions_[stored.name()] = std::move(definition);
 }
 
@@ -329,6 +347,20 @@ std::optional<SourceType> Library::OutputType(const BodyNode& node, int output) 
     output -= count;
   }
   return std::nullopt;
+}
+
+absl::StatusOr<const OperationDefinition*> Library::SpendOnDefinition(const std::string& op) {
+  const OperationDefinition& definition = DefinitionOf(op);
+  definition_allowance_ += kDefinitionBytesForEachNode;
+  if (definition.bytes_for_each_node > definition_allowance_) {
+    return Unsupported(
+        "the model's definition of ", Printable(op), " has ",
+        FormatBytes(definition.bytes_for_each_node),
+        " of default attributes and outputs. Copied into each node, they are past the limit of ",
+        FormatBytes(kDefinitionBytes));
+  }
+  definition_allowance_ -= definition.bytes_for_each_node;
+  return &definition;
 }
 
 const OperationDefinition& Library::DefinitionOf(const std::string& op) {

@@ -46,10 +46,17 @@ class Library {
  private:
   class Decoder;
 
+  // What all nodes together may take from their definitions: so much, and so much more for each.
+  static constexpr int64_t kDefinitionBytes = 16 << 20;
+  static constexpr int64_t kDefinitionBytesForEachNode = 512;
+
   const OperationDefinition& DefinitionOf(const std::string& op);
+  // The same, for one more node.
+  absl::StatusOr<const OperationDefinition*> SpendOnDefinition(const std::string& op);
 
   std::map<std::string, OperationDefinition, std::less<>> definitions_;
   std::map<std::string_view, std::string_view> encoded_functions_;
+  int64_t definition_allowance_ = kDefinitionBytes;
 };
 
 }  // namespace flatlite

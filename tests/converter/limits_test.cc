@@ -66,6 +66,55 @@ TEST(Limits, CallsThatDoubleAtEachDepthAreRefusedAtOnce) {
   ExpectError(TryInline(model.Write()).status(), kUnsupported, "limit of 2000000 nodes");
 }
 
+// f(x) is g(x - 1) if x is not zero, and else g(x + 10), down to a g that is `last`.
+TextModel BranchesThatShareAFunction(int depth, const std::string& last) {
+  TextModel model{{CallText("y", "f0", "x")}};
+  for (int i = 0; i < depth; ++i) {
+    model.AddFunction(Cat('f', i), {IfText("y", {"x", "x"}, Cat("down", i), Cat("up", i))});
+    for (const auto& [side, step] : {std::pair{"down", -1}, {"up", 10}}) {
+      model.AddFunction(Cat(side, i),
+                        {FloatText("step", step), NodeText("moved", "AddV2", {"x", "step"}),
+                         CallText("y", Cat('f', i + 1), "moved")});
+    }
+  }
+  model.AddFunction(Cat('f', depth), {NodeText("y", last, {"x"})});
+  return model;
+}
+
+TEST(Limits, BranchesThatShareAFunctionDoNotDouble) {
+  const Model model = Must(TryConvert(BranchesThatShareAFunction(60, "Neg").Write()));
+  EXPECT_LT(model.functions().size(), 10 * 60);
+  // It counts down from 10 to 0, again and again.
+  for (const int x : {0, 3, 7}) EXPECT_EQ(ResultFor(model, x)[0], -((x + 66 - 60) % 11));
+  ExpectError(TryConvert(BranchesThatShareAFunction(60, "NoSuchOp").Write()).status(), kUnsupported,
+              "NoSuchOp");
+}
+
+TEST(Limits, BranchesThatNeedACopyForEachSizeAreRefused) {
+  TextModel model{{CallText("y", "f0", "x")}, {-1}};
+  for (int i = 0; i < 40; ++i) {
+    model.AddFunction(Cat('f', i), {IfText("y", {"x", "x"}, Cat('g', i), Cat('g', i))});
+    model.AddFunction(
+        Cat('g', i), {NodeText("fewer", "Unique", {"x"}), CallText("y", Cat('f', i + 1), "fewer")});
+  }
+  model.AddFunction("f40", {SineOf("y", "x")});
+  ExpectError(TryConvert(model.Write()).status(), kUnsupported, "limit of 50000 copies");
+}
+
+TEST(Limits, DefaultAttributesThatEveryNodeWouldCopy) {
+  const auto inline_nodes = [](int64_t count) {
+    const std::string folder = TextModel{Chain(count, SineOf)}.Write();
+    std::string text = ContentOf(folder + "/saved_model.pbtxt");
+    text.insert(
+        text.find("tags:"),
+        Cat("stripped_op_list { op { name: 'Sin' output_arg { name: 'y' } ",
+            "attr { name: 'note' default_value { s: '", std::string(1 << 20, 'n'), "' } } } } "));
+    Must(WriteFileAtomically(folder + "/saved_model.pbtxt", text));
+    return TryInline(folder).status();
+  };
+  ExpectLimitAt(16, inline_nodes, "limit of 16.0 MiB");
+}
+
 // Converts and runs `depth` functions, of which each enters the next by `enter`.
 absl::Status Nest(int64_t depth, const std::function<std::string(std::string)>& enter) {
   TextModel model{{enter("f1")}};

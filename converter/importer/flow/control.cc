@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "converter/importer/flow/crossing.h"
@@ -23,6 +27,13 @@ class Callee {
                      site.session().source().functions[source_function].name),
                  FoldConstants) {
     builder_.SetOrigin(site.origin());
+    // Branches that share a function still double at each depth if their arguments differ.
+    constexpr int kMostRepeats = 50'000;
+    Made& made = site.session().State<Made>();
+    if (!made.functions.insert(source_function).second && ++made.repeats > kMostRepeats) {
+      site.Refuse("branches and loops are copied for other shapes or constants past the limit of ",
+                  kMostRepeats, " copies");
+    }
   }
 
   Builder& builder() { return builder_; }
@@ -30,6 +41,11 @@ class Callee {
   FunctionName name() const { return {function().name()}; }
 
  private:
+  struct Made {
+    std::set<int> functions;
+    int repeats = 0;
+  };
+
   Builder builder_;
 };
 
@@ -70,6 +86,7 @@ using BranchMaker = std::function<Results(Builder& builder, const Results& argum
 struct Branch {
   int source_function;  // Names it.
   BranchMaker make;
+  int cases = 0;  // How many it chooses among, from that function on, if it is part of a Case.
 };
 
 Branch BranchOf(Site& site, int source_function) {
@@ -78,18 +95,27 @@ Branch BranchOf(Site& site, int source_function) {
           }};
 }
 
-Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results& arguments,
-                   const Branch& if_true, const Branch& if_false) {
-  if (!site.ok() || !builder.ok()) return {};
-  if (const Tensor* known = condition->constant()) {
-    return (known->IntAt(0) != 0 ? if_true : if_false).make(builder, arguments);
-  }
-  Values operands{condition};
-  for (Value* part : PartsOf(arguments)) {
-    if (part->constant() == nullptr) operands.push_back(part);
-  }
-  Callee callees[] = {{site, if_true.source_function}, {site, if_false.source_function}};
+// Two branches, made for certain arguments.
+struct Choice {
+  Results arguments;
   Results results[2];
+  ops::If op;
+};
+
+// By their branches and the form of their arguments.
+struct Choices : std::map<std::string, Choice> {};
+
+bool RequireResults(Site& site, const Choice& choice) {
+  RequireUnblocked(site, choice.results[0]);
+  return RequireUnblocked(site, choice.results[1]);
+}
+
+// Empty after a failure, other than results that are blocked.
+std::optional<Choice> MakeChoice(Site& site, const Results& arguments, const Branch& if_true,
+                                 const Branch& if_false) {
+  Callee callees[] = {{site, if_true.source_function}, {site, if_false.source_function}};
+  Choice choice{arguments, {}, {callees[0].name(), callees[1].name()}};
+  auto& results = choice.results;
   for (const int side : {0, 1}) {
     Function& function = callees[side].function();
     Values parts = PartsOf(arguments);
@@ -100,9 +126,12 @@ Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results
     results[side] = (side == 0 ? if_true : if_false)
                         .make(callees[side].builder(), Reassembled(arguments, parts));
   }
-  RequireUnblocked(site, results[0]);
-  if (!RequireUnblocked(site, results[1])) return {};
-  if (results[0].size() != results[1].size()) return site.Reject("its branches differ in results");
+  if (!site.ok()) return std::nullopt;
+  if (!RequireResults(site, choice)) return choice;
+  if (results[0].size() != results[1].size()) {
+    site.Reject("its branches differ in results");
+    return std::nullopt;
+  }
   for (size_t i = 0; i < results[0].size(); ++i) {
     // Getting rows may make the second uneven, so the first catches up again.
     for (const int side : {0, 1, 0}) {
@@ -114,9 +143,9 @@ Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results
     }
   }
   for (Callee& callee : callees) site.Fail(callee.builder().status());
-  if (!site.ok()) return {};
+  if (!site.ok()) return std::nullopt;
 
-  ops::If op{callees[0].name(), callees[1].name()};
+  ops::If& op = choice.op;
   for (const int side : {0, 1}) {
     callees[side].function().SetOutputs(PartsOf(results[side]));
     op.has_effects |= HasEffects(callees[side].function());
@@ -126,7 +155,33 @@ Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results
     op.results.push_back(
         {output->dtype(), Generalize(output->shape(), others[op.results.size()]->shape())});
   }
-  return Reassembled(results[0], builder.EmitAll(op, operands, std::ssize(op.results)));
+  return choice;
+}
+
+Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results& arguments,
+                   const Branch& if_true, const Branch& if_false) {
+  if (!site.ok() || !builder.ok()) return {};
+  if (const Tensor* known = condition->constant()) {
+    return (known->IntAt(0) != 0 ? if_true : if_false).make(builder, arguments);
+  }
+  Choices& choices = site.session().State<Choices>();
+  const std::optional<std::string> form = FormOf(arguments);
+  const std::string key =
+      Cat(Ints{if_true.source_function, if_true.cases, if_false.source_function, if_false.cases},
+          form.value_or(""));
+  const auto made = form ? choices.find(key) : choices.end();
+  const std::optional<Choice> choice =
+      made != choices.end() ? made->second : MakeChoice(site, arguments, if_true, if_false);
+  if (!choice) return {};
+  if (form) choices.try_emplace(key, *choice);
+  if (!site.ok() || !RequireResults(site, *choice)) return {};
+
+  Values operands{condition};
+  for (Value* part : PartsOf(arguments)) {
+    if (part->constant() == nullptr) operands.push_back(part);
+  }
+  return Reassembled(choice->results[0],
+                     builder.EmitAll(choice->op, operands, std::ssize(choice->op.results)));
 }
 
 Results ImportIf(Site& site) {
@@ -139,7 +194,8 @@ Results ImportIf(Site& site) {
 
 // Halves the cases in [first, end) until one is left. The first argument is the case's number.
 Branch CasesBetween(Site& site, int first, int end) {
-  return {site.node().functions[first], [&site, first, end](Builder& builder, const Results& all) {
+  return {site.node().functions[first],
+          [&site, first, end](Builder& builder, const Results& all) {
             if (end - first == 1) {
               return ImportInto(site, site.node().functions[first], builder.function(),
                                 Results(all.begin() + 1, all.end()));
@@ -148,7 +204,8 @@ Branch CasesBetween(Site& site, int first, int end) {
             Value* is_low = builder.Binary(ops::Binary::kLess, all[0].value, builder.Int(middle));
             return EmitChoice(site, builder, is_low, all, CasesBetween(site, first, middle),
                               CasesBetween(site, middle, end));
-          }};
+          },
+          end - first};
 }
 
 Results ImportCase(Site& site) {

@@ -69,4 +69,29 @@ bool CatchUpWith(const Imported& other, Imported& list, Builder& builder, const 
   return true;
 }
 
+std::optional<std::string> FormOf(const Results& arguments) {
+  constexpr size_t kComparedBytes = 256;
+  const auto address = [](const void* object) { return reinterpret_cast<uintptr_t>(object); };
+  std::string form;
+  for (const Imported& whole : arguments) {
+    form += Cat('|', whole.obstacle, ',', whole.narrowed_to ? NumpyName(*whole.narrowed_to) : "");
+    if (const auto* list = whole.As<TensorList>()) {
+      form += Cat(NumpyName(list->dtype), list->element_shape, list->grows, list->rows != nullptr,
+                  list->uneven_axes);
+    } else {
+      Append(form, address(whole.extension.get()));
+    }
+    for (const Value* part : PartsOf(whole)) {
+      if (part->rank() < 0) return std::nullopt;
+      form += Cat(';', part->type());
+      const Tensor* constant = part->constant();
+      if (constant == nullptr) continue;
+      form += constant->byte_size() > kComparedBytes
+                  ? Cat('@', address(constant->identity()))
+                  : Cat('=', std::string_view(constant->data<char>(), constant->byte_size()));
+    }
+  }
+  return form;
+}
+
 }  // namespace flatlite::importer
