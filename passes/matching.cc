@@ -11,20 +11,6 @@ bool HoldsNumbers(const Tensor& tensor) {
   return IsFloat(tensor.dtype()) || IsInteger(tensor.dtype()) || tensor.dtype() == DType::kBool;
 }
 
-bool IsStepFunction(const Node& node) {
-  using ops::Binary;
-  using ops::Unary;
-  if (const auto* op = node.As<Unary>()) {
-    return op->kind == Unary::kFloor || op->kind == Unary::kCeil || op->kind == Unary::kRound ||
-           op->kind == Unary::kSign;
-  }
-  if (const auto* op = node.As<Binary>()) {
-    return op->is_comparison() || op->kind == Binary::kFloorDiv || op->kind == Binary::kFloorMod;
-  }
-  const auto* cast = node.As<ops::Cast>();
-  return cast != nullptr && !IsFloat(cast->to);
-}
-
 WithConstant WithConstantOf(const Value* value, ops::Binary::Kind kind) {
   const Node* node = BinaryOf(value, kind);
   if (node == nullptr || !IsFloat32(value)) return {};
@@ -101,25 +87,6 @@ bool BroadcastsInto(const Shape& small, const Shape& large) {
     if (small[axis] != 1 && small[axis] != large[axis]) return false;
   }
   return true;
-}
-
-bool FeedsStepFunction(const Value* value) {
-  int budget = 24;  // Keeps each rule's work constant.
-  std::vector<const Value*> pending{value};
-  for (size_t i = 0; i < pending.size(); ++i) {
-    for (const Use& use : pending[i]->uses()) {
-      if (--budget < 0) return false;
-      if (use.node == nullptr) continue;
-      if (IsStepFunction(*use.node)) return true;
-      const Traits traits = use.node->op().traits();
-      if (traits.elementwise || traits.scale == Scale::kSame) {
-        for (const Value* output : use.node->outputs()) {
-          if (IsFloat32(output) && pending.size() < 32) pending.push_back(output);
-        }
-      }
-    }
-  }
-  return false;
 }
 
 const Node* UnaryOf(const Value* value, ops::Unary::Kind kind) {

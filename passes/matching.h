@@ -56,9 +56,6 @@ bool IsWeight(const Value* value);
 // Whether broadcasting `small` against `large` provably gives `large`.
 bool BroadcastsInto(const Shape& small, const Shape& large);
 
-// Whether the value soon meets a floor, a comparison or the like, where the last bit matters.
-bool FeedsStepFunction(const Value* value);
-
 // The node that produces `value`, if it is of this kind and has no activation; else null.
 const Node* UnaryOf(const Value* value, ops::Unary::Kind kind);
 const Node* BinaryOf(const Value* value, ops::Binary::Kind kind);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "graph/ops/indexing.h"
+#include "graph/ops/reduction.h"
 #include "passes/element_types.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
@@ -26,6 +27,24 @@ Value* IndicesAsInt32(Builder& builder, Value* indices) {
   return builder.Constant(Tensor::OfInts(DType::kI32, constant->dims(), numbers));
 }
 
+// Whether the node may take the largest or smallest of no elements.
+bool MayGiveExtremeOfType(const Node& node) {
+  if (const auto* op = node.As<ops::UnsortedSegment>()) {
+    return op->kind == ops::UnsortedSegment::kMax || op->kind == ops::UnsortedSegment::kMin;
+  }
+  const auto* op = node.As<ops::Reduce>();
+  return op != nullptr && (op->kind == ops::Reduce::kMax || op->kind == ops::Reduce::kMin) &&
+         node.input(0)->shape().element_count().number_or(0) == 0;
+}
+
+// So that the wide type's extreme becomes the narrow one's, and does not wrap around.
+Value* SaturatedFor(Builder& builder, Value* x, DType narrow) {
+  const auto extreme = [&](double beyond) {
+    return builder.Cast(builder.Cast(builder.Scalar(beyond), narrow), x->dtype());
+  };
+  return builder.Minimum(builder.Maximum(x, extreme(-kInfinity)), extreme(kInfinity));
+}
+
 void ReplaceWithConverted(const Node& node, const OperatorLimits& limits, Op (*conversion)(DType),
                           DType to, Patch& patch) {
   Values inputs = node.inputs();
@@ -35,9 +54,11 @@ void ReplaceWithConverted(const Node& node, const OperatorLimits& limits, Op (*c
   Values results = patch.EmitAll(node.op(), inputs, static_cast<int>(node.outputs().size()));
   for (const Value* output : node.outputs()) {
     Value*& result = results[output->index()];
-    if (result->dtype() != output->dtype()) {
-      result = patch.Emit(conversion(output->dtype()), {result});
+    if (result->dtype() == output->dtype()) continue;
+    if (IsInteger(output->dtype()) && MayGiveExtremeOfType(node)) {
+      result = SaturatedFor(patch, result, output->dtype());
     }
+    result = patch.Emit(conversion(output->dtype()), {result});
   }
   patch.Replace(results);
 }

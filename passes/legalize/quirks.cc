@@ -1,16 +1,18 @@
 // Operands and attributes that a kernel refuses, or silently gets wrong.
 #include <algorithm>
+#include <bit>
 #include <cfloat>
-#include <set>
 #include <utility>
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
+#include "passes/legalize/reduction_quirks.h"
 #include "passes/legalize/rules.h"
 #include "passes/matching.h"
 #include "passes/reshaping.h"
+#include "passes/step_functions.h"
 #include "passes/weighted.h"
 
 namespace flatlite {
@@ -19,6 +21,7 @@ namespace {
 using ops::Binary;
 
 constexpr int64_t kMaxCorrectedOutputs = 1 << 16;
+constexpr int64_t kSmallestMiscountedWindow = 7;
 
 // The padding before and after an axis, as an int32 vector. In all, SAME adds
 // max(span - 1 - (size - 1) mod stride, 0).
@@ -53,15 +56,67 @@ Value* PadAheadOfWideStride(Builder& b, Weighted conv) {
   return conv.Emit(b);
 }
 
+// One image of ones, with the height and width of `x`.
+Value* PlaneOfOnes(Builder& b, Value* x) {
+  return b.Emit(ops::Fill{},
+                {b.Pack({b.Int(1), b.DimOf(x, 1), b.DimOf(x, 2), b.Int(1)}), b.Scalar(1)});
+}
+
+// XNNPACK multiplies by the count's reciprocal, which a step function would show.
+Value* AverageByDividing(Builder& b, const Node& node, const ops::Pool2D& op) {
+  Value* x = node.input(0);
+  const bool is_valid = op.window.padding == Padding::kValid;
+  const int64_t count = Product(op.size);
+  if (op.kind != ops::Pool2D::kAverage || !x->dim(3).is_number() ||
+      (is_valid && std::has_single_bit(static_cast<uint64_t>(count))) ||
+      !FeedsStepFunction(node.output())) {
+    return nullptr;
+  }
+  const auto sums = [&](Value* image) {
+    const Ints dims{1, op.size[0], op.size[1], image->dim(3).number()};
+    Value* ones = b.Emit(ops::Fill{}, {b.IntVector(dims), b.Scalar(1)});
+    const Window window{op.window.padding, op.window.strides, {1, 1}};
+    return ones->constant() != nullptr ? b.Emit(ops::DepthwiseConv2D{window}, {image, ones})
+                                       : nullptr;
+  };
+  Value* total = sums(x);
+  if (total == nullptr) return nullptr;
+  Value* counts = is_valid ? b.Scalar(static_cast<double>(count)) : sums(PlaneOfOnes(b, x));
+  return counts != nullptr ? b.Activate(b.Div(total, counts), op.activation) : nullptr;
+}
+
+// Where the sizes are not known, the average of ones tells the share that each window
+// covers.
+Value* AverageOverUnknownImage(Builder& b, const Node& node, ops::Pool2D op) {
+  Value* x = node.input(0);
+  Values rows(4, b.IntVector({0, 0}));
+  for (const int axis : {0, 1}) {
+    rows[axis + 1] = SamePadding(b, b.DimOf(x, axis + 1), op.size[axis], op.window.strides[axis]);
+  }
+  const Activation activation = std::exchange(op.activation, Activation::kNone);
+  op.window.padding = Padding::kValid;
+  Value* amounts = b.Pack(rows);
+  const auto pooled = [&](Value* image) {
+    return b.Emit(op, {b.Emit(ops::Pad{}, {image, amounts})});
+  };
+  Value* sums = pooled(x);
+  return b.Activate(b.Div(sums, pooled(PlaneOfOnes(b, x))), activation);
+}
+
 // XNNPACK miscounts some SAME windows that are larger than the image. Zeros are added instead, and
 // then taken out of the count.
 Value* AverageOverLargeWindow(Builder& b, const Node& node, ops::Pool2D op) {
   Value* x = node.input(0);
   const std::optional<Ints> image = AsNumbers(Dims{x->dim(1), x->dim(2)});
-  if (op.kind != ops::Pool2D::kAverage || op.window.padding != Padding::kSame || !image ||
-      (op.size[0] <= (*image)[0] && op.size[1] <= (*image)[1]) || Product(op.window.strides) == 1) {
+  if (op.kind != ops::Pool2D::kAverage || op.window.padding != Padding::kSame ||
+      Product(op.window.strides) == 1) {
     return nullptr;
   }
+  if (!image) {
+    const bool is_at_risk = std::max(op.size[0], op.size[1]) >= kSmallestMiscountedWindow;
+    return is_at_risk ? AverageOverUnknownImage(b, node, op) : nullptr;
+  }
+  if (op.size[0] <= (*image)[0] && op.size[1] <= (*image)[1]) return nullptr;
   const Activation activation = std::exchange(op.activation, Activation::kNone);
   Ints amounts(8);
   Values corrections;
@@ -137,38 +192,63 @@ Value* ReverseOneAxisAtATime(Builder& b, const Node& node) {
   return x;
 }
 
-// XNNPACK takes each axis once, and no empty list.
-Value* ReduceDistinctAxes(Builder& b, const Node& node, const ops::Reduce& op) {
-  const std::optional<Ints> axes = AxesOf(node.input(1), node.input(0)->rank());
-  if (!axes) return nullptr;
-  const std::set<int64_t> distinct(axes->begin(), axes->end());
-  const Ints sorted(distinct.begin(), distinct.end());
-  if (node.input(1)->Numbers() == sorted && !sorted.empty()) return nullptr;
-  return b.Reduce(op.kind, node.input(0), sorted, op.keep_dims);
-}
-
-// Whether a mask picked the value's elements a few nodes back, so that there may be none.
-bool FollowsMask(const Value* value) {
-  constexpr size_t kMaxVisited = 24;
-  std::vector<const Value*> pending{value};
-  for (size_t i = 0; i < pending.size() && i < kMaxVisited; ++i) {
-    const Node* node = pending[i]->producer();
-    if (node == nullptr || pending[i]->shape().is_static() || node->op().Is<ops::Pad>()) continue;
-    if (node->op().Is<ops::Where>()) return true;
-    pending.insert(pending.end(), node->inputs().begin(), node->inputs().end());
+// Quantized, XNNPACK takes a constant of one element for a scalar, and forgets the axes it adds.
+Value* AddAxesAheadOfLoneConstant(Builder& b, const Node& node, const Binary& op) {
+  if (!IsFloat32(node.output())) return nullptr;
+  for (const int side : {0, 1}) {
+    Value* lone = node.input(side);
+    Value* x = node.input(1 - side);
+    if (IsWeight(lone) && lone->shape().element_count() == 1 && x->rank() >= 0 &&
+        lone->rank() > x->rank()) {
+      return b.Emit(op, InputsWith(node, 1 - side, ExpandToRank(b, x, lone->rank())));
+    }
   }
-  return false;
+  return nullptr;
 }
 
-// XNNPACK in TensorFlow 2.19 leaves a sum of no elements unwritten, so it gets a zero to add.
-Value* SumOfNothing(Builder& b, const Node& node, const ops::Reduce& op) {
+// LiteRT adds the step again and again, so that its rounding piles up.
+Value* RangeOfFloats(Builder& b, const Node& node) {
+  if (!IsFloat32(node.output())) return nullptr;
+  Value* start = b.Reshape(node.input(0), Ints{});
+  Value* step = b.Reshape(node.input(2), Ints{});
+  Value* steps = b.Div(b.Sub(b.Reshape(node.input(1), Ints{}), start), step);
+  Value* count = b.Cast(b.Unary(ops::Unary::kCeil, steps), DType::kI32);
+  Value* positions = b.Emit(ops::Range{}, {b.Int(0), count, b.Int(1)});
+  return b.Add(b.Mul(b.Cast(positions, DType::kF32), step), start);
+}
+
+// The GPU reads a dense layer's input by its last axis, and takes a lone axis for the batch.
+Value* RowsForDense(Builder& b, const Node& node, const ops::FullyConnected& op) {
+  Value* x = node.input(0);
+  const Dim features = node.input(1)->dim(1);
+  const bool flattens = !op.keep_dims && (x->rank() != 2 || x->dim(1).number_or(0) > 0) &&
+                        (x->rank() != 2 || x->dim(1) != features);
+  if (x->rank() < 1 || features.number_or(0) < 1 || (!flattens && x->rank() != 1)) return nullptr;
+  Value* rows = b.Emit(op, InputsWith(node, 0, b.Reshape(x, Ints{-1, features.number()})));
+  return op.keep_dims ? b.Reshape(rows, Ints{-1}) : rows;
+}
+
+Value* RowForSoftmax(Builder& b, const Node& node) {
+  if (node.input(0)->rank() != 1) return nullptr;
+  return b.Reshape(b.Emit(node.op(), {b.Reshape(node.input(0), Ints{1, -1})}), Ints{-1});
+}
+
+// The GPU ignores both options of CUMSUM.
+Value* PlainRunningSum(Builder& b, const Node& node, const ops::Cumsum& op) {
   Value* x = node.input(0);
   const std::optional<Ints> axes = AxesOf(node.input(1), x->rank());
-  if (op.kind != ops::Reduce::kSum || !IsFloat32(x) || !axes || x->rank() > 5) return nullptr;
-  Ints amounts(2 * x->rank());
-  for (const int64_t axis : *axes) amounts[2 * axis + 1] = x->dim(axis).is_number() ? 0 : 1;
-  if (amounts == Ints(amounts.size()) || !FollowsMask(x)) return nullptr;
-  return b.Emit(op, {b.Emit(ops::Pad{}, {x, PaddingsConstant(b, amounts)}), node.input(1)});
+  if ((!op.exclusive && !op.reverse) || !axes || !IsFloat32(x)) return nullptr;
+  const auto axis = static_cast<int>(axes->front());
+  const auto turned = [&](Value* value) {
+    return op.reverse ? b.Emit(ops::Reverse{}, {value, b.IntVector(*axes)}) : value;
+  };
+  x = turned(x);
+  if (op.exclusive) {
+    Ints amounts(2 * x->rank());
+    amounts[2 * axis] = 1;
+    x = b.SliceAxis(b.Emit(ops::Pad{}, {x, PaddingsConstant(b, amounts)}), axis, 0, -1);
+  }
+  return turned(b.Emit(ops::Cumsum{}, {x, node.input(1)}));
 }
 
 // Micro's kernel leaves its padding unwritten.
@@ -200,14 +280,22 @@ Value* AvoidMicroQuirks(Builder& b, const Node& node) {
 }
 
 Value* WithoutQuirks(Builder& b, const Node& node, Target target) {
-  if (const auto* op = node.As<Binary>()) return BroadcastForKernel(b, node, *op);
-  if (const auto* op = node.As<ops::Reduce>()) {
-    Value* distinct = ReduceDistinctAxes(b, node, *op);
-    return distinct != nullptr ? distinct : SumOfNothing(b, node, *op);
+  if (const auto* op = node.As<Binary>()) {
+    Value* broadcast = BroadcastForKernel(b, node, *op);
+    if (broadcast != nullptr || target == Target::kMicro) return broadcast;
+    return AddAxesAheadOfLoneConstant(b, node, *op);
   }
+  if (const auto* op = node.As<ops::Reduce>()) return AvoidReductionQuirks(b, node, *op);
   if (node.op().Is<ops::Reverse>()) return ReverseOneAxisAtATime(b, node);
   if (target == Target::kMicro) return AvoidMicroQuirks(b, node);
-  if (const auto* op = node.As<ops::Pool2D>()) return AverageOverLargeWindow(b, node, *op);
+  if (node.op().Is<ops::Range>()) return RangeOfFloats(b, node);
+  if (node.op().Is<ops::Softmax>()) return RowForSoftmax(b, node);
+  if (const auto* op = node.As<ops::FullyConnected>()) return RowsForDense(b, node, *op);
+  if (const auto* op = node.As<ops::Cumsum>()) return PlainRunningSum(b, node, *op);
+  if (const auto* op = node.As<ops::Pool2D>()) {
+    Value* divided = AverageByDividing(b, node, *op);
+    return divided != nullptr ? divided : AverageOverLargeWindow(b, node, *op);
+  }
   if (const auto* op = node.As<ops::Unary>(); op != nullptr && op->kind == ops::Unary::kRsqrt) {
     return InverseRootOfZero(b, node);
   }

@@ -1,5 +1,6 @@
 // Strided slices, in the plain form that every kernel gets right.
 #include <algorithm>
+#include <bit>
 
 #include "graph/ops/indexing.h"
 #include "passes/legalize/limits.h"
@@ -81,6 +82,50 @@ Value* WithRangesXnnpackTakes(Builder& b, Value* x, PlainSlice slice) {
   return nullptr;
 }
 
+// Whether only the size at run time tells if a range is empty, or begins ahead of its axis.
+bool MayMissItsAxis(const Value* x, const PlainSlice& slice) {
+  bool may_miss = false;
+  for (size_t axis = 0; axis < slice.ranges.size(); ++axis) {
+    const PlainSlice::Range& range = slice.ranges[axis];
+    if (range.shrink || range.step != 1) return false;  // XNNPACK declines it as it is.
+    may_miss |= !x->dim(static_cast<int64_t>(axis)).is_number() &&
+                (range.begin.value_or(0) != 0 || range.end.value_or(0) < 0);
+  }
+  return may_miss;
+}
+
+// XNNPACK declines an ellipsis. A last entry that stands for no axis changes nothing else.
+Value* WithIdleEllipsis(Builder& b, const Node& node, ops::StridedSlice op) {
+  Values inputs = node.inputs();
+  op.ellipsis_mask = 1 << inputs[0]->rank();
+  for (const int operand : {1, 2, 3}) {
+    inputs[operand] = b.Concat({inputs[operand], b.IntVector({1})}, 0);
+  }
+  return b.Emit(op, inputs);
+}
+
+bool HasIdleEllipsis(const Node& node, const ops::StridedSlice& op) {
+  const int rank = node.input(0)->rank();
+  return op.new_axis_mask == 0 && op.ellipsis_mask == 1 << rank &&
+         node.input(1)->dim(0) == rank + 1;
+}
+
+// LiteRT takes an ellipsis for one axis at least. Where the rank is not known, it is given one.
+Value* WithAxisForEllipsis(Builder& b, const Node& node, const ops::StridedSlice& op) {
+  const int entry = std::countr_zero(static_cast<unsigned>(op.ellipsis_mask));
+  if (node.input(1)->dim(0) == entry + 1) return nullptr;
+  int axis = 0;
+  int result_axis = 0;
+  for (int i = 0; i < entry; ++i) {
+    axis += !HasEntry(op.new_axis_mask, i);
+    result_axis += HasEntry(op.new_axis_mask, i) || !HasEntry(op.shrink_mask, i);
+  }
+  const auto expanded = Producer<ops::ExpandDims>(node.input(0));
+  if (expanded && expanded.input(1)->Numbers() == Ints{axis}) return nullptr;
+  return b.Squeeze(b.Emit(op, InputsWith(node, 0, b.ExpandDims(node.input(0), axis))),
+                   {result_axis});
+}
+
 }  // namespace
 
 void MakeSlicePlain(const Node& node, Target target, Patch& patch) {
@@ -91,10 +136,16 @@ void MakeSlicePlain(const Node& node, Target target, Patch& patch) {
                      node.input(1)->dim(0) == x->rank() && x->rank() > 0;
   Value* result = nullptr;
   if (const std::optional<PlainSlice> slice = PlainSlice::Of(node)) {
+    const bool is_at_risk = target == Target::kLiteRt && MayMissItsAxis(x, *slice) &&
+                            RankOfNode(node) <= LimitsOf(*op, target).max_rank;
+    if (is_at_risk && HasIdleEllipsis(node, *op)) return;
     // TFLite Micro and LiteRT's reference kernels want one entry for each axis.
     result = plain ? WithRangesXnnpackTakes(patch, x, *slice) : slice->Emit(patch, x);
-  } else if (!plain &&
-             (op->new_axis_mask != 0 || RankOfNode(node) > LimitsOf(*op, target).max_rank)) {
+    if (result == nullptr && is_at_risk) result = WithIdleEllipsis(patch, node, *op);
+  } else if (x->rank() < 0) {
+    if (op->ellipsis_mask != 0) result = WithAxisForEllipsis(patch, node, *op);
+  } else if (!plain && (op->new_axis_mask != 0 || op->ellipsis_mask != 0 ||
+                        RankOfNode(node) > LimitsOf(*op, target).max_rank)) {
     result = SliceEveryAxisByComputedBounds(patch, node, *op);
   }
   if (result != nullptr) patch.Replace(result);

@@ -8,6 +8,7 @@
 #include "passes/element_types.h"
 #include "passes/matching.h"
 #include "passes/simplify/rules.h"
+#include "passes/step_functions.h"
 
 namespace flatlite {
 namespace {

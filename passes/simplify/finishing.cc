@@ -9,15 +9,12 @@
 namespace flatlite {
 namespace {
 
-// A dense layer that gives a matrix flattens its input by itself.
-void FlattenIntoDense(const Node& node, const ops::FullyConnected& op, Patch& patch) {
-  if (node.output()->rank() != 2) return;
-  Value* x = ReshapedFrom(node.input(0));
-  if (x == nullptr || x->rank() < 2 || x->rank() > 4) x = node.input(0);
-  if (x == node.input(0) && !op.keep_dims) return;
-  ops::FullyConnected flattening = op;
-  flattening.keep_dims = false;
-  patch.Replace(patch.Emit(flattening, InputsWith(node, 0, x)));
+// On a matrix, a dense layer has no leading axes to keep, and older runtimes take it so.
+void DenseOfMatrix(const Node& node, const ops::FullyConnected& op, Patch& patch) {
+  if (node.input(0)->rank() != 2 || !op.keep_dims) return;
+  ops::FullyConnected plain = op;
+  plain.keep_dims = false;
+  patch.Replace(patch.Emit(plain, node.inputs()));
 }
 
 // A transposed convolution needs its output shape as an operand. With an unknown batch size that is
@@ -61,7 +58,7 @@ void ClampBeforeDepthToSpace(const Node& node, const ops::Clamp& op, Patch& patc
 
 Rules FinishingRules() {
   static constexpr Rule kRules[] = {
-      PlainRule<FlattenIntoDense>("flatten_into_dense"),
+      PlainRule<DenseOfMatrix>("dense_of_matrix"),
       PlainRule<AvoidComputedOutputShape>("avoid_computed_output_shape"),
       PlainRule<ClampBeforeDepthToSpace>("clamp_before_depth_to_space"),
   };

@@ -9,6 +9,7 @@
 #include "passes/matching.h"
 #include "passes/reshaping.h"
 #include "passes/simplify/rules.h"
+#include "passes/step_functions.h"
 #include "passes/weighted.h"
 
 namespace flatlite {
@@ -44,6 +45,11 @@ bool HasOwnConstants(const Weighted& layer) {
   return MayRewriteWeights(layer.weights, layer.node->function()) &&
          (layer.bias == nullptr || layer.bias->constant() != nullptr) &&
          layer.weights->shape().element_count() != 0;
+}
+
+// Whether the layer's sums may be exact, and a step function would show it if they no longer were.
+bool MustKeepItsRounding(const Weighted& layer) {
+  return FeedsStepFunction(layer.node->output()) && HasRoundNumbers(layer.weights);
 }
 
 // The inputs of which a positive factor comes out unchanged in the result.
@@ -103,7 +109,10 @@ void FoldBias(const Node& node, const Binary& op, Patch& patch) {
     if (!layer || !IsWeight(addend)) continue;
     if (addend->constant() != nullptr) {
       addend = PerChannelVector(patch, addend, node.input(side), layer->channels());
-      if (addend == nullptr || (layer->bias != nullptr && !layer->bias->constant())) continue;
+      if (addend == nullptr) continue;
+      if (layer->bias != nullptr && (!layer->bias->constant() || MustKeepItsRounding(*layer))) {
+        continue;
+      }
     } else if (layer->bias != nullptr || addend->shape() != Shape{layer->channels()}) {
       continue;
     }
@@ -135,7 +144,8 @@ void FoldOutputScale(const Node& node, Patch& patch) {
   if (!layer || !HasOwnConstants(*layer)) return;
   Value* factors = PerChannelVector(patch, scale.constant, end, layer->channels());
   if (factors == nullptr ||
-      MagnitudesOf(factors).value_or(Magnitudes{}).largest > kMaxFoldedScale) {
+      MagnitudesOf(factors).value_or(Magnitudes{}).largest > kMaxFoldedScale ||
+      MustKeepItsRounding(*layer)) {
     return;
   }
   patch.SetOrigin(Covering(*layer->node->origin(), *node.origin()));
@@ -185,7 +195,7 @@ void FoldInputScale(const Node& node, Patch& patch) {
   ScalePath path;
   WithConstant scale = ScaleOf(layer->x);
   if (!scale) scale = ScaleOf(path.Find(layer->x, IsGentleScalarScale));
-  if (!scale) return;
+  if (!scale || MustKeepItsRounding(*layer)) return;
   layer->weights = WeightsForScaledInput(patch, *layer, scale);
   if (layer->weights == nullptr) return;
   patch.SetOrigin(Covering(*scale.node->origin(), *node.origin()));
@@ -220,7 +230,7 @@ Value* ResponseToShift(Builder& builder, Weighted layer, const WithConstant& shi
 void FoldInputShift(const Node& node, Patch& patch) {
   std::optional<Weighted> layer = Weighted::Of(&node);
   const WithConstant shift = layer ? ShiftOf(layer->x) : WithConstant{};
-  if (!layer || !shift || !FeedsOnlyWeights(layer->x)) return;
+  if (!layer || !shift || !FeedsOnlyWeights(layer->x) || MustKeepItsRounding(*layer)) return;
   patch.SetOrigin(Covering(*shift.node->origin(), *node.origin()));
   if (Value* bias = ResponseToShift(patch, *layer, shift)) {
     layer->x = shift.x;

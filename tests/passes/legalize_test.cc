@@ -3,6 +3,7 @@
 #include <cmath>
 #include <string>
 
+#include "graph/text_form.h"
 #include "passes/legalize/limits.h"
 #include "passes/passes.h"
 #include "support/text.h"
@@ -69,6 +70,26 @@ TEST(Legalize, SpellsOutAndCasts) {
     {"a sum of what a mask picked", "x = input f32[9]; return sum(gather_nd(x, where(less(x, -2.0))), [0])",
      "less where gather_nd pad sum"},
     {"any other sum", "x = input f32[n]; return sum(x, [0])", kUnchanged},
+    {"a maximum of what a slice left", "x = input f32[n]; return reduce_max(strided_slice(x, [0], [2], [1]), [0])",
+     "strided_slice pad reduce_max"},
+    {"a mean of what a mask picked", "x = input f32[9]; return mean(gather_nd(x, where(less(x, 2.0))), [0])",
+     "less where gather_nd shape reshape cast pad sum div"},
+    {"a mean ahead of a floor", "x = input f32[41]; return floor(mean(x, [0]))", "sum div floor"},
+    {"one of a power of two", "x = input f32[32]; return floor(mean(x, [0]))", kUnchanged},
+    {"an average ahead of a floor", "x = input f32[n,8,8,2]; y = average_pool2d(x) size=[7,7] padding=same strides=[2,2]; return floor(y)",
+     "depthwise_conv2d div floor"},
+    {"any other mean", "x = input f32[n,41]; return mean(x, [0,1])", kUnchanged},
+    {"a dense layer that flattens", "x = input f32[n,2,3]; w = constant f32[4,6] random; return fully_connected(x, w)",
+     "reshape fully_connected"},
+    {"one of a vector", "x = input f32[6]; w = constant f32[4,6] random; return fully_connected(x, w) keep_dims=true",
+     "reshape fully_connected reshape"},
+    {"one of rows", "x = input f32[n,6]; w = constant f32[4,6] random; return fully_connected(x, w)", kUnchanged},
+    {"a softmax of a vector", "x = input f32[6]; return softmax(x)", "reshape softmax reshape"},
+    {"a running sum with both options", "x = input f32[2,5]; return cumsum(x, 1) exclusive=true reverse=true",
+     "reverse pad strided_slice cumsum reverse"},
+    {"a lone constant that adds axes", "x = input f32[n,6]; return mul(x, f32[1,1,1]=[1.5])", "reshape mul"},
+    {"one that adds none", "x = input f32[n,6]; return mul(x, f32[1,1]=[1.5])", kUnchanged},
+    {"a small average of an unknown image", "x = input f32[n,h,h,2]; return average_pool2d(x) size=[3,3] padding=same strides=[2,2]", kUnchanged},
     {"a stride over one pixel", "x = input f32[n,h,h,2]; w = constant f32[2,1,1,2] random;"
      "return conv2d(x, w) padding=same strides=[2,2]", "conv2d"},
   });
@@ -86,6 +107,10 @@ TEST(Legalize, ComposesWhatLiteRtLacks) {
     "x = input i64[5,2]; i = input i32[5]; return unsorted_segment_sum(x, sub(i, 1), 3)",
     "x = input f32[n,4,5]; i = input i32[3]; return strided_slice(x, i, [0,0,5], [1,1,1]) ellipsis_mask=1 new_axis_mask=2",
     "x = input f32[n,2,4,2,2,5]; i = input i32[2]; return strided_slice(x, i, [0,5], [1,2]) ellipsis_mask=1",
+    "x = input f32[4,5]; i = input i32[3]; return strided_slice(x, i, [0,4,5], [1,1,1]) ellipsis_mask=1",
+    "x = input f32[n,h,h,2]; return average_pool2d(x) size=[7,8] padding=same strides=[2,2]",
+    "x = input f32[]; return range(x, 9.05, 0.7)",
+    "x = input i16[4]; return unsorted_segment_max(x, [0,0,2,2], 3), unsorted_segment_min(x, [0,0,2,2], 3)",
     "x = input f32[2,4,3,2]; return space_to_batch(x, [2], [[1,1]])",
   });
 }
@@ -136,6 +161,18 @@ TEST(Legalize, SpellsOutFakeQuantWhoseRangeIsComputed) {
   });
 }
 // clang-format on
+
+TEST(Legalize, KeepsSlicesThatMayMissTheirAxisFromXnnpack) {
+  const auto has_ellipsis = [](std::string_view shape, std::string_view bounds) {
+    const Model model = ExpectKeepsNumbers(
+        ForLiteRt, Cat("x = input f32", shape, "; return strided_slice(x, ", bounds, ", [1])"));
+    return Print(model).find("ellipsis_mask") != std::string::npos;
+  };
+  EXPECT_TRUE(has_ellipsis("[n]", "[1], [-1]"));
+  EXPECT_TRUE(has_ellipsis("[n]", "[-3], [9]"));
+  EXPECT_FALSE(has_ellipsis("[n]", "[0], [2]"));
+  EXPECT_FALSE(has_ellipsis("[5]", "[1], [-1]"));
+}
 
 TEST(Legalize, DividesLargeIntegersExactly) {
   Model model = GraphOf("x = input i64[6]; y = input i64[6]; return floor_div(x, y), div(x, y)");

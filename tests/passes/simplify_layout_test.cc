@@ -144,6 +144,8 @@ TEST(Simplify, Upsampling) {
 
 TEST(Simplify, Products) {
   ExpectOperators(Simplify, {
+    {"a flattened image keeps its reshape",
+     "x = input f32[n,2,3,4]; w = constant f32[3,24] random; return fully_connected(reshape(x, [-1,24]), w)", kUnchanged},
     {"a dense layer on a sequence of unknown length",
      "x = input f32[n,t,4]; w = constant f32[3,4] random; b = constant f32[3] random;"
      "s = concat(strided_slice(shape(x), [0], [2], [1]), [3]);"
@@ -153,10 +155,10 @@ TEST(Simplify, Products) {
      "return reshape(fully_connected(reshape(x, [-1,4]), w), [-1,5,3])", "reshape fully_connected"},
     {"a transpose of flattened features",
      "x = input f32[n,2,3,4]; w = constant f32[5,24] random;"
-     "return fully_connected(reshape(transpose(x, [0,3,1,2]), [-1,24]), w)", "fully_connected"},
+     "return fully_connected(reshape(transpose(x, [0,3,1,2]), [-1,24]), w)", "reshape fully_connected"},
     {"a transpose that moves the batch",
      "x = input f32[2,3,4]; w = constant f32[5,8] random;"
-     "return fully_connected(reshape(transpose(x, [1,0,2]), [-1,8]), w)", "transpose fully_connected"},
+     "return fully_connected(reshape(transpose(x, [1,0,2]), [-1,8]), w)", kUnchanged},
     {"a constant matrix",
      "x = input f32[n,3,4]; w = constant f32[1,4,5] random; return batch_matmul(x, w)", "fully_connected"},
     {"a batch of constant matrices",
