@@ -35,7 +35,7 @@ void RequireTfliteFile(const std::string& path) {
 }
 
 Option TagsOption(std::vector<std::string>& tags) {
-  return {"--tags", "A,B", "The tags of the SavedModel's meta graph (default: serve)",
+  return {"--tags", "A,B", "The tags of the SavedModel's meta graph, or '' (default: serve)",
           [&tags](const std::string& text) { tags = SplitAt(text, ','); }};
 }
 

@@ -78,7 +78,8 @@ std::string ListOfNames(const std::vector<std::string>& names) {
 absl::StatusOr<size_t> ChooseMetaGraph(const std::vector<std::vector<std::string>>& tag_sets,
                                        const std::vector<std::string>& tags) {
   using TagSet = std::set<std::string>;
-  const TagSet wanted = tags.empty() ? TagSet{"serve"} : TagSet(tags.begin(), tags.end());
+  TagSet wanted = tags.empty() ? TagSet{"serve"} : TagSet(tags.begin(), tags.end());
+  wanted.erase("");  // As in --tags '', which asks for the graph that has none.
   std::vector<size_t> serving;
   std::vector<std::string> choices;
   for (size_t i = 0; i < tag_sets.size(); ++i) {

@@ -122,6 +122,15 @@ TEST(Reader, ListsTheTagsAndSignaturesThatThereAre) {
   EXPECT_EQ(Must(keras->ChooseSignatures({"serve"})), Names{"serve"});
 }
 
+TEST(Reader, TakesAnEmptyTagForNoTags) {
+  const std::string folder = TextModel{{NodeText("y", "Neg", {"x"})}}.Write();
+  ExpectError(SavedModel::Open(folder, {""}).status(), kWrongUsage, "can be: 'serve'");
+  std::string text = ContentOf(folder + "/saved_model.pbtxt");
+  const std::string_view tag = "tags: 'serve'";
+  Must(WriteFileAtomically(folder + "/saved_model.pbtxt", text.erase(text.find(tag), tag.size())));
+  EXPECT_TRUE(Must(SavedModel::Open(folder, {""}))->summary().tags.empty());
+}
+
 TEST(Reader, RefusesNamesThatLiteRtCannotLookUp) {
   const auto convert = [](std::string_view signature, std::string_view output) {
     const TextModel model{
