@@ -25,6 +25,8 @@ struct Complex {
   Expr imaginary;
 };
 
+struct Float64;
+
 // A value, a complex pair, an extension, or nothing because an obstacle is in the way.
 struct Imported {
   Imported() = default;
@@ -49,6 +51,8 @@ struct Imported {
   int obstacle = -1;  // In Obstacles.
   // The half-precision type that a cast has just named. The value itself is not rounded to it.
   std::optional<DType> narrowed_to;
+  // What is known of a float64 tensor, for which `value` stands in.
+  std::shared_ptr<const Float64> float64;
 };
 
 // A node's or a function's results.

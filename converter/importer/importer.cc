@@ -6,6 +6,7 @@
 #include "converter/importer/flow/state.h"
 #include "converter/importer/input_shapes.h"
 #include "converter/importer/ops/complex.h"
+#include "converter/importer/precision/float64.h"
 #include "converter/importer/quantized_arithmetic.h"
 #include "converter/importer/session.h"
 #include "converter/importer/site.h"
@@ -37,6 +38,7 @@ absl::StatusOr<Imported> AddSignatureInput(Builder& builder, const SourcePort& p
   const DType dtype = port.type.dtype.value_or(DType::kF32);
   const Expr input(builder, builder.function().AddInput(port.name, {dtype, shape}));
   if (dtype == DType::kC64) return Imported(SplitComplex(input));
+  if (dtype == DType::kF64) return StandInFor(input);
   return Imported(CastTo(input, Widened(dtype)));
 }
 
@@ -51,6 +53,9 @@ absl::StatusOr<Value*> SignatureOutput(Builder& builder, const SourcePort& port,
     return JoinComplex({{builder, result.value}, {builder, result.imaginary}});
   }
   const DType declared = port.type.dtype.value_or(DType::kF32);
+  if (const Float64* known = Float64Of(result); known && known->exact && declared == DType::kF64) {
+    return known->exact;
+  }
   const bool was_widened = IsFloat(declared) && IsFloat(result.value->dtype());
   return was_widened ? builder.Cast(result.value, declared) : result.value;
 }
@@ -107,28 +112,6 @@ void WarnOfRandomNodes(Session& session) {
                    "noise, export it with training=False"));
 }
 
-// A cast to integers counts, since it would show the digits that float32 lacks.
-bool ComputesInFloat64(const SourceNode& node) {
-  const auto type_of = [&](std::string_view name) {
-    const auto found = node.attributes->find(name);
-    const bool is_type = found != node.attributes->end() && found->second.types.size() == 1;
-    return is_type ? found->second.types[0].dtype.value_or(DType::kF32) : DType::kF32;
-  };
-  return type_of("T") == DType::kF64 ||
-         (type_of("SrcT") == DType::kF64 && IsInteger(type_of("DstT")));
-}
-
-void WarnOfFloat64(Session& session) {
-  for (const SourceFunction& function : session.source().functions) {
-    for (const SourceNode& node : function.nodes) {
-      if (!ComputesInFloat64(node)) continue;
-      session.Warn(
-          Cat("float64 arithmetic, first at ", ToString(*node.origin), ", is done in float32"));
-      return;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace importer
 
@@ -162,7 +145,6 @@ absl::StatusOr<Model> Import(const SourceGraph& source, const ImportOptions& opt
     FL_RETURN_IF_ERROR(importer::RecoverQuantization(*function));
   }
   importer::WarnOfRandomNodes(session);
-  importer::WarnOfFloat64(session);
   return model;
 }
 

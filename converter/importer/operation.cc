@@ -1,6 +1,9 @@
 #include "converter/importer/operation.h"
 
+#include <algorithm>
 #include <unordered_map>
+
+#include "converter/importer/obstacles.h"
 
 namespace flatlite::importer {
 
@@ -53,6 +56,23 @@ const Operation* FindOperation(std::string_view name) {
   }();
   const auto found = by_name->find(name);
   return found == by_name->end() ? nullptr : found->second;
+}
+
+Results RunHandler(Site& site) {
+  const std::string& name = site.node().op;
+  const Operation* operation = FindOperation(name);
+  if (operation == nullptr) return site.Refuse(AdviceFor(name));
+  const Arity arity = operation->inputs;
+  if (site.input_count() < arity.min || site.input_count() > arity.max) {
+    const bool too_few = site.input_count() < arity.min;
+    return site.Reject("it has ", Counted(site.input_count(), "input"), ", but takes ",
+                       arity.min == arity.max ? "" : (too_few ? "at least " : "at most "),
+                       too_few ? arity.min : arity.max);
+  }
+  const bool is_complex = std::any_of(site.imported().begin(), site.imported().end(),
+                                      [](const Imported& input) { return input.is_complex(); });
+  const Handler* complex_form = is_complex ? FindComplexForm(name) : nullptr;
+  return complex_form != nullptr ? (*complex_form)(site) : operation->import(site);
 }
 
 }  // namespace flatlite::importer

@@ -45,6 +45,9 @@ const Operation* FindOperation(std::string_view name);
 // What imports the operation instead where an input is complex. Null if nothing does.
 const Handler* FindComplexForm(std::string_view name);
 
+// Imports the site's node by its row of the table.
+Results RunHandler(Site& site);
+
 // One for each file in ops/.
 Operations ActivationOperations();
 Operations ArithmeticOperations();

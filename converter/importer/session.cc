@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "converter/importer/operation.h"
+#include "converter/importer/precision/float64.h"
+#include "converter/importer/precision/halves.h"
 #include "support/limits.h"
 
 namespace flatlite::importer {
@@ -40,23 +42,6 @@ absl::StatusOr<Results> ArgumentOf(const SourceNode& node, const Results& argume
   return Results(arguments[index->second.ints[0]]);
 }
 
-Results RunHandler(Site& site) {
-  const std::string& name = site.node().op;
-  const Operation* operation = FindOperation(name);
-  if (operation == nullptr) return site.Refuse(AdviceFor(name));
-  const Arity arity = operation->inputs;
-  if (site.input_count() < arity.min || site.input_count() > arity.max) {
-    const bool too_few = site.input_count() < arity.min;
-    return site.Reject("it has ", Counted(site.input_count(), "input"), ", but takes ",
-                       arity.min == arity.max ? "" : (too_few ? "at least " : "at most "),
-                       too_few ? arity.min : arity.max);
-  }
-  const bool is_complex = std::any_of(site.imported().begin(), site.imported().end(),
-                                      [](const Imported& input) { return input.is_complex(); });
-  const Handler* complex_form = is_complex ? FindComplexForm(name) : nullptr;
-  return complex_form != nullptr ? (*complex_form)(site) : operation->import(site);
-}
-
 }  // namespace
 
 absl::StatusOr<Results> Session::ImportFunction(int index, Function& into,
@@ -73,7 +58,9 @@ absl::StatusOr<Results> Session::ImportFunction(int index, Function& into,
     return Unsupported("the model is past the limit of ", limits::kNodes, " nodes");
   }
   ++depth_;
+  const SourceFunction* const caller = std::exchange(current_, &function);
   absl::StatusOr<Results> results = ImportNodes(function, into, arguments);
+  current_ = caller;
   --depth_;
   return results;
 }
@@ -99,7 +86,8 @@ absl::StatusOr<Results> Session::ImportNodes(const SourceFunction& function, Fun
 absl::StatusOr<Results> Session::ImportNode(const SourceNode& node, Function& into,
                                             Results inputs) {
   Site site(*this, into, node, std::move(inputs));
-  Results results = RunHandler(site);
+  Results results = InvolvesFloat64(node) ? ImportFloat64(site) : RunHandler(site);
+  if (site.ok()) RoundHalvesWhereItShows(site, results);
   if (site.ok()) return results;
   if (absl::IsUnimplemented(site.status())) return Block(site);
   if (site.status() != located_error_) {

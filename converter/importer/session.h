@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "converter/importer/imported.h"
+#include "converter/importer/neighbours.h"
 #include "converter/importer/obstacles.h"
 #include "support/monitor.h"
 
@@ -29,6 +30,11 @@ class Session {
   // the caller's own, and returns its results. A handler may call it, any number of times.
   // Arguments and results may be blocked. An error already names its node: hand it to Site::Fail.
   absl::StatusOr<Results> ImportFunction(int index, Function& into, const Results& arguments);
+
+  // Of the nodes of the function that is being imported.
+  const Neighbours& neighbours() {
+    return neighbours_.try_emplace(current_, *current_).first->second;
+  }
 
   // Says each message once.
   void Warn(const std::string& message);
@@ -55,6 +61,8 @@ class Session {
   std::set<std::string> warnings_;
   std::map<const void*, std::shared_ptr<void>> states_;
   absl::Status located_error_;  // The last error that was given its node's name.
+  const SourceFunction* current_ = nullptr;
+  std::map<const SourceFunction*, Neighbours> neighbours_;
   int depth_ = 0;
   int64_t nodes_visited_ = 0;
 };

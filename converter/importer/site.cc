@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "graph/rewriter.h"
 #include "passes/passes.h"
 
 namespace flatlite::importer {
@@ -53,11 +54,12 @@ Imported ImportConstant(Builder& builder, const Tensor& tensor) {
   return builder.Constant(Widened(tensor.dtype()) == tensor.dtype() ? tensor : AsFloat32(tensor));
 }
 
-Site::Site(Session& session, Function& function, const SourceNode& node, Results inputs)
-    : Builder(function, FoldConstants),
+Site::Site(Session& session, Function& function, const SourceNode& node, Results inputs, DType real)
+    : Builder(function, real == DType::kF32 ? FoldConstants : nullptr),
       session_(&session),
       node_(&node),
-      inputs_(std::move(inputs)) {
+      inputs_(std::move(inputs)),
+      real_(real) {
   SetOrigin(node.origin);
 }
 
@@ -87,7 +89,7 @@ Complex Site::ComplexInput(int index) {
   if (index < input_count() && inputs_[index].is_complex()) {
     return {(*this)(inputs_[index].value), (*this)(inputs_[index].imaginary)};
   }
-  const Expr real = CastTo(Input(index), DType::kF32);
+  const Expr real = CastTo(Input(index), real_);
   return {real, Apply(ops::Unary::kZerosLike, real)};
 }
 
@@ -100,6 +102,19 @@ Expr Site::IndexInput(int index) {
   Ints numbers = x->constant()->ToInts();
   for (int64_t& number : numbers) number = std::clamp<int64_t>(number, -INT32_MAX, INT32_MAX);
   return (*this)(Constant(Tensor::OfInts(DType::kI32, x->constant()->dims(), numbers)));
+}
+
+Expr Site::SaturatedIndexInput(int index) {
+  const Expr x = Input(index);
+  const std::optional<Dims> known = x->Elements();
+  const auto fits = [](const Dim& dim) { return !dim.is_unknown() && FitsInt32(dim.number()); };
+  const auto cast = Producer<ops::Cast>(x);
+  if (x->dtype() != DType::kI64 || x->constant() != nullptr || Producer<ops::ArgReduce>(x) ||
+      (cast && cast.input(0)->dtype() == DType::kI32) ||
+      (known && std::ranges::all_of(*known, fits))) {
+    return IndexInput(index);
+  }
+  return CastTo(Max(Min(x, INT32_MAX), -INT32_MAX), DType::kI32);
 }
 
 Ints Site::KnownInts(int index, std::string_view what) {
@@ -211,7 +226,7 @@ DType Site::TypeAttr(std::string_view name, std::optional<DType> fallback) {
   const SourceType* type =
       SingleAttr(name, &SourceAttribute::types, "a type", fallback.has_value());
   if (type == nullptr) return fallback.value_or(DType::kF32);
-  if (type->dtype) return Widened(*type->dtype);
+  if (type->dtype) return type->dtype == real_ ? real_ : Widened(*type->dtype);
   if (type->name == "complex128") return DType::kC64;
   Refuse("the type ", Printable(type->name), " has no equivalent");
   return DType::kF32;

@@ -21,7 +21,9 @@ class Session;
 // Neither need name the node.
 class Site : public Builder {
  public:
-  Site(Session& session, Function& function, const SourceNode& node, Results inputs);
+  // With a `real` type of float64, nothing is widened to float32, and nothing is folded.
+  Site(Session& session, Function& function, const SourceNode& node, Results inputs,
+       DType real = DType::kF32);
 
   Session& session() const { return *session_; }
   const SourceNode& node() const { return *node_; }
@@ -50,6 +52,9 @@ class Site : public Builder {
   Complex ComplexInput(int index);
   // A shape, an axis or the like, as int32.
   Expr IndexInput(int index);
+  // The same where any index is valid, so that one beyond int32 must not wrap around.
+  Expr SaturatedIndexInput(int index);
+
   // These refuse an input that is not known while converting. `what` is its name for the user.
   Ints KnownInts(int index, std::string_view what);
   int KnownInt(int index, std::string_view what);
@@ -90,6 +95,7 @@ class Site : public Builder {
   Session* session_;
   const SourceNode* node_;
   Results inputs_;
+  DType real_;
   std::vector<int> obstacles_met_;
 };
 

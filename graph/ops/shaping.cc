@@ -35,11 +35,13 @@ absl::StatusOr<Dim> RangeLength(const Inference& in) {
     if (span == INT64_MIN) return Dim(INT64_MAX);
     return Dim(span.number() / step.number() + (span.number() % step.number() != 0 ? 1 : 0));
   }
-  FL_RETURN_IF_ERROR(RequireType(in[0], DType::kF32, "start"));
+  const bool is_double = in[0].dtype() == DType::kF64;
+  if (!is_double) FL_RETURN_IF_ERROR(RequireType(in[0], DType::kF32, "start"));
   if (!in[0].data || !in[1].data || !in[2].data) return Dim();
-  const auto number = [&](int index) { return in[index].data->data<float>()[0]; };
-  const float length = std::ceil((number(1) - number(0)) / number(2));
-  FL_REQUIRE(length >= 0 && length < 1e18F, "the step does not reach the limit");
+  const auto rounded = [&](double x) { return is_double ? x : double{static_cast<float>(x)}; };
+  const auto number = [&](int index) { return in[index].data->NumberAt(0); };
+  const double length = std::ceil(rounded(rounded(number(1) - number(0)) / number(2)));
+  FL_REQUIRE(length >= 0 && length < 1e18, "the step does not reach the limit");
   return Dim(static_cast<int64_t>(length));
 }
 

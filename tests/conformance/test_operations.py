@@ -2,6 +2,7 @@
 
 import operation_cases
 import pytest
+import tensorflow as tf
 from harness import assert_close, run_litert
 
 TOLERANCE = 3e-5
@@ -24,4 +25,7 @@ def test_matches_tensorflow(flatlite, sweep, name, pinned):
             flags += ["--input-shape", f"{key}={','.join(map(str, array.shape))}"]
     file = flatlite.convert(folder, *flags)
     assert_close(run_litert(file, [inputs], name), [outputs], TOLERANCE)
+    if name in operation_cases.edges.CASES:  # Its XNNPACK has quirks of its own.
+        older = tf.lite.Interpreter(str(file)).get_signature_runner(name)
+        assert_close([older(**inputs)], [outputs], TOLERANCE)
     assert_close(flatlite.run(file, [inputs]), [outputs], TOLERANCE)

@@ -1,7 +1,9 @@
 // Constants, casts, and operations that hand their input on.
+#include "converter/importer/neighbours.h"
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
 #include "converter/importer/ops/weights.h"
+#include "converter/importer/precision/halves.h"
 
 namespace flatlite::importer {
 namespace {
@@ -37,13 +39,12 @@ Results ImportEnsureShape(Site& in) {
   return x;
 }
 
-// To the nearest number of a half-precision type, ties to even, as float32.
-Expr RoundedTo(Site& in, Expr x, DType half) {
-  if (half == DType::kF16) return CastTo(CastTo(x, half), DType::kF32);
+// Clears the digits that a half-precision type lacks, so that the cast to it has none to round.
+Expr TruncatedFor(Site& in, Expr x, DType half) {
+  const int lost_bits = half == DType::kF16 ? 13 : 16;
   const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {x}));
-  const auto upper_half = [](Expr z) { return Combine(ops::Binary::kRightShift, z, 16); };
-  const Expr rounded = upper_half(bits + FloorMod(upper_half(bits), 2) + 0x7FFF) * 0x10000;
-  return in(in.Emit(ops::Bitcast{DType::kF32}, {rounded}));
+  const Expr kept = Combine(ops::Binary::kRightShift, bits, lost_bits) * (1 << lost_bits);
+  return in(in.Emit(ops::Bitcast{DType::kF32}, {kept}));
 }
 
 // Half-precision arithmetic is done in float32, but a cast there and straight back is meant to
@@ -57,7 +58,12 @@ Results ImportCast(Site& in) {
   if (to == DType::kF32 && x->dtype() == DType::kI8) return WeightsAsFloat(in, x);
   Imported result = CastTo(x, to);
   const std::optional<DType> named = in.FindAttr("DstT")->types[0].dtype;
-  if (named == DType::kF16 || named == DType::kBF16) result.narrowed_to = named;
+  if (named != DType::kF16 && named != DType::kBF16) return result;
+  const std::optional<DType> from = DeclaredType(in.node(), "SrcT");
+  if (in.BoolAttr("Truncate", false) && (from == DType::kF32 || from == DType::kF64)) {
+    result = TruncatedFor(in, x, *named);
+  }
+  result.narrowed_to = named;
   return result;
 }
 
@@ -85,7 +91,7 @@ Operations BasicOperations() {
   return {
       {"Const", 0, ImportConst},
       {"HostConst", 0, ImportConst},
-      {"Cast", 1, ImportCast, "Rounds to half precision only where the next operation casts back."},
+      {"Cast", 1, ImportCast},
       {"Bitcast", 1, ImportBitcast, "Between integers and float32."},
       {"EnsureShape", 1, ImportEnsureShape, "The shape is taken as a promise, and not checked."},
       {"Copy", 1, HandOn},

@@ -94,7 +94,8 @@ Results ImportDepthwise(Site& in) {
   if (!MayEqual(x->dim(3), filter->dim(2))) {
     return in.Reject("a filter for ", filter->dim(2), " channels does not fit ", x->dim(3));
   }
-  const Expr y = ProductInFloat(in, x, filter, [&](Value* image, Value* weights) {
+  const Dim depth = filter->dim(0) * filter->dim(1);
+  const Expr y = ProductInFloat(in, x, filter, depth, [&](Value* image, Value* weights) {
     const Sizes sizes = Joined(Joined({1}, SizesOf(in, weights, 0, 2)),
                                {ProductOf(in, SizesOf(in, weights, 2, 4))});
     return in(in.Emit(ops::DepthwiseConv2D{sliding.window},
@@ -188,7 +189,8 @@ Handler AsTransposedConvolution(int axis_count, bool depthwise = false) {
 Expr Convolve(Site& in, Value* x, Value* filter, const Sliding& sliding) {
   in.ExpectRank(x, sliding.axis_count() + 2, "input");
   in.ExpectRank(filter, sliding.axis_count() + 2, "filter");
-  return ProductInFloat(in, x, filter, [&](Value* image, Value* weights) {
+  const Dim depth = ExactQuotient(filter->shape().element_count(), filter->dim(-1));
+  return ProductInFloat(in, x, filter, depth, [&](Value* image, Value* weights) {
     return ConvolveFloats(in, PadExplicitly(in, image, sliding), weights, sliding.window);
   });
 }

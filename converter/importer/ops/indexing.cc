@@ -6,6 +6,7 @@
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
 #include "graph/ops/indexing.h"
+#include "graph/rewriter.h"
 
 namespace flatlite::importer {
 namespace {
@@ -32,15 +33,19 @@ Results ImportGather(Site& in) {
 }
 
 Results ImportGatherNd(Site& in) {
-  if (in.StringAttr("bad_indices_policy", "") == "IGNORE") {
-    return in.Refuse("indices out of range cannot be ignored: clip them");
-  }
-  return in.Emit(ops::GatherNd{}, {in.Input(0), IndicesInput(in, 1)});
+  const Expr x = in.Input(0);
+  if (!IgnoresBadIndices(in)) return in.Emit(ops::GatherNd{}, {x, IndicesInput(in, 1)});
+  const Expr indices = in.SaturatedIndexInput(1);
+  const Expr is_good = AreWithin(in, indices, in.ShapeOf(x));
+  Value* picked = in.Emit(ops::GatherNd{}, {x, ZeroUnless(in, is_good, indices)});
+  return ZeroUnless(in, is_good, picked);
 }
 
 Results ImportOneHot(Site& in) {
+  const Expr indices =
+      Producer<ops::ArgReduce>(in.Input(0)) ? in.Input(0) : in.SaturatedIndexInput(0);
   return in.Emit(ops::OneHot{in.IntAttr("axis", -1)},
-                 {IndicesInput(in, 0), AsScalar(in, in.IndexInput(1)), in.Input(2), in.Input(3)});
+                 {indices, AsScalar(in, in.IndexInput(1)), in.Input(2), in.Input(3)});
 }
 
 Results ImportDynamicPartition(Site& in) {
@@ -56,27 +61,30 @@ Results ImportDynamicPartition(Site& in) {
   return parts;
 }
 
-// A computed int64 bound may be huge, to mean "to the end", and must not wrap around.
-Expr BoundsInput(Site& in, int index) {
-  const Expr bounds = in.Input(index);
-  const std::optional<Dims> known = bounds->Elements();
-  const auto fits = [](const Dim& bound) {
-    return !bound.is_unknown() && bound.number() >= -INT32_MAX && bound.number() <= INT32_MAX;
-  };
-  if (bounds->dtype() != DType::kI64 || bounds->constant() != nullptr ||
-      (known && std::all_of(known->begin(), known->end(), fits))) {
-    return in.IndexInput(index);
-  }
-  return CastTo(Max(Min(bounds, INT32_MAX), -INT32_MAX), DType::kI32);
+}  // namespace
+
+bool IgnoresBadIndices(Site& in) { return in.StringAttr("bad_indices_policy", "") == "IGNORE"; }
+
+Expr AreWithin(Site& in, Expr indices, Value* shape) {
+  Value* sizes = in.SliceAxis(shape, 0, 0, in.KnownDim(indices, -1));
+  return in(in.Reduce(ops::Reduce::kAll, And(indices >= 0, indices < sizes), {-1}));
 }
 
-}  // namespace
+Expr ZeroUnless(Site& in, Expr mask, Value* x) {
+  if (x->dtype() == DType::kString) return in.Refuse("it cannot leave out strings");
+  for (int axis = in.KnownRank(mask); axis < in.KnownRank(x); ++axis) {
+    mask = in(in.ExpandDims(mask, axis));
+  }
+  return Where(mask, x, 0);
+}
 
 Expr SliceAsGiven(Site& in, Value* x) {
   const ops::StridedSlice op{in.IntAttr("begin_mask", 0), in.IntAttr("end_mask", 0),
                              in.IntAttr("ellipsis_mask", 0), in.IntAttr("new_axis_mask", 0),
                              in.IntAttr("shrink_axis_mask", 0)};
-  return in(in.Emit(op, {x, BoundsInput(in, 1), BoundsInput(in, 2), in.IndexInput(3)}));
+  // A bound may be huge, to mean "to the end".
+  return in(
+      in.Emit(op, {x, in.SaturatedIndexInput(1), in.SaturatedIndexInput(2), in.IndexInput(3)}));
 }
 
 Operations IndexingOperations() {

@@ -84,16 +84,21 @@ Results ImportResponseNormalization(Site& in) {
 }
 
 // The loss of each row, and its gradient.
-Results CrossEntropy(Site& in, Expr logits, Expr labels) {
+Results ImportCrossEntropy(Site& in) {
+  const Expr logits = in.Input(0);
+  const Expr labels = in.Input(1);
   const Expr log_probabilities = in(in.Emit(ops::LogSoftmax{}, {logits}));
   return Values{-SumOver(in, labels * log_probabilities, {-1}), Exp(log_probabilities) - labels};
 }
 
+// Only the label's own class counts, so that another may be masked with minus infinity.
 Results ImportSparseCrossEntropy(Site& in) {
   const Expr logits = in.Input(0);
-  Value* labels =
-      in.Emit(ops::OneHot{}, {in.IndexInput(1), in.DimOf(logits, 1), in.Scalar(1), in.Scalar(0)});
-  return CrossEntropy(in, logits, in(labels));
+  const Expr labels = in(
+      in.Emit(ops::OneHot{}, {in.IndexInput(1), in.DimOf(logits, 1), in.Scalar(1), in.Scalar(0)}));
+  const Expr log_probabilities = in(in.Emit(ops::LogSoftmax{}, {logits}));
+  return Values{-SumOver(in, Where(labels > 0, log_probabilities, 0), {-1}),
+                Exp(log_probabilities) - labels};
 }
 
 Results ImportL2Loss(Site& in) {
@@ -110,8 +115,7 @@ Operations NormalizationOperations() {
       {"BatchNormWithGlobalNormalization", 5, ImportGlobalNormalization},
       {"LRN", 1, ImportResponseNormalization},
       {"L2Loss", 1, ImportL2Loss},
-      {"SoftmaxCrossEntropyWithLogits", 2,
-       [](Site& in) { return CrossEntropy(in, in.Input(0), in.Input(1)); }},
+      {"SoftmaxCrossEntropyWithLogits", 2, ImportCrossEntropy},
       {"SparseSoftmaxCrossEntropyWithLogits", 2, ImportSparseCrossEntropy},
   };
 }

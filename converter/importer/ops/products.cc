@@ -17,8 +17,8 @@ Expr SwapLastAxes(Site& in, Value* x) {
   return MoveAxis(in, x, rank - 1, rank - 2);
 }
 
-// LiteRT has no product of integers, and float32 would not be exact.
-Expr MultiplyIntegerMatrices(Site& in, Value* a, Value* b, bool transpose_a, bool transpose_b) {
+// There is no product of integers or float64, and float32 would not be exact.
+Expr MultiplyTermByTerm(Site& in, Value* a, Value* b, bool transpose_a, bool transpose_b) {
   const Expr rows = in(in.ExpandDims(transpose_a ? SwapLastAxes(in, a) : in(a), -1));
   const Expr columns = in(in.ExpandDims(transpose_b ? SwapLastAxes(in, b) : in(b), -3));
   if (!MayEqual(rows->dim(-2), columns->dim(-2))) return in.Reject("its matrices do not fit");
@@ -222,10 +222,11 @@ Expr MultiplyLabelled(Site& in, const Labelled& a, const Labelled& b, const Ints
 }  // namespace
 
 Expr MultiplyMatrices(Site& in, Value* a, Value* b, bool transpose_a, bool transpose_b) {
-  if (IsInteger(a->dtype()) && !IsQuantizedProduct(a, b)) {
-    return MultiplyIntegerMatrices(in, a, b, transpose_a, transpose_b);
+  const Dim depth = Merge(a->dim(transpose_a ? -2 : -1), b->dim(transpose_b ? -1 : -2));
+  if (a->dtype() == DType::kF64 || (IsInteger(a->dtype()) && !IsExactInFloat(in, a, b, depth))) {
+    return MultiplyTermByTerm(in, a, b, transpose_a, transpose_b);
   }
-  return ProductInFloat(in, a, b, [&](Value* left, Value* right) {
+  return ProductInFloat(in, a, b, depth, [&](Value* left, Value* right) {
     return MultiplyFloatMatrices(in, left, right, transpose_a, transpose_b);
   });
 }

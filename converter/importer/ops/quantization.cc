@@ -4,6 +4,8 @@
 
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
+#include "converter/importer/precision/kinds.h"
+#include "converter/importer/session.h"
 
 namespace flatlite::importer {
 namespace {
@@ -55,6 +57,29 @@ bool HasLevels(const Value* step) {
   return true;
 }
 
+// Whether a convolution or a product lies ahead of the node or behind it, which integer kernels
+// could compute. A long way counts as one.
+bool BordersOnLayer(Site& in) {
+  constexpr size_t kMaxVisited = 64;
+  const Neighbours& neighbours = in.session().neighbours();
+  for (const bool forwards : {false, true}) {
+    std::vector<const SourceNode*> pending{&in.node()};
+    for (size_t i = 0; i < pending.size(); ++i) {
+      const SourceNode& node = *pending[i];
+      if (i == kMaxVisited || DigitsOf(node) == Digits::kMixed || node.op.starts_with("Conv"))
+        return true;
+      if (forwards) {
+        for (const Neighbours::User& user : neighbours.UsersOf(node)) {
+          if (user.node != nullptr) pending.push_back(user.node);
+        }
+      } else {
+        for (const SourceEdge& edge : node.inputs) pending.push_back(&neighbours.ProducerOf(edge));
+      }
+    }
+  }
+  return false;
+}
+
 Results ImportQuantizeAndDequantize(Site& in) {
   const Expr x = in.Input(0);
   const bool has_bits_input = in.input_count() == 4;
@@ -73,10 +98,14 @@ Results ImportQuantizeAndDequantize(Site& in) {
   const InputRange range = RangeToQuantize(in, x, axis, is_given);
   const Expr levels = LevelsPerUnit(range.min, range.max, lowest, highest);
   const Expr step = 1 / levels;
-  const Expr scaled = Clamp(x * AlongAxis(in, levels, axes_after), lowest, highest);
+  Expr scaled = x * AlongAxis(in, levels, axes_after);
+  if (is_given) scaled = Clamp(scaled, lowest, highest);
   const Expr rounded =
       (half_up ? Floor(scaled + 0.5) : Round(scaled)) * AlongAxis(in, step, axes_after);
-  if (bits < 2 || bits > 16 || !HasLevels(step)) return rounded;
+  if (bits < 2 || bits > 16 || !HasLevels(step) || (!is_given && !is_signed) ||
+      !BordersOnLayer(in)) {
+    return rounded;
+  }
   // FakeQuant rounds ties up. Constants are rounded beforehand, so only an activation's can differ.
   return in.Emit(ops::FakeQuant{bits, narrow, axis},
                  {rounded->constant() != nullptr ? rounded : x, step * lowest, step * highest});
@@ -109,7 +138,8 @@ Results ImportDequantize(Site& in) {
 }  // namespace
 
 Operations QuantizationOperations() {
-  constexpr std::string_view kTies = "With a constant range, an activation's exact ties round up.";
+  constexpr std::string_view kTies =
+      "Next to a convolution or a product, a constant range becomes quantization parameters.";
   return {
       {"FakeQuantWithMinMaxArgs", 1, ImportFakeQuantArgs},
       {"FakeQuantWithMinMaxVars", 3, ImportFakeQuantVars},

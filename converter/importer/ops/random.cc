@@ -6,6 +6,7 @@
 
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
+#include "converter/importer/session.h"
 #include "graph/ops/random.h"
 #include "graph/ops/shaping.h"
 #include "graph/rewriter.h"
@@ -95,6 +96,27 @@ Results DrawClasses(Site& in) {
   return in.Emit(op, {in.Input(0), in.IndexInput(1)});
 }
 
+// Whether the node's seed may change from call to call, as that of a Keras seed generator does.
+bool HasChangingSeed(Site& in, size_t seed_input) {
+  constexpr size_t kMaxVisited = 256;
+  const Neighbours& neighbours = in.session().neighbours();
+  std::vector<const SourceNode*> pending{&neighbours.ProducerOf(in.node().inputs[seed_input])};
+  for (size_t i = 0; i < pending.size() && i < kMaxVisited; ++i) {
+    const SourceNode& node = *pending[i];
+    if (node.op == "ReadVariableOp" || node.op.starts_with("Random")) return true;
+    for (const SourceEdge& edge : node.inputs) pending.push_back(&neighbours.ProducerOf(edge));
+  }
+  return false;
+}
+
+// With a seed that the model or its caller fixes, TensorFlow's numbers are the only right ones.
+Handler Stateless(Handler draw, size_t seed_input = 1) {
+  return [draw = std::move(draw), seed_input](Site& in) -> Results {
+    if (HasChangingSeed(in, seed_input)) return draw(in);
+    return in.Refuse("LiteRT cannot repeat the numbers of a seed: feed them as an input");
+  };
+}
+
 }  // namespace
 
 Value* FloorOfRandom(Site& in, Value* x) {
@@ -112,7 +134,7 @@ Value* RandomIsAtLeast(Site& in, Value* x, Value* threshold) {
 
 Operations RandomOperations() {
   constexpr std::string_view kDiffers = "Not TensorFlow's numbers; converts with a warning.";
-  constexpr std::string_view kNoSeed = "The seed is ignored; converts with a warning.";
+  constexpr std::string_view kNoSeed = "The same, if the seed changes with each call.";
   return {
       {"RandomUniform", 1, DrawFloats(ops::Random::kUniform), kDiffers},
       {"RandomStandardNormal", 1, DrawFloats(ops::Random::kNormal), kDiffers},
@@ -120,13 +142,13 @@ Operations RandomOperations() {
       {"TruncatedNormal", 1, DrawTruncatedNormal, kDiffers},
       {"RandomShuffle", 1, DrawOrder, kDiffers},
       {"Multinomial", 2, DrawClasses, kDiffers},
-      {"StatelessRandomUniform", 2, DrawFloats(ops::Random::kUniform), kNoSeed},
-      {"StatelessRandomUniformV2", 4, DrawFloats(ops::Random::kUniform), kNoSeed},
-      {"StatelessRandomNormal", 2, DrawFloats(ops::Random::kNormal), kNoSeed},
-      {"StatelessRandomNormalV2", 4, DrawFloats(ops::Random::kNormal), kNoSeed},
-      {"StatelessRandomUniformInt", 4, DrawIntegers, kNoSeed},
-      {"StatelessRandomUniformIntV2", 6, DrawIntegers, kNoSeed},
-      {"StatelessMultinomial", 3, DrawClasses, kNoSeed},
+      {"StatelessRandomUniform", 2, Stateless(DrawFloats(ops::Random::kUniform)), kNoSeed},
+      {"StatelessRandomUniformV2", 4, Stateless(DrawFloats(ops::Random::kUniform)), kNoSeed},
+      {"StatelessRandomNormal", 2, Stateless(DrawFloats(ops::Random::kNormal)), kNoSeed},
+      {"StatelessRandomNormalV2", 4, Stateless(DrawFloats(ops::Random::kNormal)), kNoSeed},
+      {"StatelessRandomUniformInt", 4, Stateless(DrawIntegers), kNoSeed},
+      {"StatelessRandomUniformIntV2", 6, Stateless(DrawIntegers), kNoSeed},
+      {"StatelessMultinomial", 3, Stateless(DrawClasses, 2), kNoSeed},
   };
 }
 

@@ -2,6 +2,7 @@
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
 #include "converter/importer/ops/elementwise.h"
+#include "converter/importer/ops/looping.h"
 #include "graph/ops/indexing.h"
 
 namespace flatlite::importer {
@@ -36,51 +37,45 @@ Results ImportCumsum(Site& in) {
   return in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))});
 }
 
-// For a length that is not known: each result reduces a masked copy of the whole axis.
-Expr ScanByMasking(Site& in, Expr (*reduce)(Site&, Expr), int axis, Value* neutral) {
-  const Expr x = in.Input(0);
-  const int last = in.KnownRank(x) - 1;
-  const Expr positions = Iota(in, SizeAlong(in, x, axis));
-  const Expr ahead = AlongAxis(in, positions, 1) - positions;
-  const Expr counts =
-      (in.BoolAttr("reverse", false) ? -ahead : ahead) >= (in.BoolAttr("exclusive", false) ? 1 : 0);
-  Value* copies = in.ExpandDims(MoveAxis(in, x, axis, last), -2);
-  return MoveAxis(in, reduce(in, Where(counts, copies, neutral)), last, axis);
-}
-
 // Each round combines every element with the one twice as far back as in the round before.
-Expr ScanByDoubling(Site& in, Expr (*combine)(Expr, Expr), int axis, Value* neutral) {
+Expr Scan(Site& in, Expr (*combine)(Expr, Expr), double neutral) {
   Expr x = in.Input(0);
-  const int64_t length = in.KnownDim(x, axis);
-  const bool reverse = in.BoolAttr("reverse", false);
-  const auto shifted = [&](int64_t by) {
-    return reverse ? StrideAxis(in, PadAxis(in, x, axis, 0, by, neutral), axis, by, 0, 1)
-                   : StrideAxis(in, PadAxis(in, x, axis, by, 0, neutral), axis, 0, -by, 1);
-  };
-  if (in.BoolAttr("exclusive", false)) x = shifted(1);
-  for (int64_t distance = 1; distance < length; distance *= 2) x = combine(x, shifted(distance));
-  return x;
-}
-
-// `combine` takes two elements, and `reduce` a whole last axis.
-Expr Scan(Site& in, Expr (*combine)(Expr, Expr), Expr (*reduce)(Site&, Expr), Value* neutral) {
-  const Expr x = in.Input(0);
   const int axis = in.Axis(in.KnownInt(1, "axis"), in.KnownRank(x));
-  return x->dim(axis).is_number() ? ScanByDoubling(in, combine, axis, neutral)
-                                  : ScanByMasking(in, reduce, axis, neutral);
+  const bool reverse = in.BoolAttr("reverse", false);
+  const bool exclusive = in.BoolAttr("exclusive", false);
+  const auto neutral_for = [&](Site& at) { return at.Cast(at.Scalar(neutral), x->dtype()); };
+  if (x->dim(axis).is_number()) {
+    const auto shifted = [&](int64_t by) {
+      return reverse
+                 ? StrideAxis(in, PadAxis(in, x, axis, 0, by, neutral_for(in)), axis, by, 0, 1)
+                 : StrideAxis(in, PadAxis(in, x, axis, by, 0, neutral_for(in)), axis, 0, -by, 1);
+    };
+    const int64_t length = x->dim(axis).number();
+    if (exclusive) x = shifted(1);
+    for (int64_t distance = 1; distance < length; distance *= 2) x = combine(x, shifted(distance));
+    return x;
+  }
+  const auto shifted = [&](Site& at, Value* y, Value* by) {
+    const Expr positions = Iota(at, SizeAlong(at, y, axis));
+    const Expr sources = reverse ? positions + by : positions - by;
+    const Expr nearest = Min(Max(sources, 0), SizeAlong(at, y, axis) - 1);
+    return Where(AlongAxis(at, Equal(sources, nearest), y->rank() - 1 - axis),
+                 at.Gather(y, nearest, axis), neutral_for(at));
+  };
+  if (exclusive) x = shifted(in, x, in.Int(1));
+  return in(RepeatWhile(
+      in, "scan", {x, in.Int(1), SizeAlong(in, x, axis)},
+      [](Site& at, const Values& state) { return at(state[1]) < state[2]; },
+      [&](Site& at, Values state) {
+        state[0] = combine(at(state[0]), shifted(at, state[0], state[1]));
+        state[1] = at(state[1]) * 2;
+        return state;
+      })[0]);
 }
-
-Expr ProductOfRows(Site& in, Expr x) { return in(in.Reduce(ops::Reduce::kProd, x, {-1})); }
 
 Results ImportCumprod(Site& in) {
-  const auto times = [](Expr a, Expr b) { return a * b; };
-  return Scan(in, times, ProductOfRows, in.Cast(in.Scalar(1), in.Input(0)->dtype()));
-}
-
-Expr LogOfSummedExpsOfRows(Site& in, Expr x) {
-  const Expr largest = in(in.Reduce(ops::Reduce::kMax, x, {-1}));
-  const Expr shift = Where(Abs(largest) < kInfinity, largest, 0);
-  return Log(SumOver(in, Exp(x - in.ExpandDims(shift, -1)), {-1})) + shift;
+  return Scan(
+      in, [](Expr a, Expr b) { return a * b; }, 1);
 }
 
 Expr LogOfSummedExps(Expr a, Expr b) {
@@ -121,7 +116,7 @@ Results ImportNthElement(Site& in) {
 // A target out of range, or a row that is not finite, is never among the top.
 Results ImportInTopK(Site& in) {
   const Expr scores = in.Input(0);
-  const Expr targets = in.IndexInput(1);
+  const Expr targets = in.SaturatedIndexInput(1);
   Value* count = in.input_count() == 3 ? in.IndexInput(2) : in(in.Int(in.IntAttr("k")));
   const Expr valid = Min(Max(targets, 0), SizeAlong(in, scores, 1) - 1);
   Value* own = in.Emit(ops::Gather{1, 1}, {scores, in.ExpandDims(valid, 1)});
@@ -155,8 +150,7 @@ Handler AsSortedSearch(ops::Binary::Kind before) {
 }  // namespace
 
 Operations ReductionOperations() {
-  constexpr std::string_view kScan =
-      "A constant axis. If its length is not known, memory grows with its square.";
+  constexpr std::string_view kScan = "A constant axis. An unknown length makes a loop.";
   return {
       {"Sum", 2, AsReduction(ops::Reduce::kSum)},
       {"Mean", 2, AsReduction(ops::Reduce::kMean)},
@@ -170,10 +164,7 @@ Operations ReductionOperations() {
       {"ArgMin", 2, AsArgReduction(ops::ArgReduce::kMin)},
       {"Cumsum", 2, ImportCumsum},
       {"Cumprod", 2, ImportCumprod, kScan},
-      {"CumulativeLogsumexp", 2,
-       [](Site& in) {
-         return Scan(in, LogOfSummedExps, LogOfSummedExpsOfRows, in.Scalar(-kInfinity));
-       },
+      {"CumulativeLogsumexp", 2, [](Site& in) { return Scan(in, LogOfSummedExps, -kInfinity); },
        kScan},
       {"TopK", 1, ImportTopK},
       {"TopKV2", 2, ImportTopK},

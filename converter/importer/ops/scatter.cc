@@ -1,7 +1,13 @@
 // Operations that place or combine elements by index.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
 #include "converter/importer/ops/indexing.h"
+#include "converter/importer/session.h"
+#include "graph/ops/buckets.h"
 #include "graph/ops/indexing.h"
 
 namespace flatlite::importer {
@@ -35,9 +41,15 @@ RowScatter AsRowScatter(Site& in, Value* x, Value* indices, Value* updates) {
   for (auto next = addressed.begin(); next != addressed.end();) {
     steps.emplace_back(ProductOf(in, Sizes(++next, addressed.end())));
   }
-  const Expr targets = SumOver(in, in(indices)*VectorOf(in, steps), {-1});
+  Expr targets = SumOver(in, in(indices)*VectorOf(in, steps), {-1});
+  if (IgnoresBadIndices(in))
+    targets = Where(AreWithin(in, in(indices), in.ShapeOf(x)), targets, -1);
   return {ReshapeTo(in, x, {ProductOf(in, addressed), width}), ReshapeTo(in, updates, {-1, width}),
           ReshapeTo(in, targets, {-1})};
+}
+
+Expr PlacesInput(Site& in, int index) {
+  return IgnoresBadIndices(in) ? in.SaturatedIndexInput(index) : in.IndexInput(index);
 }
 
 // Of several updates to one row, the last counts.
@@ -50,43 +62,75 @@ Expr ReplaceRows(Site& in, const RowScatter& scatter) {
 
 Results ImportScatterUpdate(Site& in) {
   const Expr x = in.Input(0);
-  const RowScatter scatter = AsRowScatter(in, x, in.IndexInput(1), in.Input(2));
+  const RowScatter scatter = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
   return in.Reshape(ReplaceRows(in, scatter), in.ShapeOf(x));
+}
+
+// A segment's maximum starts from the lowest finite float, and its minimum from the highest. This
+// tells where that start is all there is, or has hidden an infinity.
+Expr LacksFiniteExtreme(Site& in, SegmentKind kind, Expr x, Value* ids, Value* count) {
+  const Expr counts = kind == SegmentKind::kMax ? NotEqual(x, -kInfinity) : NotEqual(x, kInfinity);
+  return BySegment(in, SegmentKind::kMax, CastTo(counts, DType::kI32), ids, count) < 1;
 }
 
 Handler AsScatterExtreme(SegmentKind kind) {
   return [kind](Site& in) {
     const Expr x = in.Input(0);
-    const RowScatter scatter = AsRowScatter(in, x, in.IndexInput(1), in.Input(2));
-    const Expr extremes =
-        BySegment(in, kind, scatter.updates, scatter.targets, in.DimOf(scatter.rows, 0));
-    return Combine(kind == SegmentKind::kMax ? ops::Binary::kMaximum : ops::Binary::kMinimum, x,
-                   in.Reshape(extremes, in.ShapeOf(x)));
+    const auto [rows, updates, targets] = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
+    Value* count = in.DimOf(rows, 0);
+    const Expr extremes = BySegment(in, kind, updates, targets, count);
+    Expr changed = kind == SegmentKind::kMax ? Max(rows, extremes) : Min(rows, extremes);
+    if (IsFloat(x->dtype())) {
+      changed = Where(LacksFiniteExtreme(in, kind, updates, targets, count), rows, changed);
+    }
+    return in.Reshape(changed, in.ShapeOf(x));
   };
+}
+
+Value* ScatterIntoZeros(Site& in, Expr indices, Expr updates, Value* shape) {
+  if (IgnoresBadIndices(in)) {
+    const Expr is_good = AreWithin(in, indices, shape);
+    indices = ZeroUnless(in, is_good, indices);
+    updates = ZeroUnless(in, is_good, updates);
+  }
+  return in.Emit(ops::ScatterNd{}, {indices, updates, shape});
 }
 
 Handler AsScatterSum(ops::Binary::Kind kind) {
   return [kind](Site& in) {
     const Expr x = in.Input(0);
-    return Combine(kind, x,
-                   in.Emit(ops::ScatterNd{}, {in.IndexInput(1), in.Input(2), in.ShapeOf(x)}));
+    const Expr indices = PlacesInput(in, 1);
+    return Combine(kind, x, ScatterIntoZeros(in, indices, in.Input(2), in.ShapeOf(x)));
   };
 }
 
 Results ImportScatterNd(Site& in) {
-  return in.Emit(ops::ScatterNd{}, {in.IndexInput(0), in.Input(1), in.IndexInput(2)});
+  const Expr indices = PlacesInput(in, 0);
+  return ScatterIntoZeros(in, indices, in.Input(1), in.IndexInput(2));
+}
+
+// TensorFlow changes the input itself, which a later reader of it would see.
+Expr InputChangedInPlace(Site& in) {
+  const Neighbours& neighbours = in.session().neighbours();
+  const SourceEdge edge = in.node().inputs[0];
+  for (const Neighbours::User& user : neighbours.UsersOf(neighbours.ProducerOf(edge))) {
+    if (user.output == edge.output && (user.node == nullptr || user.node > &in.node())) {
+      return in.Refuse("what it changes in place is read again: use tf.tensor_scatter_nd_update");
+    }
+  }
+  return in.Input(0);
 }
 
 // These name rows by a vector of numbers.
 Results ImportRowUpdate(Site& in) {
-  const Expr x = in.Input(0);
+  const Expr x = InputChangedInPlace(in);
   const RowScatter scatter = AsRowScatter(in, x, in.ExpandDims(in.IndexInput(1), -1), in.Input(2));
   return in.Reshape(ReplaceRows(in, scatter), in.ShapeOf(x));
 }
 
 Handler AsRowSum(ops::Binary::Kind kind) {
   return [kind](Site& in) {
-    const Expr x = in.Input(0);
+    const Expr x = InputChangedInPlace(in);
     return Combine(kind, x,
                    BySegment(in, SegmentKind::kSum, in.Input(2), in.IndexInput(1), in.DimOf(x, 0)));
   };
@@ -127,8 +171,12 @@ Results ImportSparseToDense(Site& in) {
 Handler AsUnsortedSegments(SegmentKind kind) {
   return [kind](Site& in) {
     const Expr x = in.Input(0);
-    const Expr ids = in.IndexInput(1);
-    return BySegment(in, kind, x, ids, in.IndexInput(2));
+    const Expr ids = in.SaturatedIndexInput(1);
+    const Expr result = BySegment(in, kind, x, ids, in.IndexInput(2));
+    if (DeclaredType(in.node(), "T") != DType::kF16) return result;
+    constexpr double kLargestHalf = 65504;  // What an empty segment holds.
+    if (kind == SegmentKind::kMax) return Max(result, -kLargestHalf);
+    return kind == SegmentKind::kMin ? Min(result, kLargestHalf) : result;
   };
 }
 
@@ -143,7 +191,12 @@ Expr SummarizeSegments(Site& in, Summary summary, Expr x, Expr ids, Expr count) 
                 in.KnownRank(x) - 1);
   if (summary == Summary::kMax || summary == Summary::kMin) {
     const SegmentKind kind = summary == Summary::kMax ? SegmentKind::kMax : SegmentKind::kMin;
-    return Where(sizes > 0, BySegment(in, kind, x, ids, count), 0);
+    Expr extremes = BySegment(in, kind, x, ids, count);
+    if (IsFloat(x->dtype())) {
+      extremes = Where(LacksFiniteExtreme(in, kind, x, ids, count),
+                       kind == SegmentKind::kMax ? -kInfinity : kInfinity, extremes);
+    }
+    return Where(sizes > 0, extremes, 0);
   }
   const Expr divisor = CastTo(Max(sizes, 1), x->dtype());
   return BySegment(in, SegmentKind::kSum, x, ids, count) /
@@ -168,7 +221,7 @@ Handler AsSparseSegments(Summary summary) {
 
 // Values from the number of bins on are left out.
 Results ImportBincount(Site& in) {
-  const Expr values = in.IndexInput(0);
+  const Expr values = in.SaturatedIndexInput(0);
   const Expr bins = AsScalar(in, in.IndexInput(1));
   const Expr weights = in.Input(2);
   const bool by_row = in.node().op == "DenseBincount" && in.KnownRank(values) == 2;
@@ -183,15 +236,41 @@ Results ImportBincount(Site& in) {
   return by_row ? ReshapeTo(in, counts, {rows, bins}) : counts;
 }
 
+// The least float32 that falls into each bin but the first, by TensorFlow's float64 arithmetic.
+std::vector<double> BinEdges(double lo, double hi, int bins) {
+  const double width = hi / bins - lo / bins;
+  std::vector<double> edges;
+  for (int bin = 1; bin < bins; ++bin) {
+    auto below = static_cast<float>(lo);
+    auto within = static_cast<float>(hi);
+    for (float middle = std::midpoint(below, within); middle != below && middle != within;
+         middle = std::midpoint(below, within)) {
+      ((middle - lo) / width >= bin ? within : below) = middle;
+    }
+    edges.push_back(within);
+  }
+  return edges;
+}
+
 Results ImportHistogram(Site& in) {
-  const Expr values = CastTo(ReshapeTo(in, in.Input(0), {-1}), DType::kF32);
-  const Expr range = CastTo(in.Input(1), DType::kF32);
-  const Expr bins = AsScalar(in, in.IndexInput(2));
-  const Expr lo = in(in.IndexAxis(range, 0, 0));
-  const Expr width = (in.IndexAxis(range, 0, 1) - lo) / CastTo(bins, DType::kF32);
-  const Expr bin = Min(Max((values - lo) / width, 0), CastTo(bins - 1, DType::kF32));
-  const Expr ids = CastTo(bin, DType::kI32);
-  return CastTo(BySegment(in, SegmentKind::kSum, FilledLike(in, ids, 1), ids, bins),
+  constexpr int kMostBins = 1 << 16;
+  const Expr values = ReshapeTo(in, in.Input(0), {-1});
+  const std::vector<double> range = in.KnownNumbers(1, "value_range");
+  const int bins = in.KnownInt(2, "nbins");
+  if (!in.ok()) return values;
+  if (range.size() != 2 || !(range[0] < range[1]) || bins < 1) {
+    return in.Reject("it needs a rising range and at least one bin");
+  }
+  const double reach = std::max(-range[0], range[1]);
+  if (bins > kMostBins || std::isinf(reach) || (IsInteger(values->dtype()) && reach > 0x1p24)) {
+    return in.Refuse("it takes up to ", kMostBins, " bins, in a range that float32 holds exactly");
+  }
+  const Expr reals = CastTo(values, DType::kF32);
+  Value* ids = bins == 1
+                   ? CastTo(FilledLike(in, reals, 0), DType::kI32)
+                   : in(in.Emit(ops::Bucketize{},
+                                {reals, FloatVector(in, BinEdges(range[0], range[1], bins))}));
+  return CastTo(BySegment(in, SegmentKind::kSum, FilledLike(in, ids, 1), ids, in.Int(bins)),
                 in.TypeAttr("dtype", DType::kI32));
 }
 
@@ -205,7 +284,7 @@ Results ImportInvertPermutation(Site& in) {
 }  // namespace
 
 Operations ScatterOperations() {
-  constexpr std::string_view kOnlyResult = "Other users of its input do not see the change.";
+  constexpr std::string_view kOnlyResult = "Nothing may read its input afterwards.";
   return {
       {"ScatterNd", 3, ImportScatterNd},
       {"TensorScatterUpdate", 3, ImportScatterUpdate},
@@ -238,7 +317,7 @@ Operations ScatterOperations() {
       {"SparseSegmentSqrtNWithNumSegments", 4, AsSparseSegments(Summary::kSqrtN)},
       {"Bincount", 3, ImportBincount},
       {"DenseBincount", 3, ImportBincount},
-      {"HistogramFixedWidth", 3, ImportHistogram},
+      {"HistogramFixedWidth", 3, ImportHistogram, "A constant range and number of bins."},
   };
 }
 

@@ -6,8 +6,7 @@
 
 #include "converter/importer/operation.h"
 #include "converter/importer/ops/composing.h"
-#include "converter/importer/session.h"
-#include "graph/ops/control.h"
+#include "converter/importer/ops/looping.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
@@ -18,13 +17,15 @@ namespace {
 constexpr float kLowestScore = std::numeric_limits<float>::lowest();
 
 // TensorFlow suppresses a box whose overlap is above the threshold, LiteRT also one that equals it.
-Expr JustAbove(Expr threshold) {
-  return Min(Max(threshold * (1 + std::numeric_limits<float>::epsilon()), 1e-30), 1);
+Expr JustAbove(Site& in, Expr threshold) {
+  const Expr next = in(in.Emit(ops::Bitcast{DType::kI32}, {Max(threshold, 1e-30)})) + 1;
+  return Min(in(in.Emit(ops::Bitcast{DType::kF32}, {next})), 1);
 }
 
 // LiteRT offers a chosen box again, and counts on it to suppress itself. One without area does not,
 // and fills the result. So each such box stands in as a sliver of its own, far from all others.
-Expr WithoutFlatBoxes(Site& in, Expr boxes, int rank) {
+// So does every box if the threshold is 1, which no overlap is above.
+Expr WithoutFlatBoxes(Site& in, Expr boxes, int rank, Expr threshold) {
   if (!in.ExpectRank(boxes, rank, "boxes")) return boxes;
   const Values corners = SplitEvenly(in, boxes, rank - 1, 2);
   Value* is_flat =
@@ -34,27 +35,137 @@ Expr WithoutFlatBoxes(Site& in, Expr boxes, int rank) {
   const Expr numbers = AlongAxis(in, Iota(in, SizeAlong(in, boxes, 0)), rank - 1);
   const Expr slivers = numbers * in.IntVector({0, 1, 0, 1}) +
                        in.IntVector({bits(0x1p70F), bits(1), bits(0x1p71F), bits(1) + 1});
-  return Where(in(is_flat), in.Emit(ops::Bitcast{DType::kF32}, {slivers}), boxes);
+  return Where(Or(threshold >= 1, is_flat), in.Emit(ops::Bitcast{DType::kF32}, {slivers}), boxes);
 }
 
 Expr FirstElements(Site& in, Value* x, Value* count) {
   return in(in.Emit(ops::Slice{}, {x, in.IntVector({0}), in.Reshape(count, Ints{1})}));
 }
 
+// Of equal scores TensorFlow takes the earliest, and LiteRT any. So it is given places instead:
+// 1 for the worst and so on, and 0 for a score that is not above the threshold.
+Expr PlacesOfScores(Site& in, Expr scores, Expr threshold) {
+  const Expr count = SizeAlong(in, scores, 0);
+  const auto order_of = [&](Value* keys) {
+    return in(in.EmitAll(ops::TopK{}, {keys, count}, 2)[1]);
+  };
+  // Sorted by their bits, which quantization leaves alone.
+  const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {scores}));
+  const Expr order = order_of(Where(bits < 0, INT32_MIN - Min(bits, -1), bits));
+  return CastTo(Where(scores > threshold, count - order_of(-order), 0), DType::kF32);
+}
+
+// What all versions of the operation have in common.
+struct Suppression {
+  Expr boxes;
+  Expr scores;
+  Expr most;
+  Expr overlap;
+  Expr lowest_score;
+};
+
+// Gives (indices, count), with zeros after the count.
+Values SuppressHard(Site& in, const Suppression& task) {
+  return in.EmitAll(ops::NonMaxSuppression{},
+                    {WithoutFlatBoxes(in, task.boxes, 2, task.overlap),
+                     PlacesOfScores(in, task.scores, task.lowest_score), task.most,
+                     JustAbove(in, task.overlap), in.Scalar(0)},
+                    2);
+}
+
+// Of each box with one of them.
+Expr OverlapsWith(Site& in, Value* boxes, Value* index) {
+  const Values corners = SplitEvenly(in, boxes, 1, 2);
+  const Expr lo = Min(in(corners[0]), corners[1]);
+  const Expr hi = Max(in(corners[0]), corners[1]);
+  const auto area = [&](Expr sides) {
+    return in(in.IndexAxis(sides, 1, 0)) * in.IndexAxis(sides, 1, 1);
+  };
+  const Expr areas = area(hi - lo);
+  const Expr top = Min(hi, in.Gather(hi, index));
+  const Expr shared = area(Max(top - Max(lo, in.Gather(lo, index)), 0));
+  return Where(shared > 0, shared / (areas + in.Gather(areas, index) - shared), 0);
+}
+
+// Gives (indices, scores, count). LiteRT's kernel would drop a copy of a chosen box, and choose
+// freely among equal scores, so this is a loop that chooses one box each time.
+Values SuppressSoftly(Site& in, const Suppression& task, Expr sigma) {
+  enum : uint8_t {
+    kPicks,
+    kKept,
+    kCount,
+    kScores,
+    kIsLeft,
+    kFirstScores,
+    kBoxes,
+    kMost,
+    kOverlap,
+    kLowest,
+    kSigma
+  };
+  // With one more box, which is never chosen, no tensor is empty.
+  const Expr scores = PadAxis(in, task.scores, 0, 0, 1);
+  const Expr is_given = Iota(in, SizeAlong(in, scores, 0)) < SizeAlong(in, task.scores, 0);
+  Value* room = VectorOf(in, {task.most});
+  const Values first{in.Emit(ops::Fill{}, {room, in.Int(0)}),
+                     in.Emit(ops::Fill{}, {room, in.Scalar(0)}),
+                     in.Int(0),
+                     scores,
+                     And(scores > task.lowest_score, is_given),
+                     scores,
+                     PadAxis(in, task.boxes, 0, 0, 1),
+                     task.most,
+                     task.overlap,
+                     task.lowest_score,
+                     sigma};
+  const auto goes_on = [](Site& at, const Values& state) {
+    Value* is_any_left = at.Reduce(ops::Reduce::kAny, state[kIsLeft], {0});
+    return And(at(state[kCount]) < state[kMost], is_any_left);
+  };
+  const auto choose = [](Site& at, Values state) {
+    // A negative score rises as it fades, but keeps its turn.
+    const Expr turns =
+        Where(at(state[kIsLeft]), Min(at(state[kScores]), state[kFirstScores]), -kInfinity);
+    Value* best = at.Emit(ops::ArgReduce{ops::ArgReduce::kMax, DType::kI32}, {turns, at.Int(0)});
+    const Expr is_next = Equal(Iota(at, SizeAlong(at, state[kPicks], 0)), state[kCount]);
+    state[kPicks] = Where(is_next, best, state[kPicks]);
+    state[kKept] = Where(is_next, at.Gather(state[kScores], best), state[kKept]);
+    state[kCount] = at(state[kCount]) + 1;
+
+    const Expr overlaps = OverlapsWith(at, state[kBoxes], best);
+    const Expr is_soft = at(state[kSigma]) > 0;
+    const Expr faded =
+        Exp(Where(is_soft, -0.5 / at(state[kSigma]), 0) * overlaps * overlaps) * state[kScores];
+    const Expr is_other = NotEqual(Iota(at, SizeAlong(at, faded, 0)), best);
+    const Expr survives = Or(is_soft, overlaps <= state[kOverlap]);
+    const Expr is_above = faded > state[kLowest];
+    state[kIsLeft] = And(And(And(is_other, state[kIsLeft]), survives), is_above);
+    state[kScores] = faded;
+    return state;
+  };
+  const Values last = RepeatWhile(in, "choose_box", first, goes_on, choose);
+  return {last[kPicks], last[kKept], last[kCount]};
+}
+
 Results ImportSuppression(Site& in) {
-  const int count = in.input_count();
-  const Expr overlap = count > 3 ? in.Input(3) : in(in.Scalar(in.FloatAttr("iou_threshold", 0.5F)));
-  Values inputs{WithoutFlatBoxes(in, in.Input(0), 2), in.Input(1), AsScalar(in, in.IndexInput(2)),
-                JustAbove(overlap), count > 4 ? in.Input(4) : in(in.Scalar(kLowestScore))};
-  if (count == 6) {  // Soft suppression ignores the overlap's threshold.
-    inputs[3] = Where(in.Input(5) > 0, 1, inputs[3]);
-    inputs.push_back(in.Input(5));
+  const int inputs = in.input_count();
+  const Suppression task{
+      in.Input(0), in.Input(1), AsScalar(in, in.IndexInput(2)),
+      inputs > 3 ? in.Input(3) : in(in.Scalar(in.FloatAttr("iou_threshold", 0.5F))),
+      inputs > 4 ? in.Input(4) : in(in.Scalar(kLowestScore))};
+  if (!in.ExpectRank(task.boxes, 2, "boxes") || !in.ExpectRank(task.scores, 1, "scores")) {
+    return task.boxes;
   }
-  Values results = in.EmitAll(ops::NonMaxSuppression{}, inputs, count == 6 ? 3 : 2);
+  const bool may_be_soft = inputs == 6 && UniformNumber(in.Input(5)) != 0.0;
+  Values results = may_be_soft ? SuppressSoftly(in, task, in.Input(5)) : SuppressHard(in, task);
+  const Expr count = in(results.back());
+  if (inputs == 6 && !may_be_soft) {
+    Value* scores = in.Gather(PadAxis(in, task.scores, 0, 0, 1), results[0]);
+    results.insert(results.begin() + 1, Where(Iota(in, task.most) < count, scores, 0));
+  }
   if (!in.BoolAttr("pad_to_max_output_size", false)) {
-    for (size_t i = 0; i + 1 < results.size(); ++i) {
-      results[i] = FirstElements(in, results[i], results.back());
-    }
+    for (size_t i = 0; i + 1 < results.size(); ++i)
+      results[i] = FirstElements(in, results[i], count);
   }
   return results;
 }
@@ -65,9 +176,10 @@ Values SuppressOneImage(Site& in, Value* boxes, Value* scores, int classes, int 
   const auto box_sets = static_cast<int>(in.KnownDim(boxes, 1));
   if (box_sets != 1 && box_sets != classes) in.Reject("its boxes do not fit its classes");
   if (!in.ok()) return {boxes, boxes, boxes, boxes};
-  const Values class_boxes = Unstack(in, WithoutFlatBoxes(in, in(boxes), 3), 1, box_sets);
+  const Values class_boxes =
+      Unstack(in, WithoutFlatBoxes(in, in(boxes), 3, in.Input(4)), 1, box_sets);
   const Values class_scores = Unstack(in, scores, 1, classes);
-  Value* overlap = JustAbove(in.Input(4));
+  Value* overlap = JustAbove(in, in.Input(4));
   Values picks;
   Values counts;
   for (int i = 0; i < classes; ++i) {
@@ -114,39 +226,29 @@ Values SuppressInLoop(Site& in, int64_t total,
     state.push_back(
         in.Emit(ops::Fill{}, {VectorOf(in, sizes), sizes.size() == 1 ? in.Int(0) : in.Scalar(0)}));
   }
-  if (!in.ok()) return state;
-
-  Function& test = in.session().model().AddFunction("more_images");
-  Function& step = in.session().model().AddFunction("suppress_image");
-  ops::While loop{{test.name()}, {step.name()}};
-  for (const Value* value : state) {
-    loop.results.push_back(value->type());
-    test.AddInput("", value->type());
-    step.AddInput("", value->type());
-  }
-  Site condition(in.session(), test, in.node(), {});
-  test.SetOutputs({condition(test.inputs()[0]) < test.inputs()[1]});
-
-  Values next = step.inputs();
-  Results inputs;
-  auto carried = next.begin() + 2;
-  for (const Value* input : in.Inputs(0, in.input_count())) {
-    inputs.emplace_back(input->constant() != nullptr ? step.AddConstant(*input->constant())
-                                                     : *carried++);
-  }
-  Site body(in.session(), step, in.node(), inputs);
-  const Values found = one_image(body, next[0]);
-  for (size_t i = 0; i < found.size() && body.ok(); ++i) {
-    Value*& all = next[first_result + i];
-    Sizes start(all->rank(), Term(0));
-    start[0] = next[0];
-    all = body.Emit(ops::DynamicUpdateSlice{},
-                    {all, body.ExpandDims(found[i], 0), VectorOf(body, start)});
-  }
-  next[0] = body(next[0]) + 1;
-  step.SetOutputs(next);
-  in.Fail(body.status());
-  const Values results = in.EmitAll(loop, state, static_cast<int>(state.size()));
+  const auto step = [&](Site& at, Values next) {
+    Results inputs;
+    auto carried = next.begin() + 2;
+    for (const Value* input : in.Inputs(0, in.input_count())) {
+      inputs.emplace_back(input->constant() != nullptr ? at.Constant(*input->constant())
+                                                       : *carried++);
+    }
+    Site body(in.session(), at.function(), in.node(), inputs);
+    const Values found = one_image(body, next[0]);
+    at.Fail(body.status());
+    for (size_t i = 0; i < found.size() && at.ok(); ++i) {
+      Value*& all = next[first_result + i];
+      Sizes start(all->rank(), Term(0));
+      start[0] = next[0];
+      all = at.Emit(ops::DynamicUpdateSlice{},
+                    {all, at.ExpandDims(found[i], 0), VectorOf(at, start)});
+    }
+    next[0] = at(next[0]) + 1;
+    return next;
+  };
+  const Values results = RepeatWhile(
+      in, "suppress_image", state, [](Site& at, const Values& now) { return at(now[0]) < now[1]; },
+      step);
   return {results.end() - 4, results.end()};
 }
 
@@ -190,8 +292,7 @@ Operations SuppressionOperations() {
       {"NonMaxSuppressionV2", 4, ImportSuppression},
       {"NonMaxSuppressionV3", 5, ImportSuppression},
       {"NonMaxSuppressionV4", 5, ImportSuppression},
-      {"NonMaxSuppressionV5", 6, ImportSuppression,
-       "Soft suppression drops an exact copy of a chosen box."},
+      {"NonMaxSuppressionV5", 6, ImportSuppression, "Soft suppression makes a loop."},
       {"CombinedNonMaxSuppression", 6, ImportCombinedSuppression,
        "A known number of classes. An unknown batch size makes a loop."},
   };

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "converter/importer/precision/kinds.h"
+#include "converter/importer/session.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
 #include "graph/rewriter.h"
@@ -48,19 +50,53 @@ std::optional<Tensor> AsInt8Constant(const Value* x) {
   return narrow;
 }
 
-bool IsEightBit(const Value* x) {
+// The largest magnitude of an 8-bit integer, perhaps widened and less a zero point. Else zero.
+int64_t EightBitReach(const Value* x) {
+  int64_t shifted_by = 0;
   for (int step = 0; step < kLookBehind && IsInteger(x->dtype()); ++step) {
-    if (SizeOf(x->dtype()) == 1) return true;
-    if (x->constant() != nullptr) return AsInt8Constant(x).has_value();
+    if (SizeOf(x->dtype()) == 1)
+      return shifted_by + (x->dtype() == DType::kI8 ? -INT8_MIN : UINT8_MAX);
+    if (x->constant() != nullptr) return AsInt8Constant(x) ? shifted_by - INT8_MIN : 0;
     const auto binary = Producer<ops::Binary>(x);
-    const bool shifts = binary && binary.op->kind == ops::Binary::kSub &&
-                        binary.input(1)->constant() != nullptr && IsEightBit(binary.input(1));
+    const bool subtracts =
+        binary && binary.op->kind == ops::Binary::kSub && binary.input(1)->constant() != nullptr;
+    const int64_t shift = subtracts ? EightBitReach(binary.input(1)) : 0;
     const bool moves =
         Producer<ops::Cast>(x) || Producer<ops::Reshape>(x) || Producer<ops::Transpose>(x);
-    if (!shifts && !moves) return false;
+    if (shift == 0 && !moves) return 0;
+    shifted_by += shift;
     x = x->producer()->input(0);
   }
-  return false;
+  return 0;
+}
+
+// Whether the node's integers are only shifted and moved, and then become floats, as in a quantized
+// layer. Then nothing is lost if float32 rounds them.
+bool EndsInFloat(const Neighbours& neighbours, const SourceNode& node) {
+  constexpr size_t kMaxVisited = 32;
+  std::vector<const SourceNode*> pending{&node};
+  for (size_t i = 0; i < pending.size(); ++i) {
+    for (const Neighbours::User& user : neighbours.UsersOf(*pending[i])) {
+      if (user.node == nullptr || pending.size() == kMaxVisited) return false;
+      const std::string& op = user.node->op;
+      if (op == "Shape" ||
+          (op == "Cast" && IsFloat(DeclaredType(*user.node, "DstT").value_or(DType::kI32))))
+        continue;
+      if (op != "Cast" && op != "Add" && op != "AddV2" && op != "Sub" && op != "BiasAdd" &&
+          DigitsOf(*user.node) != Digits::kMoved) {
+        return false;
+      }
+      pending.push_back(user.node);
+    }
+  }
+  return true;
+}
+
+// How large the left operand may be for float32 to hold every sum exactly. Zero if `depth` is not
+// known.
+int64_t ExactReach(const Value* b, Dim depth) {
+  constexpr int64_t kExactInFloat = int64_t{1} << 24;
+  return kExactInFloat / EightBitReach(b) / std::max<int64_t>(depth.number_or(kExactInFloat), 1);
 }
 
 }  // namespace
@@ -146,19 +182,38 @@ Value* ScaledWeights(Site& in, Value* x, Value* scale) {
   return Dequantized(in, *integers, std::move(parameters));
 }
 
-bool IsQuantizedProduct(const Value* a, const Value* b) { return IsEightBit(a) && IsEightBit(b); }
+bool IsExactInFloat(Site& in, const Value* a, const Value* b, Dim depth) {
+  return EightBitReach(a) > 0 && EightBitReach(b) > 0 &&
+         (ExactReach(b, depth) >= 2 || EndsInFloat(in.session().neighbours(), in.node()));
+}
 
-Expr ProductInFloat(Site& in, Value* a, Value* b,
+Expr ProductInFloat(Site& in, Value* a, Value* b, Dim depth,
                     const std::function<Expr(Value*, Value*)>& multiply,
                     std::optional<DType> result) {
-  const bool is_integer = !IsFloat(a->dtype()) && !IsFloat(b->dtype());
-  if (is_integer && !IsQuantizedProduct(a, b)) {
+  const DType dtype = result.value_or(a->dtype());
+  const auto product = [&](Value* x) {
+    Value* left = WeightsAsFloat(in, x);
+    return multiply(left, WeightsAsFloat(in, b));
+  };
+  if (IsFloat(a->dtype()) || IsFloat(b->dtype())) return CastTo(product(a), dtype);
+  if (!IsExactInFloat(in, a, b, depth)) {
     return in.Refuse("cast its ", NumpyName(a->dtype()), " operands to float32");
   }
-  Value* left = WeightsAsFloat(in, a);
-  Expr product = multiply(left, WeightsAsFloat(in, b));
-  if (is_integer) product = CastTo(Round(product), DType::kI32);
-  return CastTo(product, result.value_or(a->dtype()));
+  const auto whole_product = [&](Value* x) { return CastTo(Round(product(x)), DType::kI32); };
+  int64_t reach = EightBitReach(a);
+  if (reach <= ExactReach(b, depth) || EndsInFloat(in.session().neighbours(), in.node())) {
+    return CastTo(whole_product(a), dtype);
+  }
+  // One digit of the left operand at a time, in a base small enough for its sums to be exact.
+  const int64_t base = ExactReach(b, depth);
+  Expr rest = CastTo(in(a), DType::kI32);
+  Expr sum = in(in.Int(0));
+  int64_t place = 1;
+  for (; reach > base; reach = (reach + base - 1) / base, place *= base) {
+    sum = sum + whole_product(FloorMod(rest, base)) * place;
+    rest = FloorDiv(rest, base);
+  }
+  return CastTo(sum + whole_product(rest) * place, dtype);
 }
 
 }  // namespace flatlite::importer

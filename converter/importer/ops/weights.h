@@ -24,11 +24,13 @@ const Tensor* UnscaledWeights(const Value* x);
 // constant that varies along one axis at most.
 Value* ScaledWeights(Site& in, Value* x, Value* scale);
 
-// Whether both are 8-bit integers, perhaps widened and less a zero point.
-bool IsQuantizedProduct(const Value* a, const Value* b);
+// Whether both are 8-bit integers, perhaps widened and less a zero point, whose product can be
+// computed in float32. Each of its results sums `depth` terms.
+bool IsExactInFloat(Site& in, const Value* a, const Value* b, Dim depth);
+
 // Calls `multiply` with the operands as float32, and casts its result to `result`, by default the
-// type of `a`. Refuses integers other than those of a quantized product.
-Expr ProductInFloat(Site& in, Value* a, Value* b,
+// type of `a`. Refuses integers that are not IsExactInFloat.
+Expr ProductInFloat(Site& in, Value* a, Value* b, Dim depth,
                     const std::function<Expr(Value*, Value*)>& multiply,
                     std::optional<DType> result = std::nullopt);
 

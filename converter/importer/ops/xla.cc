@@ -103,8 +103,10 @@ Results ImportXlaConv(Site& in) {
     return in(in.Transpose(y, to_output));
   };
   const Expr x = in.Input(0);
-  return ProductInFloat(in, x, in.Input(1), convolve,
-                        in.TypeAttr("preferred_element_type", x->dtype()));
+  const Expr kernel = in.Input(1);
+  const Dim outputs = filter.empty() ? Dim() : kernel->dim(filter.back());
+  return ProductInFloat(in, x, kernel, ExactQuotient(kernel->shape().element_count(), outputs),
+                        convolve, in.TypeAttr("preferred_element_type", x->dtype()));
 }
 
 Results ImportXlaDot(Site& in) {
@@ -136,7 +138,10 @@ Results ImportXlaDot(Site& in) {
   const auto multiply = [&](Value* x, Value* y) {
     return Contract(in, {x, left}, {y, right}, result);
   };
-  return ProductInFloat(in, a, b, multiply, in.TypeAttr("preferred_element_type", a->dtype()));
+  Dim depth = 1;
+  for (const int64_t axis : fields[kLeftSummed]) depth = depth * a->dim(axis);
+  return ProductInFloat(in, a, b, depth, multiply,
+                        in.TypeAttr("preferred_element_type", a->dtype()));
 }
 
 Results ImportXlaDynamicSlice(Site& in) {

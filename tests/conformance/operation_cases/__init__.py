@@ -7,7 +7,7 @@ and the outputs y0, y1, ... that TensorFlow gave.
 import numpy as np
 import tensorflow as tf
 
-from . import elementwise, layers, signals, tensors, variants
+from . import edges, elementwise, layers, signals, tensors, variants
 from .common import v1
 
 CASES = {
@@ -15,6 +15,7 @@ CASES = {
     **layers.CASES,
     **tensors.CASES,
     **signals.CASES,
+    **edges.CASES,
     **variants.CASES,
     **variants.XLA_CASES,
 }

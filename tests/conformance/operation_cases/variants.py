@@ -21,6 +21,10 @@ def convolution_numbers(batch, feature, spatial):
     )
 
 
+def any_seed():
+    return tf.random.uniform([2], 0, 1000, tf.int32)
+
+
 CASES = {
     "fake_quant": (
         lambda x: [
@@ -115,10 +119,10 @@ CASES = {
     ),
     "stateless_random": (
         lambda x: [
-            m.floor(tf.random.stateless_uniform(tf.shape(x), [1, 2])),
-            abs(tf.random.stateless_normal(tf.shape(x), [1, 2])) < 99,
-            tf.random.stateless_uniform(tf.shape(x), [1, 2], 4, 8, tf.int32) // 4,
-            tf.random.stateless_categorical(x * 1e6, 2, [1, 2]),
+            m.floor(tf.random.stateless_uniform(tf.shape(x), any_seed())),
+            abs(tf.random.stateless_normal(tf.shape(x), any_seed())) < 99,
+            tf.random.stateless_uniform(tf.shape(x), any_seed(), 4, 8, tf.int32) // 4,
+            tf.random.stateless_categorical(x * 1e6, 2, any_seed()),
         ],
         ROWS,
     ),

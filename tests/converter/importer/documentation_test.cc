@@ -23,11 +23,25 @@ builtins, never a Flex or custom operator. `flatlite inspect MODEL` says whether
 
 - Calls are inlined and variables are read from the checkpoint. Operations that only pass a value on,
   check it or print it (`Identity`, `StopGradient`, `CheckNumerics`, `Assert`) are dropped.
-- float16, bfloat16 and float64 are computed as float32. Inputs and outputs keep their types.
+- float16, bfloat16 and [float64](#float64) are computed as float32. Inputs and outputs keep their types.
 - Complex numbers are computed as their real and imaginary parts, by the operations marked ℂ.
 - Where a note asks for known sizes, `--input-shape` or `--batch-size` can supply them.
 - An operation that no output depends on, or that lies in a branch that is never taken, is not refused.
   To leave out one that is, use `--cut-input` or `--cut-output`.
+
+## float64
+
+LiteRT has no float64 arithmetic. Where the lost digits would be more than rounding, flatlite is exact or
+refuses.
+
+| What | Result |
+|---|---|
+| Arithmetic on constants, such as a table of sines | Done in float64 while converting, for up to 2²³ elements in a model |
+| An input, perhaps sliced or reshaped, that is compared, cast to integers or returned | Exact |
+| The difference of two such, or of one and a constant, as in `t - 1.7e9` | Rounded after subtracting |
+| A floor, ceiling, rounding, comparison or integer cast of a quotient of integers, as in `size / 2` | Exact |
+| Any other of these, or a remainder. An `ArgMax` or `TopK`, unless of a layer's scores | Refused. Compute it in integers, or cast to float32 first |
+| Other arithmetic | Done in float32, with a warning |
 )";
 
 std::string WrappedList(const std::vector<std::string>& items) {

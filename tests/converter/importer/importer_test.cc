@@ -169,15 +169,42 @@ TEST(ImportTypes, Float64IsComputedAsFloat32WithAWarning) {
   EXPECT_THAT(log.warnings, ElementsAre(HasSubstr("float64 arithmetic, first at 'layer_2/Mul'")));
 }
 
-TEST(ImportTypes, ACastFromFloat64WarnsOnlyIfItGivesIntegers) {
-  for (const DType to : {DType::kI64, DType::kF32}) {
+TEST(ImportTypes, ACastFromFloat64KeepsEveryDigit) {
+  SourceBuilder source;
+  const SourceEdge y = source.Node("Cast", {source.Input("x", {1}, DType::kF64)},
+                                   {{"SrcT", DType::kF64}, {"DstT", DType::kI64}});
+  WarningLog log;
+  const Model model = Must(Import(source.Return({y}, DType::kI64), {.monitor = &log}));
+  EXPECT_EQ(RunModel(model, {Tensor::Of<double>({1}, {1'700'000'001.5})})[0].ToInts(),
+            Ints{1'700'000'001});
+  EXPECT_THAT(log.warnings, IsEmpty());
+}
+
+TEST(ImportTypes, AStepAfterFloat64ArithmeticIsRefused) {
+  const AttributeValues types{{"T", DType::kF64}, {"SrcT", DType::kF64}, {"DstT", DType::kI64}};
+  for (const std::string step : {"Floor", "Round", "Cast", "Less", "FloorMod", "ArgMax"}) {
     SourceBuilder source;
-    const SourceEdge y = source.Node("Cast", {source.Input("x", {2}, DType::kF64)},
-                                     {{"SrcT", DType::kF64}, {"DstT", to}});
-    WarningLog log;
-    Must(Import(source.Return({y}, to), {.monitor = &log}));
-    EXPECT_EQ(log.warnings.size(), to == DType::kI64 ? 1 : 0);
+    const SourceEdge minute = source.Const(Tensor::Scalar(60.0));
+    std::vector<SourceEdge> inputs{
+        source.Node("RealDiv", {source.Input("x", {2}, DType::kF64), minute}, types)};
+    if (step == "Less" || step == "FloorMod") inputs.push_back(minute);
+    if (step == "ArgMax") inputs.push_back(source.Int(0));
+    const absl::Status status = Import(source.Return({source.Node(step, inputs, types)})).status();
+    ExpectError(status, kUnsupported, "/" + step + "   LiteRT has no float64 arithmetic");
   }
+}
+
+TEST(ImportRefusals, NameWhatCouldNotBeExact) {
+  SourceBuilder source;
+  const SourceEdge x = source.Input("x", {2});
+  const SourceEdge pair = source.Const(Tensor::Of<int32_t>({2}, {1, 2}));
+  const SourceEdge noise = source.Node("StatelessRandomNormal", {pair, pair});
+  const SourceEdge counts = source.Node("HistogramFixedWidth", {x, x, source.Int(4)});
+  const SourceEdge changed = source.Node("InplaceAdd", {x, pair, x});
+  const absl::Status status = Import(source.Return({noise, counts, changed, x})).status();
+  ExpectError(status, kUnsupported, "cannot repeat the numbers of a seed");
+  ExpectError(status, kUnsupported, "its value_range must be constant");
+  ExpectError(status, kUnsupported, "what it changes in place is read again");
 }
 
 TEST(ImportTypes, TheBitsOfAWidenedNumberAreRefused) {
