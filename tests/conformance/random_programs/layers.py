@@ -1,32 +1,19 @@
-"""Seeded random graphs of TensorFlow operations give TensorFlow's numbers in LiteRT.
-
-They are thick with what the rewrites look for, and with its near misses.
-"""
-
-import random
+"""Programs of float32 layers, thick with what the rewrites look for and with its near misses."""
 
 import numpy as np
-import pytest
 import tensorflow as tf
-from harness import assert_close, export_function, random_samples, run_litert, run_tensorflow
 
-GRAPHS_IN_A_MODEL = 12
-STEPS = 14
+from .grower import Grower
 
 
-class Grower:
-    """Each step takes a tensor and gives another, or None where it does not fit."""
+class Layers(Grower):
+    """Every step is continuous, so that rounding stays small."""
 
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.numbers = np.random.default_rng(seed)
-        self.values = []
+    def input_types(self):
+        return ["float32"]
 
-    def pick(self, *choices):
-        return self.random.choice(choices)
-
-    def axis(self, x):
-        return self.random.randrange(x.shape.rank)
+    def draw(self, shape, dtype):
+        return self.numbers.uniform(-1, 1, shape).astype(dtype)
 
     def weights(self, *shape, low=-1.0, high=1.0):
         return tf.constant(self.numbers.uniform(low, high, shape), tf.float32)
@@ -66,33 +53,9 @@ class Grower:
             lambda x, y: tf.atan2(x, tf.abs(y) + 1),
         )(x, y)
 
-    def regroup(self, x):
-        sizes, axis = tf.unstack(tf.shape(x)), self.axis(x)
-        if x.shape[axis] and x.shape[axis] % 2 == 0:
-            sizes[axis : axis + 1] = [x.shape[axis] // 2, 2]
-        elif axis > 0:
-            sizes[axis - 1 : axis + 1] = [sizes[axis - 1] * sizes[axis]]
-        return tf.reshape(x, sizes)
-
-    def unit_axis(self, x):
-        axis = self.axis(x)
-        return tf.squeeze(x, axis) if x.shape[axis] == 1 else tf.expand_dims(x, axis)
-
-    def permute(self, x):
-        return tf.transpose(x, self.random.sample(range(x.shape.rank), x.shape.rank))
-
     def pad(self, x):
         amounts = [[self.pick(0, 0, 1), self.pick(0, 0, 1)] for _ in x.shape]
         return tf.pad(x, amounts, constant_values=self.pick(0.0, 0.0, 0.5))
-
-    def select(self, x):
-        ranges = (slice(None), slice(None), slice(None, None, -1), slice(None, None, 2), -1, None)
-        entries = [self.pick(*ranges) for _ in range(self.axis(x) + 1)]
-        return x[tuple(self.pick(entries, [..., *entries]))]
-
-    def repeat(self, x):
-        axis = self.axis(x)
-        return self.pick(tf.repeat(x, 2, axis), tf.reverse(x, list({axis, self.axis(x)})))
 
     def reduce(self, x):
         reduction = self.pick(tf.reduce_mean, tf.reduce_sum, tf.reduce_max)
@@ -131,37 +94,22 @@ class Grower:
             return tf.nn.convolution(x, kernel, padding="SAME", dilations=2)
         return tf.nn.convolution(x, kernel, stride, padding)
 
-    def grow(self, x):
+    def flatten(self, x):
+        if None in x.shape[1:]:
+            return None
+        return self.dense(tf.reshape(x, [-1, np.prod(x.shape[1:], dtype=int)]))
+
+    def crop(self, x):
+        """By computed bounds that leave an element at least."""
+        axis = self.axis(x)
+        begin = self.number % tf.shape(x)[axis]
+        return self.on_axis(x, axis, slice(begin, self.pick(None, begin + 2)))
+
+    def scan(self, x):
+        scan = self.pick(tf.cumsum, tf.math.cumprod)
+        return scan(tf.tanh(x), self.axis(x), self.pick(True, False), self.pick(True, False))
+
+    def steps(self):
         steps = [self.activate, self.combine, self.regroup, self.unit_axis, self.permute, self.pad]
-        steps += [self.select, self.repeat, self.reduce, self.dense, self.multiply]
-        steps += [self.with_constant, self.convolve] * 3
-        self.values = [x]
-        for _ in range(STEPS):
-            y = self.pick(*steps)(self.pick(*[self.values[-1]] * 6, *self.values[-3:]))
-            fits = y is not None and 1 <= (y.shape.rank or 0) <= 6
-            if fits and np.prod([n or 6 for n in y.shape]) < 5000:
-                self.values.append(y)
-        return self.values[-1], self.pick(*self.values)
-
-
-def check_random_model(flatlite, folder, seed):
-    sizes = random.Random(seed).choices(range(1, 8), k=3)
-    shape = [[2, *sizes], [None, *sizes], [None, None, *sizes[1:]], [None, *sizes[:2]]][seed % 4]
-
-    def serve(x):
-        grower = Grower(seed)
-        results = [y for _ in range(GRAPHS_IN_A_MODEL) for y in grower.grow(x)]
-        return {f"y{index}": y for index, y in enumerate(results)}
-
-    model = export_function(folder / "model", serve, x=tf.TensorSpec(shape))
-    samples = [random_samples(1, seed, x=[n or size for n in shape])[0] for size in (1, 3, 4)]
-    expected = run_tensorflow(model, samples)
-    file = flatlite.convert(model)
-    assert_close(run_litert(file, samples), expected)
-    older = tf.lite.Interpreter(str(file)).get_signature_runner()
-    assert_close([older(**sample) for sample in samples], expected)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_random_graphs_keep_their_numbers(flatlite, tmp_path, seed):
-    check_random_model(flatlite, tmp_path, seed)
+        steps += [self.select, self.repeat, self.reduce, self.dense, self.multiply, self.flatten]
+        return steps + [self.crop, self.scan] + [self.with_constant, self.convolve] * 3
