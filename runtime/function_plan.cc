@@ -216,6 +216,9 @@ absl::Status FunctionPlan::RunStep(const Step& step) const {
   if (observer != nullptr) observer->BeforeNode(*step.node);
   if (step.run) FL_RETURN_IF_ERROR(step.run(step));
   if (observer != nullptr) {
+    for (Slot* input : step.inputs) {
+      if (input->room != nullptr) input->tensor.Bind(input->room->data());  // It may have moved.
+    }
     observer->AfterNode(*step.node, step.input_tensors);
     for (const Value* output : step.node->outputs()) {
       observer->OnValue(function_, *output, slots_[output->id()].tensor);

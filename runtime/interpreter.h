@@ -23,6 +23,7 @@ class RunObserver {
   virtual void OnValue(const Function& /*function*/, const Value& /*value*/,
                        const Tensor& /*tensor*/) {}
   virtual void BeforeNode(const Node& /*node*/) {}
+  // An input that the node changed in place, as a loop does its state, shows the change.
   virtual void AfterNode(const Node& /*node*/, std::span<const Tensor* const> /*inputs*/) {}
 };
 

@@ -1,7 +1,7 @@
 // Loops change their state where it lies, and that never shows in a result.
 #include <gtest/gtest.h>
 
-#include <set>
+#include <utility>
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -22,21 +22,22 @@ class CopyCounter final : public RunObserver {
   }
   void OnValue(const Function& /*function*/, const Value& value, const Tensor& tensor) override {
     if (before_ == nullptr || value.producer() == nullptr) return;
-    places.insert(tensor.identity());
+    moves += std::exchange(last_, tensor.identity()) != tensor.identity() ? 1 : 0;
     copies += tensor.identity() != before_ ? 1 : 0;
   }
 
   int copies = 0;
-  std::set<const void*> places;
+  int moves = 0;  // To another place than the one before.
 
  private:
   const void* before_ = nullptr;
+  const void* last_ = nullptr;
 };
 
 struct LoopRun {
   Numbers a_and_b;
   int copies = 0;
-  size_t places = 0;
+  int moves = 0;
 };
 
 // Runs `step`, which sees i, row = [i + 1], at = [i], a = [0,0,0] and b = [7,8,9], and gives the
@@ -77,7 +78,7 @@ LoopRun RunLoop(std::string_view step, int count = 3) {
   CopyCounter counter;
   Interpreter interpreter(model, {.observer = &counter});
   const LoopRun run{NumbersOf(Must(interpreter.Run(model.signatures()[0], inputs))[0]),
-                    counter.copies, counter.places.size()};
+                    counter.copies, counter.moves};
   EXPECT_EQ(NumbersOf(Must(interpreter.Run(model.signatures()[0], inputs))[0]), run.a_and_b);
   return run;
 }
@@ -101,7 +102,7 @@ TEST(InPlace, WritesRowsInOneBuffer) {
     const LoopRun run = RunLoop(step);
     EXPECT_EQ(run.a_and_b, expected) << step;
     EXPECT_EQ(run.copies, 0) << step;
-    EXPECT_EQ(run.places, 1) << step;
+    EXPECT_EQ(run.moves, 1) << step;
   }
 }
 
@@ -111,7 +112,8 @@ TEST(InPlace, AppendsWithFewMoves) {
   for (int i = 1; i <= 1000; ++i) expected.push_back(i);
   expected.insert(expected.end(), {7, 8, 9});
   EXPECT_EQ(run.a_and_b, expected);
-  EXPECT_LE(run.copies, 10);
+  EXPECT_EQ(run.copies, 0);
+  EXPECT_LE(run.moves, 10);
 }
 
 TEST(InPlace, SparesAValueThatIsStillNeeded) {
