@@ -179,13 +179,19 @@ absl::Status BatchMatMul::Infer(Inference& in) const {
   }
   const Shape& a = in[0].shape();
   const Shape& b = in[1].shape();
-  if (!a.has_rank() || !b.has_rank()) return in.YieldLike(in[0], Shape::Unranked());
+  // Plain bytes have no scale to bring their sums back into int8.
+  const bool widens = std::ranges::all_of(in.operands(), [](const Operand& operand) {
+    return operand.dtype() == DType::kI8 && operand.type->quantization == nullptr;
+  });
+  const auto yield = [&](Shape shape) {
+    return widens ? in.Yield(DType::kI32, std::move(shape)) : in.YieldLike(in[0], std::move(shape));
+  };
+  if (!a.has_rank() || !b.has_rank()) return yield(Shape::Unranked());
   FL_REQUIRE(MayEqual(a[transpose_a ? -2 : -1], b[transpose_b ? -1 : -2]), "the matrices ",
              Describe(a), " and ", Describe(b), " do not fit");
   FL_ASSIGN_OR_RETURN(const Shape batch,
                       BroadcastOrFail(SubDims(a, 0, a.rank() - 2), SubDims(b, 0, b.rank() - 2)));
-  return in.YieldLike(in[0],
-                      Joined(batch.dims(), {a[transpose_a ? -1 : -2], b[transpose_b ? -2 : -1]}));
+  return yield(Joined(batch.dims(), {a[transpose_a ? -1 : -2], b[transpose_b ? -2 : -1]}));
 }
 
 std::string_view Pool2D::Name() const {

@@ -220,6 +220,7 @@ Value* SpellSegmentSum(Builder& b, const Node& node) {
 Value* SpellIntegerProduct(Builder& b, const Node& node, const ops::BatchMatMul& op) {
   Values sides = node.inputs();
   if (!IsInteger(sides[0]->dtype()) || sides[0]->rank() < 2 || sides[1]->rank() < 2) return nullptr;
+  for (Value*& side : sides) side = b.Cast(side, node.output()->dtype());
   if (op.transpose_a) sides[0] = b.Transpose(sides[0], SwapLastTwo(sides[0]->rank()));
   if (op.transpose_b) sides[1] = b.Transpose(sides[1], SwapLastTwo(sides[1]->rank()));
   Value* terms = b.Mul(b.ExpandDims(sides[0], -1), b.ExpandDims(sides[1], -3));

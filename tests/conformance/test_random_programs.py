@@ -69,7 +69,7 @@ def convert(flatlite, model, *flags):
     assert done.returncode in (0, UNSUPPORTED, TOO_IMPRECISE), done.stderr
     assert file.exists() == (done.returncode == 0)
     if done.returncode != 0:
-        print(f"{model.name} is refused: {done.stderr}")
+        print(f"{model.name} {flags[:2]} is refused: {done.stderr}")
     return file if done.returncode == 0 else None
 
 

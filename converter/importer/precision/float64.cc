@@ -44,7 +44,12 @@ class Float64Node {
     if (digits_ == Digits::kStepped) return Stepped(fractions);
     const bool is_score =
         digits_ == Digits::kMixed || std::ranges::any_of(operands_, &Float64::is_score);
-    if (digits_ == Digits::kRanked && !is_score) return RefuseForLostDigits();
+    if (digits_ == Digits::kRanked && !is_score) {
+      Value* positions = WithKeys();
+      return positions != nullptr ? in_(positions) : RefuseForLostDigits();
+    }
+    if (Value* exact = ExactExtreme(in_(results[0].value)))
+      return Marked(results, {.exact = exact});
     if (MayCancel()) results = Difference();
     if (std::ranges::any_of(results, IsReal) &&
         !std::exchange(in_.session().State<Float64Warning>().is_given, true)) {
@@ -85,6 +90,14 @@ class Float64Node {
   }
 
   Expr BitsOf(Value* exact) const { return in_(in_.Emit(ops::Bitcast{DType::kI64}, {exact})); }
+
+  // The bits of a positive number rise with it, and those of a negative one fall. This turns them
+  // into integers that all rise, and back.
+  Expr Turned(Expr bits) const {
+    return Where(bits < 0, in_.Constant(Tensor::Scalar<int64_t>(INT64_MIN)) - Min(bits, -1), bits);
+  }
+
+  Expr Key(size_t operand) const { return Turned(BitsOf(Exact(operand))); }
 
   // A cast to float64.
   Imported Lengthened(Value* stand_in) const {
@@ -137,6 +150,25 @@ class Float64Node {
     return results;
   }
 
+  // The node's one result for the operands' keys. Null if they are not all exact.
+  Value* WithKeys() const {
+    Values keys;
+    for (size_t i = 0; AreAllExact() && i < operands_.size(); ++i) keys.push_back(Key(i));
+    const Results results = keys.empty() ? Results{} : With(keys);
+    return results.size() == 1 ? results[0].value : nullptr;
+  }
+
+  // Null unless it is a largest or smallest of exact operands.
+  Value* ExactExtreme(Expr stand_in) const {
+    Value* key =
+        op_ == "Max" || op_ == "Min" || op_ == "Maximum" || op_ == "Minimum" ? WithKeys() : nullptr;
+    if (key == nullptr) return nullptr;
+    // The keys know nothing of NaN, or of the extreme of no elements.
+    const Expr bits =
+        Where(Abs(stand_in) < kInfinity, Turned(in_(key)), BitsOf(in_.Cast(stand_in, DType::kF64)));
+    return in_.Emit(ops::Bitcast{DType::kF64}, {bits});
+  }
+
   // Empty unless every input is one.
   std::vector<Fraction> Fractions() const {
     if (std::ssize(operands_) != in_.input_count() ||
@@ -172,17 +204,11 @@ class Float64Node {
     const std::optional<ops::Binary::Kind> kind = ComparisonNamed(op_);
     if (!kind || operands_.size() != 2) return RefuseForLostDigits();
 
-    // The bits of a positive number rise with it, and those of a negative one fall.
-    const auto key = [&](size_t operand) {
-      const Expr bits = BitsOf(Exact(operand));
-      return Where(bits < 0, in_.Constant(Tensor::Scalar<int64_t>(INT64_MIN)) - Min(bits, -1),
-                   bits);
-    };
     const Expr a = in_(stand_ins_[0]);
     const Expr b = in_(stand_ins_[1]);
     const Expr are_numbers = And(Equal(a, a), Equal(b, b));
-    const Expr first = key(0);
-    const Expr compared = Combine(*kind, first, key(1));
+    const Expr first = Key(0);
+    const Expr compared = Combine(*kind, first, Key(1));
     return kind == ops::Binary::kNotEqual
                ? Or(compared, Apply(ops::Unary::kLogicalNot, are_numbers))
                : And(compared, are_numbers);

@@ -71,6 +71,7 @@ class Evaluator {
 std::optional<Results> ExactConstantInputs(Site& in, Function& into) {
   constexpr int kLookBehind = 16;
   Evaluator evaluator(in, kLookBehind, DType::kHandle);
+  const bool is_lengthened = DeclaredType(in.node(), "SrcT").value_or(DType::kF64) != DType::kF64;
   Results inputs;
   for (const Imported& input : in.imported()) {
     if (input.value == nullptr) return std::nullopt;
@@ -78,6 +79,8 @@ std::optional<Results> ExactConstantInputs(Site& in, Function& into) {
     if (const Float64* known = Float64Of(input); known != nullptr && known->exact != nullptr) {
       exact.value = known->exact;
       exact.imaginary = known->exact_imaginary;
+    } else if (IsFloat(input.value->dtype()) && !is_lengthened) {
+      return std::nullopt;  // Only its stand-in is left.
     }
     for (Value** part : {&exact.value, &exact.imaginary}) {
       if (*part == nullptr) continue;

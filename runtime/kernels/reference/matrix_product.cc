@@ -20,6 +20,25 @@ Prepared PrepareRows(const WeightedLayer& layer, const Walk& rows, Setup& setup)
   });
 }
 
+// Plain int8 operands give their sums, as int32.
+Kernel SumsOfBytes(const Mixing& mixing, const Walk& rows) {
+  return Infallible([mixing, rows](const Call& call) {
+    auto* y = call.output().mutable_data<int32_t>();
+    rows.ForEach([&](const Walk::Offsets& at) {
+      const int8_t* a = call.input(0).data<int8_t>() + at[0];
+      for (int64_t column = 0; column < mixing.channels; ++column) {
+        const int8_t* b =
+            call.input(1).data<int8_t>() + at[1] + column * mixing.weight_channel_stride;
+        int64_t sum = 0;
+        for (int64_t i = 0; i < mixing.depth; ++i) {
+          sum += int64_t{a[i * mixing.input_depth_stride]} * b[i * mixing.weight_depth_stride];
+        }
+        *y++ = static_cast<int32_t>(sum);
+      }
+    });
+  });
+}
+
 }  // namespace
 
 Prepared Prepare(const ops::FullyConnected& op, Setup& setup) {
@@ -50,12 +69,14 @@ Prepared Prepare(const ops::BatchMatMul& op, Setup& setup) {
     rows.Add(y.dim(axis), {a_strides[axis], b_strides[axis]});
   }
   rows.Add(height, {op.transpose_a ? 1 : depth, 0});
+  const Mixing mixing{.depth = depth,
+                      .channels = width,
+                      .input_depth_stride = op.transpose_a ? height : 1,
+                      .weight_depth_stride = op.transpose_b ? 1 : width,
+                      .weight_channel_stride = op.transpose_b ? depth : 1};
+  if (a.dtype() == DType::kI8 && y.dtype() == DType::kI32) return SumsOfBytes(mixing, rows);
   return PrepareRows({.channel_axis = b.rank() - (op.transpose_b ? 2 : 1),
-                      .mixing = {.depth = depth,
-                                 .channels = width,
-                                 .input_depth_stride = op.transpose_a ? height : 1,
-                                 .weight_depth_stride = op.transpose_b ? 1 : width,
-                                 .weight_channel_stride = op.transpose_b ? depth : 1},
+                      .mixing = mixing,
                       .block = depth,
                       .asymmetric_block = op.asymmetric_inputs,
                       .is_matrix_product = true},

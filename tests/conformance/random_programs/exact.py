@@ -69,7 +69,8 @@ class Exact(Grower):
             lambda y: tf.tensordot(y, ones, 1) if x.shape[-1] else y,
         )
         step = self.pick(tf.floor, m.ceil, lambda y: tf.cast(y, tf.int32))
-        return step(between(x * divisor / divisor))
+        y = between(x * divisor / divisor)
+        return step(tf.where(m.is_nan(y), 7.0, y))  # The mean of nothing has no integer.
 
     def by_way_of_other_float(self, x):
         y = tf.cast(x, self.pick(tf.float16, tf.bfloat16, tf.float64))

@@ -37,10 +37,10 @@ refuses.
 | What | Result |
 |---|---|
 | Arithmetic on constants, such as a table of sines | Done in float64 while converting, for up to 2²³ elements in a model |
-| An input, perhaps sliced or reshaped, that is compared, cast to integers or returned | Exact |
+| An input, or a slice or an extreme of one, that is compared, cast to integers, returned or given to `ArgMax` | Exact |
 | The difference of two such, or of one and a constant, as in `t - 1.7e9` | Rounded after subtracting |
 | A floor, ceiling, rounding, comparison or integer cast of a quotient of integers, as in `size / 2` | Exact |
-| Any other of these, or a remainder. An `ArgMax` or `TopK`, unless of a layer's scores | Refused. Compute it in integers, or cast to float32 first |
+| Any other of these, or a remainder. Any other `ArgMax` or `TopK`, unless of a layer's scores | Refused. Compute it in integers, or cast to float32 first |
 | Other arithmetic | Done in float32, with a warning |
 )";
 

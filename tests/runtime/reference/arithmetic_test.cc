@@ -134,6 +134,8 @@ TEST(ReferenceArithmetic, MatrixProducts) {
        "[[[21.0,42.0]],[[43.0,86.0]]]"},
       {"batch_matmul([[1.0,2.0],[3.0,4.0]], [[1.0,10.0]]) transpose_a=true transpose_b=true",
        "[[31.0],[42.0]]"},
+      {"batch_matmul(i8[2,2]=[127,-128,1,2], i8[1,2]=[127,-128]) transpose_b=true",
+       "i32[2,1]=[32513,-129]"},
       {"batch_matmul(f32[2,0]=0, f32[0,2]=0)", "f32[2,2]=0"},
   });
 }
