@@ -11,6 +11,7 @@
 #include "passes/matching.h"
 #include "passes/reshaping.h"
 #include "passes/step_functions.h"
+#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -27,20 +28,43 @@ bool MayLeaveNothing(const Node& node, const Value* value) {
   });
 }
 
-// Whether a mask, a slice or the like picked the value's elements, so that there may be none.
-bool MayBeEmpty(const Value* value) {
-  constexpr size_t kMaxVisited = 256;
+constexpr size_t kMaxSearched = 256;
+
+bool IsLayer(const Node& node) {
+  return Weighted::Of(&node) || (node.op().Is<ops::Gather>() && IsWeight(node.input(0)));
+}
+
+// A long way counts as one that does.
+bool LeadsToLayer(const Value* value) {
   std::vector<const Value*> pending{value};
+  std::set<const Node*> seen;
+  for (size_t i = 0; i < pending.size(); ++i) {
+    for (const Use& use : pending[i]->uses()) {
+      if (use.node == nullptr || !seen.insert(use.node).second) continue;
+      if (seen.size() == kMaxSearched || IsLayer(*use.node)) return true;
+      pending.insert(pending.end(), use.node->outputs().begin(), use.node->outputs().end());
+    }
+  }
+  return false;
+}
+
+// Whether a reduction may meet no elements: after a mask, a slice or the like, or in an input. An
+// input of a network does not count, since the guard would keep its pooling out of integers.
+bool MayMeetNothing(const Node& reduction) {
+  std::vector<const Value*> pending{reduction.input(0)};
   std::set<const Value*> seen;
-  for (size_t i = 0; i < pending.size() && i < kMaxVisited; ++i) {
+  bool follows_layer = false;
+  for (size_t i = 0; i < pending.size(); ++i) {
+    if (i == kMaxSearched) return false;
     const Node* node = pending[i]->producer();
     if (node == nullptr) continue;
     if (MayLeaveNothing(*node, pending[i])) return true;
+    follows_layer |= IsLayer(*node) || node->op().Is<ops::While>();
     for (const Value* input : node->inputs()) {
       if (!input->shape().is_static() && seen.insert(input).second) pending.push_back(input);
     }
   }
-  return false;
+  return !follows_layer && !LeadsToLayer(reduction.output());
 }
 
 bool IsPaddedBy(const Value* x, const Ints& amounts) {
@@ -86,7 +110,7 @@ Value* AvoidReductionQuirks(Builder& b, const Node& node, const ops::Reduce& op)
     amounts[2 * axis + 1] = x->dim(axis).is_number() ? 0 : 1;
   }
   const bool may_be_empty = !count.is_number() && x->rank() <= kHighestPaddedRank &&
-                            !IsPaddedBy(x, amounts) && MayBeEmpty(x);
+                            !IsPaddedBy(x, amounts) && MayMeetNothing(node);
   if (op.kind == Reduce::kMean) {
     // XNNPACK multiplies by the count's reciprocal, so that the mean of 41 ones is below 1.
     const bool rounds = !std::has_single_bit(static_cast<uint64_t>(count.number_or(0)));
