@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "graph/ops/reduction.h"
 #include "graph/rewriter.h"
 #include "passes/passes.h"
 

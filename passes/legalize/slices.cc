@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "graph/ops/indexing.h"
+#include "graph/ops/shaping.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
 #include "passes/matching.h"

@@ -42,3 +42,16 @@ def test_reductions_of_an_empty_input(flatlite, tmp_path):
     nothing = {"x": np.zeros((0, 1), "float32")}
     for result in (older(**nothing), *run_litert(file, [nothing])):
         assert result["y"].tolist() == [[-99], [99], [55], [0]]
+
+
+def test_value_in_a_shared_buffer_is_not_overwritten(flatlite, tmp_path):
+    def serve(x, factors):
+        shared = tf.abs(x) + x
+        scaled = tf.reshape(shared, [3, 2]) * factors
+        return {"y": tf.concat([tf.reshape(tf.abs(scaled), [-1]), shared], 0)}
+
+    specs = dict(x=tf.TensorSpec([6], tf.int32), factors=tf.TensorSpec([3, 2], tf.int32))
+    file = flatlite.convert(export_function(tmp_path / "model", serve, **specs))
+    sample = dict(x=np.arange(6, dtype="int32"), factors=np.full((3, 2), 5, "int32"))
+    [result] = run_litert(file, [sample])
+    assert result["y"].tolist() == [0, 10, 20, 30, 40, 50, 0, 2, 4, 6, 8, 10]

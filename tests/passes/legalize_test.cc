@@ -5,6 +5,7 @@
 
 #include "graph/text_form.h"
 #include "passes/legalize/limits.h"
+#include "passes/legalize/shared_buffers.h"
 #include "passes/passes.h"
 #include "support/text.h"
 #include "tests/passes/expect_rewrite.h"
@@ -115,6 +116,22 @@ TEST(Legalize, ComposesWhatLiteRtLacks) {
     "x = input f32[]; return range(x, 9.05, 0.7)",
     "x = input i16[4]; return unsorted_segment_max(x, [0,0,2,2], 3), unsorted_segment_min(x, [0,0,2,2], 3)",
     "x = input f32[2,4,3,2]; return space_to_batch(x, [2], [[1,1]])",
+  });
+}
+
+TEST(SharedBuffers, AreSeparatedOnlyWhereLiteRtWouldOverwriteOne) {
+  const std::string m = "x = input f32[n,6]; m = add(tanh(x), x); ";
+  ExpectOperators(SeparateSharedBuffers, {
+    {"a sum that is read again", m + "return exp(mul(reshape(m, [-1]), 2.0)), exp(m)", "tanh add reshape slice mul exp exp"},
+    {"a reshape that is", "x = input f32[n,6]; m = reshape(tanh(x), [-1,3]); return exp(softmax(expand_dims(m, 0))), exp(m)",
+     "tanh reshape expand_dims slice softmax exp exp"},
+    {"five axes", m + "return exp(mul(reshape(m, [-1,1,2,3,1]), 2.0)), exp(m)",
+     "tanh add reshape reshape slice shape reshape mul exp exp"},
+    {"no second reader", m + "return exp(mul(reshape(m, [-1]), 2.0)), shape(m)", kUnchanged},
+    {"no reshape", m + "return exp(mul(m, 2.0)), exp(m)", kUnchanged},
+    {"a writer whose result is returned", m + "return mul(reshape(m, [-1]), 2.0), exp(m)", kUnchanged},
+    {"a shared value that is returned", m + "return exp(mul(reshape(m, [-1]), 2.0)), m", kUnchanged},
+    {"the first in its buffer", "x = input f32[n,6]; m = tanh(x); return exp(mul(reshape(m, [-1]), 2.0)), exp(m)", kUnchanged},
   });
 }
 

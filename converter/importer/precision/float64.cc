@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <utility>
 
 #include "converter/importer/operation.h"
 #include "converter/importer/precision/kinds.h"
