@@ -66,7 +66,7 @@ std::string DescribeOutcome(const Outcome& outcome) {
   if (!outcome.report) return Cat("up to date  ", Printable(outcome.output), '\n');
   const std::optional<double> sqnr = LowestSqnr(*outcome.report);
   return Cat("converted   ", Headline(*outcome.report), sqnr ? ", SQNR " + Decibels(*sqnr) : "",
-             '\n');
+             outcome.report->repair ? ", " + DescribeRepair(*outcome.report->repair) : "", '\n');
 }
 
 class BuildCommand final : public Command {

@@ -7,7 +7,7 @@ namespace {
 
 std::string DescribeComparison(const AccuracyReport& report) {
   const std::string outputs =
-      Cat("outputs, on ", Counted(report.samples, "sample"), '\n', DescribeOutputs(report));
+      Cat("outputs, ", DescribeSamples(report), '\n', DescribeOutputs(report, "A"));
   if (report.layers.empty()) return "the two have no layer's name in common\n" + outputs;
   TableRows rows;
   for (const LayerAccuracy& layer : report.layers) {
@@ -25,12 +25,14 @@ class CompareCommand final : public Command {
 
   std::vector<OptionGroup> Options() override {
     feed_.runner.threads = 0;
+    OptionGroup running = FeedOptionGroup(feed_, " (default: random)");
+    running.options.push_back(LoopBoundOption(feed_.runner));
     return {
         {"Options",
          {{"A", "", "The model that is right: a SavedModel or a .tflite file", SetText(expected_)},
           {"B", "", "The model to measure", SetText(actual_)},
           TagsOption(tags_)}},
-        FeedOptionGroup(feed_, " (default: random)"),
+        running,
         ImageOptionGroup(feed_.images)};
   }
 

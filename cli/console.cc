@@ -103,7 +103,7 @@ std::string DescribeSignatures(const std::vector<SignatureSpec>& signatures) {
   return text;
 }
 
-std::string DescribeOutputs(const AccuracyReport& report) {
+std::string DescribeOutputs(const AccuracyReport& report, std::string_view first) {
   const bool several_signatures = !report.outputs.empty() && report.outputs.front().signature !=
                                                                  report.outputs.back().signature;
   TableRows rows;
@@ -111,6 +111,12 @@ std::string DescribeOutputs(const AccuracyReport& report) {
     rows.push_back(
         {Printable(several_signatures ? Cat(output.signature, '/', output.name) : output.name),
          DescribeAccuracy(output)});
+    if (!output.labels) continue;
+    rows.push_back({"", DescribeLabels(*output.labels, first)});
+    for (const ClassAccuracy& one : output.labels->worst_classes) {
+      rows.push_back({"", Cat(DescribeClass(one), " falls from ", one.expected_right, " to ",
+                              one.actual_right, " of ", one.rows)});
+    }
   }
   return Table(rows);
 }

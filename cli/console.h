@@ -46,7 +46,7 @@ std::string Table(const TableRows& rows, std::string_view alignment = "");
 // "  input   image  float32 [?,28,28,1]" and so on, under the signature's name.
 std::string DescribeSignatures(const std::vector<SignatureSpec>& signatures);
 
-// A line for each output.
-std::string DescribeOutputs(const AccuracyReport& report);
+// A line for each output, and more for its labels. `first` names what it is measured against.
+std::string DescribeOutputs(const AccuracyReport& report, std::string_view first);
 
 }  // namespace flatlite::cli

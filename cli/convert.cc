@@ -22,8 +22,26 @@ std::string DescribeFloatLayers(const std::vector<FloatLayer>& layers) {
 
 std::string DescribeCheck(const std::optional<AccuracyReport>& check, std::string_view against) {
   if (!check) return "";
-  return Cat("against ", against, ", on ", Counted(check->samples, "sample"), '\n',
-             DescribeOutputs(*check));
+  return Cat("against ", against, ", ", DescribeSamples(*check), '\n',
+             DescribeOutputs(*check, against));
+}
+
+std::string DescribeCalibration(const ConversionReport& report) {
+  std::string text;
+  if (const int64_t used = report.calibration_samples; used > 0) {
+    const int64_t all = report.available_samples.value_or(0);
+    text = Cat("calibrated on ", WithCommas(used), all > used ? " of " + WithCommas(all) : "",
+               used == 1 && all <= 1 ? " sample" : " samples", ", with ",
+               report.methods.empty() ? "plain ranges" : Join(report.methods), '\n');
+  }
+  TableRows rows;
+  for (const InputRange& input : report.input_ranges) {
+    const bool several = report.file.signatures.size() > 1;
+    rows.push_back({Printable(several ? Cat(input.signature, '/', input.name) : input.name),
+                    Cat(Significant(input.min, 4), " to ", Significant(input.max, 4))});
+  }
+  if (!rows.empty()) text += "the samples fed\n" + Table(rows);
+  return report.repair ? Cat(text, DescribeRepair(*report.repair), '\n') : text;
 }
 
 std::string DescribeConversion(const ConversionReport& report) {
@@ -37,11 +55,8 @@ std::string DescribeConversion(const ConversionReport& report) {
   } else if (report.file.arena) {
     text += Cat("the arena is ", FormatBytes(report.file.arena->bytes), '\n');
   }
-  if (report.calibration_samples > 0) {
-    text += Cat("calibrated on ", Counted(report.calibration_samples, "sample"),
-                report.methods.empty() ? "" : ", with ", Join(report.methods), '\n');
-  }
-  return Cat(text, DescribeFloatLayers(report.in_float), DescribeCheck(report.accuracy, "float"),
+  return Cat(text, DescribeCalibration(report), DescribeFloatLayers(report.in_float),
+             DescribeCheck(report.accuracy, "float"),
              DescribeCheck(report.verification, "the graph as imported"),
              DescribeCheck(report.expectation, "the recorded outputs"));
 }
@@ -80,7 +95,7 @@ class ConvertCommand final : public Command {
     request_.options.callbacks = console.callbacks();
     request_.options.before_replacing = [&](const ConversionReport& report) {
       summary.AddConversion(report);
-      summary.Finish({{.output = report.output, .warnings = report.warnings}});
+      summary.Finish({{.output = report.output, .report = report, .warnings = report.warnings}});
     };
     try {
       const ConversionReport report = Convert(request_.model, request_.output, request_.options);

@@ -12,6 +12,10 @@ Setter AddRule(ConvertOptions& options, RuleAction action) {
   return [&options, action](const std::string& text) { options.rules.push_back({text, action}); };
 }
 
+Setter AddSamples(std::vector<SampleSource>& sources) {
+  return [&sources](const std::string& text) { SetText(sources.emplace_back().path)(text); };
+}
+
 Setter SetByteCount(std::optional<uint64_t>& field) {
   return [&field](const std::string& text) { field = ParseByteCount(text); };
 }
@@ -51,10 +55,12 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
                         "int8 and int16x8 need --calibration (default: none)", options.quantize),
            {"--calibration", "[SIGNATURE=]SAMPLES...",
             "Typical inputs: an .npz, .npy or CSV file, or a folder of arrays or images",
-            [&options](const std::string& text) {
-              SetText(options.calibration.emplace_back().path)(text);
-            }},
-           {"--max-samples", "N", "Use at most this many samples; 0 is all (default: 512)",
+            AddSamples(options.calibration)},
+           {"--validation", "[SIGNATURE=]SAMPLES...",
+            "Other inputs to measure on, with class folders or a labels array for top-1",
+            AddSamples(options.validation)},
+           {"--max-samples", "N",
+            "Calibrate on at most this many, spread over the set; 0 is all (default: 512)",
             SetInteger(options.max_samples, 0)},
            IoTypeOption("--io-type", "The type of inputs and outputs (default: float32)",
                         options.io_type),
@@ -74,11 +80,13 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
 
 OptionGroup BudgetOptions(ConvertOptions& options) {
   return {
-      "Checks (missing one is exit code 4, and writes nothing)",
+      "Checks (missing one is exit code 4, and writes only the report)",
       {{"--max-size", "BYTES", "Of the file, as 300kB or 1.5MiB", SetByteCount(options.max_size)},
        {"--max-arena", "BYTES", "Of the memory that a run needs", SetByteCount(options.max_arena)},
-       {"--min-sqnr", "DB", "Reach this accuracy, keeping layers in float if need be",
+       {"--min-sqnr", "DB", "Reach this accuracy, keeping layers in float if need be (default: 15)",
         SetReal(options.min_sqnr)},
+       {"--max-accuracy-drop", "POINTS", "Of top-1, on labelled --validation samples",
+        SetReal(options.max_accuracy_drop)},
        {"--verify", "", "Run the file against the graph as imported", SetSwitch(options.verify)},
        {"--expect", "FILE.npz", "Run the file against inputs and outputs recorded from TensorFlow",
         SetText(options.expect)},
@@ -106,6 +114,7 @@ std::vector<std::string> ConvertRequest::Paths() const {
   std::vector<std::string> paths{
       model, output, options.expect, options.expect_input, options.report, options.depfile};
   for (const SampleSource& source : options.calibration) paths.push_back(source.path);
+  for (const SampleSource& source : options.validation) paths.push_back(source.path);
   std::erase(paths, "");
   return paths;
 }

@@ -67,6 +67,40 @@ struct Encoder {
             {"operators", Of(file.operators)},
             {"layers", Of(file.layers)}};
   }
+  static Json Of(const AgreementCount& count) {
+    return {{"same", count.same}, {"total", count.total}};
+  }
+
+  static Json Of(const ClassAccuracy& one) {
+    return {{"label", one.label},
+            {"name", one.name},
+            {"rows", one.rows},
+            {"expected_right", one.expected_right},
+            {"actual_right", one.actual_right}};
+  }
+
+  static Json Of(const LabelAccuracy& labels) {
+    return {{"rows", labels.rows},
+            {"expected_right", labels.expected_right},
+            {"actual_right", labels.actual_right},
+            {"worst_classes", Of(labels.worst_classes)}};
+  }
+
+  static Json Of(const InputRange& input) {
+    return {{"signature", input.signature},
+            {"name", input.name},
+            {"min", input.min},
+            {"max", input.max}};
+  }
+
+  static Json Of(const RepairSummary& repair) {
+    return {{"sqnr_before", repair.sqnr_before},
+            {"culprits", Of(repair.culprits)},
+            {"float_operators", repair.float_operators},
+            {"hybrid_products", repair.hybrid_products},
+            {"added_bytes", repair.added_bytes}};
+  }
+
   static Json Of(const OutputAccuracy& output) {
     return {{"signature", output.signature},
             {"name", output.name},
@@ -74,7 +108,12 @@ struct Encoder {
             {"max_error", output.max_error},
             {"elements", output.elements},
             {"unequal", output.unequal},
-            {"top1_agreement", Of(output.top1_agreement)}};
+            {"top1_agreement", Of(output.top1_agreement)},
+            {"agreement", Of(output.agreement)},
+            {"deciding_sqnr", Of(output.deciding_sqnr)},
+            {"judged_sqnr", Of(output.judged_sqnr)},
+            {"too_few_samples", output.too_few_samples},
+            {"labels", Of(output.labels)}};
   }
   static Json Of(const LayerAccuracy& layer) {
     return {{"name", layer.name},
@@ -84,6 +123,7 @@ struct Encoder {
   }
   static Json Of(const AccuracyReport& report) {
     return {{"samples", report.samples},
+            {"held_out", report.held_out},
             {"outputs", Of(report.outputs)},
             {"layers", Of(report.layers)}};
   }
@@ -100,6 +140,9 @@ struct Encoder {
             {"composites", report.composites},
             {"quantized_composites", report.quantized_composites},
             {"calibration_samples", report.calibration_samples},
+            {"available_samples", Of(report.available_samples)},
+            {"input_ranges", Of(report.input_ranges)},
+            {"repair", Of(report.repair)},
             {"methods", Of(report.methods)},
             {"in_float", Of(report.in_float)},
             {"accuracy", Of(report.accuracy)},

@@ -117,6 +117,10 @@ void MarkdownSummary::Finish(const std::vector<Outcome>& outcomes) {
     const std::string name = MarkdownText(outcome.output);
     if (outcome.error)
       text += Cat("\nError in ", name, ":\n\n", MarkdownCode(outcome.error->what()));
+    if (outcome.report && outcome.report->repair) {
+      text +=
+          Cat("\nRepair of ", name, ":\n\n", MarkdownCode(DescribeRepair(*outcome.report->repair)));
+    }
     for (const std::string& warning : outcome.warnings) {
       text += Cat("\nWarning for ", name, ":\n\n", MarkdownCode(warning));
     }

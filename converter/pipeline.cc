@@ -1,12 +1,15 @@
 #include "converter/pipeline.h"
 
+#include <deque>
 #include <filesystem>
 
 #include "converter/loading.h"
 #include "converter/verification.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
+#include "passes/legalize/shared_buffers.h"
 #include "passes/loops/loops.h"
+#include "passes/settle_variables.h"
 #include "support/status.h"
 #include "tflite/reader.h"
 
@@ -74,12 +77,29 @@ absl::Status RequireUnquantized(const Model& model, const std::string& path) {
   return absl::OkStatus();
 }
 
-// The two graphs should give the same results to the bit.
-absl::Status VerifyFile(const Model& model, const OutputFile& file,
-                        const SamplesBySignature& samples, int threads, Monitor& monitor) {
+// Loops come out leaner once their variables are gone, and what they leave may settle more.
+absl::Status OptimizeLoopsAndState(Model& model, Unrolling unrolling, Monitor& monitor) {
+  FL_RETURN_IF_ERROR(SettleVariables(model));
+  FL_RETURN_IF_ERROR(OptimizeControlFlow(model, unrolling, monitor));
+  return SettleVariables(model);
+}
+
+// Measures the file against the graph as imported, on samples that fitted nothing where there are
+// some. The file must also give what the graph that it was written from gives, to the bit.
+absl::StatusOr<Comparison> VerifyFile(const Model& imported, const PipelineResult& result,
+                                      const OutputFile& file, SamplesBySignature samples,
+                                      int threads, Monitor& monitor) {
   FL_ASSIGN_OR_RETURN(const Model written, ReadTfliteFile(file.pending_path()));
-  return VerifySameResults(model, written, samples, 0, "writing the file", threads, monitor)
-      .status();
+  std::deque<MemorySamples> unseen;
+  for (const auto& [signature, checking] : result.quantization.checking) {
+    samples[signature] = &unseen.emplace_back(checking);
+  }
+  FL_RETURN_IF_ERROR(
+      VerifySameResults(result.model, written, samples, 0, "writing the file", threads, monitor));
+  FL_ASSIGN_OR_RETURN(Comparison comparison,
+                      MeasureDifference(imported, written, samples, threads, monitor));
+  comparison.held_out = result.quantization.accuracy.held_out;
+  return comparison;
 }
 
 }  // namespace
@@ -105,33 +125,34 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Pipeli
   FL_RETURN_IF_ERROR(stages.Dump("import"));
   if (options.state_as_io) FL_RETURN_IF_ERROR(stages.After("state", TurnStateIntoIo(model)));
 
-  SamplesBySignature samples;
+  QuantizeSamples samples;
   if (options.open_samples) {
     FL_ASSIGN_OR_RETURN(samples, options.open_samples(model));
   }
+  SamplesBySignature any_samples = samples.validation;
+  any_samples.insert(samples.calibration.begin(), samples.calibration.end());
   const Model imported = options.verify ? model.Clone() : Model();
 
   FL_RETURN_IF_ERROR(stages.After("simplify", Simplify(model)));
   FL_RETURN_IF_ERROR(
-      stages.After("loops", OptimizeControlFlow(model, UnrollingOf(options), monitor)));
+      stages.After("loops", OptimizeLoopsAndState(model, UnrollingOf(options), monitor)));
   FL_RETURN_IF_ERROR(stages.After("legalize", Legalize(model, options.target)));
   FL_RETURN_IF_ERROR(stages.After("lift", Lift(model)));
   if (options.verify) {
-    FL_ASSIGN_OR_RETURN(result.verification,
-                        VerifySameResults(imported, model, samples, kRewriteTolerance,
-                                          "rewriting the graph", quantizing.threads, monitor));
+    FL_RETURN_IF_ERROR(VerifySameResults(imported, model, any_samples, kRewriteTolerance,
+                                         "rewriting the graph", quantizing.threads, monitor));
   }
 
   FL_ASSIGN_OR_RETURN(result.quantization, Quantize(model, quantizing, samples, monitor));
-  FL_RETURN_IF_ERROR(stages.After("quantize", AvoidControlFlowQuirks(model)));
+  FL_RETURN_IF_ERROR(AvoidControlFlowQuirks(model));
+  FL_RETURN_IF_ERROR(stages.After("quantize", SeparateSharedBuffers(model)));
 
   DiscardingSink nowhere;
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;
   FL_ASSIGN_OR_RETURN(result.file, WriteTflite(model, sink, options.writing));
   if (options.verify && output != nullptr) {
-    // The samples are for float inputs.
-    if (quantizing.input_type.value_or(quantizing.io_type) != DType::kF32) samples.clear();
-    FL_RETURN_IF_ERROR(VerifyFile(model, *output, samples, quantizing.threads, monitor));
+    FL_ASSIGN_OR_RETURN(result.verification, VerifyFile(imported, result, *output, any_samples,
+                                                        quantizing.threads, monitor));
   }
   return result;
 }

@@ -30,7 +30,7 @@ struct PipelineOptions {
   bool verify = false;
   std::string dump_folder;  // Gets the graph after each stage, unless empty.
   // Asked once, when the signatures are final. The streams outlive the conversion. May be null.
-  std::function<absl::StatusOr<SamplesBySignature>(const Model&)> open_samples;
+  std::function<absl::StatusOr<QuantizeSamples>(const Model&)> open_samples;
 };
 
 struct PipelineResult {

@@ -39,13 +39,13 @@ absl::Status Judge(const Comparison& comparison, double tolerance, std::string_v
 
 }  // namespace
 
-absl::StatusOr<Comparison> VerifySameResults(const Model& expected, const Model& actual,
-                                             const SamplesBySignature& samples, double tolerance,
-                                             std::string_view what, int threads, Monitor& monitor) {
+absl::StatusOr<Comparison> MeasureDifference(const Model& expected, const Model& actual,
+                                             const SamplesBySignature& samples, int threads,
+                                             Monitor& monitor) {
   if (DrawsRandomNumbers(expected)) {
     return WrongUsage("--verify cannot check a model that draws random numbers");
   }
-  std::optional<Comparison> first;
+  Comparison all;
   for (const Signature& signature : expected.signatures()) {
     const auto given = samples.find(signature.name);
     const bool random = given == samples.end();
@@ -62,10 +62,17 @@ absl::StatusOr<Comparison> VerifySameResults(const Model& expected, const Model&
     FL_RETURN_IF_ERROR(InContext(
         comparison.status(),
         random ? "--verify, on random inputs (give real ones with --calibration)" : "--verify"));
-    FL_RETURN_IF_ERROR(Judge(*comparison, tolerance, what));
-    if (!first) first = *comparison;
+    all.Add(*comparison);
   }
-  return first.value_or(Comparison());
+  return all;
+}
+
+absl::Status VerifySameResults(const Model& expected, const Model& actual,
+                               const SamplesBySignature& samples, double tolerance,
+                               std::string_view what, int threads, Monitor& monitor) {
+  FL_ASSIGN_OR_RETURN(const Comparison comparison,
+                      MeasureDifference(expected, actual, samples, threads, monitor));
+  return Judge(comparison, tolerance, what);
 }
 
 }  // namespace flatlite

@@ -10,11 +10,15 @@ namespace flatlite {
 // Rewrites reorder float sums, so results may differ by this share of their largest magnitude.
 inline constexpr double kRewriteTolerance = 1e-3;
 
-// Runs each signature of both models, on its samples or else on seeded random inputs. An output
-// that differs by more than `tolerance` is a missed budget, which names the first layer that does.
-// `what` says how `actual` came from `expected`. Returns the default signature's comparison.
-absl::StatusOr<Comparison> VerifySameResults(const Model& expected, const Model& actual,
-                                             const SamplesBySignature& samples, double tolerance,
-                                             std::string_view what, int threads, Monitor& monitor);
+// Runs each signature of both models, on its samples or else on seeded random inputs.
+absl::StatusOr<Comparison> MeasureDifference(const Model& expected, const Model& actual,
+                                             const SamplesBySignature& samples, int threads,
+                                             Monitor& monitor);
+
+// An output that differs by more than `tolerance` is a missed budget, which names the first layer
+// that does. `what` says how `actual` came from `expected`.
+absl::Status VerifySameResults(const Model& expected, const Model& actual,
+                               const SamplesBySignature& samples, double tolerance,
+                               std::string_view what, int threads, Monitor& monitor);
 
 }  // namespace flatlite

@@ -1,20 +1,23 @@
-// Measures a quantized model against its float source, and says so if the result is poor.
+// The final measure of a quantized model against its float source, and the words for a poor one.
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "absl/status/statusor.h"
+#include "quantization/compare.h"
 #include "quantization/measure/calibration.h"
+#include "quantization/repair/repair.h"
 
 namespace flatlite::quantization {
 
-struct Assessment {
-  Comparison comparison;
-  std::vector<std::string> complaints;  // One for each signature whose result is poor.
-};
-
-absl::StatusOr<Assessment> Assess(const Model& real, const Model& quantized,
-                                  const Calibration& calibration, const QuantizeOptions& options,
+// On all of a signature's validation samples, or else on those that are kept for checking.
+absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
+                                  const Calibration& calibration,
+                                  const SamplesBySignature& validation, int threads,
                                   Monitor& monitor);
+
+// For a result that misses its bar, and that `repair` did not mend.
+Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
+                      const QuantizeOptions& options);
 
 }  // namespace flatlite::quantization

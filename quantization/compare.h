@@ -2,38 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "graph/model.h"
+#include "quantization/measure/difference.h"
+#include "quantization/measure/sample_runner.h"
 #include "runtime/interpreter.h"
 #include "samples/sample_stream.h"
 #include "support/monitor.h"
 
 namespace flatlite {
-
-// Stands for no error at all, and its negative for a result that is not finite.
-inline constexpr double kMaxSqnr = 200;
-
-// Over all samples, in real numbers. Equal infinities and two NaNs count as the same.
-struct Difference {
-  double sqnr = kMaxSqnr;  // Signal to noise, in dB.
-  double max_error = 0;
-  double max_magnitude = 0;  // Of the expected finite elements.
-  int64_t elements = 0;
-  int64_t unequal = 0;
-};
-
-struct OutputDifference {
-  std::string signature;
-  std::string name;
-  bool real = true;  // If not, as for indices and strings, only `unequal` means much.
-  Difference difference;
-  // For an output with one row of scores a sample: the share of rows with the same largest.
-  std::optional<double> top1_agreement;
-};
 
 struct LayerDifference {
   std::string layer;
@@ -44,19 +24,23 @@ struct LayerDifference {
 
 struct Comparison {
   int64_t samples = 0;
+  bool held_out = true;  // False if the samples also set ranges.
   std::vector<OutputDifference> outputs;
-  std::vector<LayerDifference> layers;  // Those found in both models, in running order.
+  std::vector<LayerDifference> layers;   // Those found in both models, in running order.
+  std::vector<std::string> class_names;  // By label, where the samples give them.
+
+  // Takes in that of another signature.
+  void Add(const Comparison& other);
 };
 
 struct CompareOptions {
-  std::string signature;  // Empty is each model's default.
-  bool layers = true;
+  std::string signature;    // Empty is each model's default.
   int64_t max_samples = 0;  // Zero is all of them.
   // Of a larger result, only so many are compared, in rows spread over it. Zero is all of them.
   int64_t max_layer_elements = 0;
   int threads = 0;
-  KernelSet expected_kernels = KernelSet::kFast;
-  KernelSet actual_kernels = KernelSet::kFast;
+  KernelSet kernels = KernelSet::kFast;
+  int64_t max_loop_iterations = quantization::kLoopIterationsPerSample;
 };
 
 // The samples are for `expected`, and are converted where `actual` has other input types. Inputs

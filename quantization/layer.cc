@@ -1,5 +1,6 @@
 #include "quantization/layer.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "graph/ops/indexing.h"
@@ -104,6 +105,38 @@ bool IsComposite(const Node& node) {
     return table.constant() != nullptr && (IsFloat(table.dtype()) || table.quantization());
   }
   return node.op().traits().scale == Scale::kWeighted || node.op().Is<ops::BatchMatMul>();
+}
+
+bool HasInt8Weights(const Node& node) {
+  return IsComposite(node) &&
+         std::any_of(node.inputs().begin(), node.inputs().end(), [](const Value* input) {
+           return input != nullptr && input->dtype() == DType::kF32 &&
+                  input->constant() != nullptr && input->rank() > 1 &&
+                  input->constant()->size() >= kFewestInt8Weights;
+         });
+}
+
+std::vector<int> ProductDepths(const Function& function) {
+  std::vector<int> depths(function.value_id_limit());
+  for (const Node& node : function.nodes()) {
+    int depth = 0;
+    for (const Value* input : node.inputs()) {
+      if (input != nullptr) depth = std::max(depth, depths[input->id()]);
+    }
+    // A branch or a loop may hold any number.
+    constexpr int kDeep = 100;
+    depth += IsComposite(node)                                       ? 1
+             : node.op().callees().empty() || node.outputs().empty() ? 0
+                                                                     : kDeep;
+    for (const Value* output : node.outputs()) depths[output->id()] = depth;
+  }
+  return depths;
+}
+
+OriginPtr WithSuffix(const OriginPtr& origin, std::string_view suffix) {
+  Origin changed = *origin;
+  changed.layer += suffix;
+  return std::make_shared<const Origin>(std::move(changed));
 }
 
 std::string ReportedName(const Node& node) {

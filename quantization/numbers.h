@@ -13,6 +13,8 @@ namespace flatlite::quantization {
 // Keeps the product of two scales a normal float32.
 inline constexpr float kSmallestScale = 1e-18F;
 inline constexpr float kLargestMagnitude = 1e18F;
+// A score below this is masked, and says nothing about real scores.
+inline constexpr float kMaskedScore = -5000;
 
 struct Range {
   float lo = kInfinity;

@@ -36,21 +36,18 @@ struct LayerRule {
   Action action = kKeepFloat;
 };
 
-inline constexpr int64_t kDefaultMaxSamples = 512;
-
 struct QuantizeOptions {
   QuantizeMode mode = QuantizeMode::kNone;
   DType io_type = DType::kF32;      // Of the inputs and outputs that are float32 in the source.
   std::optional<DType> input_type;  // Each overrides io_type on its side.
   std::optional<DType> output_type;
   Effort effort = Effort::kNormal;
-  std::optional<double> min_sqnr;            // In dB, for every float output.
-  bool integer_only = false;                 // Float arithmetic is an error.
-  bool for_micro = false;                    // Whether to keep to TFLite Micro's kernels.
-  bool for_xnnpack = true;                   // Whether to avoid the int8 operators that it lacks.
-  std::vector<LayerRule> rules;              // The last that matches a layer wins.
-  int64_t max_samples = kDefaultMaxSamples;  // Of each signature. Zero is all of them.
-  int threads = 0;                           // Zero is all that are available.
+  std::optional<double> min_sqnr;  // In dB, for every output. Replaces the default bar.
+  bool integer_only = false;       // Float arithmetic is an error.
+  bool for_micro = false;          // Whether to keep to TFLite Micro's kernels.
+  bool for_xnnpack = true;         // Whether to avoid the int8 operators that it lacks.
+  std::vector<LayerRule> rules;    // The last that matches a layer wins.
+  int threads = 0;                 // Zero is all that are available.
 };
 
 }  // namespace flatlite

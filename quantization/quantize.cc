@@ -6,80 +6,19 @@
 
 #include "graph/ops/elementwise.h"
 #include "graph/rewriter.h"
-#include "quantization/assessment.h"
-#include "quantization/measure/calibration.h"
 #include "quantization/micro.h"
-#include "quantization/plan/bounds.h"
+#include "quantization/on_samples.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
-#include "quantization/rewrite/spelling.h"
 #include "quantization/rewrite/weights_only.h"
 #include "quantization/rules.h"
-#include "quantization/tune/search.h"
-#include "quantization/tune/sensitivity.h"
+#include "quantization/tune/candidate.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
 
 namespace flatlite {
 namespace quantization {
 namespace {
-
-std::vector<std::string> MethodsOf(const Recipe& recipe) {
-  std::vector<std::string> methods = {"bias correction"};
-  if (recipe.equalize) methods.emplace_back("equalization");
-  if (recipe.gate_splits > 0) methods.push_back(Counted(recipe.gate_splits, "split gate"));
-  if (recipe.normalize_by_l2) methods.emplace_back("exact sums in normalizations");
-  if (recipe.clipping_caution > 0) methods.emplace_back("clipping");
-  if (recipe.refit_weights) methods.emplace_back("refitted weights");
-  if (recipe.only_products) methods.emplace_back("float between the products");
-  return methods;
-}
-
-void WarnOfFlatInputs(const Model& model, const Statistics& statistics, Monitor& monitor) {
-  for (const Signature& signature : model.signatures()) {
-    const Function& function = model.FunctionOf(signature);
-    for (size_t i = 0; i < signature.inputs.size(); ++i) {
-      const Value& input = *function.inputs()[i];
-      const ValueStatistics& seen = statistics.at(function)[input.id()];
-      if (input.uses().empty() || seen.range.width() != 0) continue;
-      monitor.Warn(Cat("the input ", Quoted(signature.inputs[i]), " is ", seen.range.lo,
-                       " throughout the samples, so the ranges will not fit other data"));
-    }
-  }
-}
-
-absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const QuantizeOptions& options,
-                               const SamplesBySignature& samples, Monitor& monitor,
-                               QuantizationReport& report) {
-  FL_RETURN_IF_ERROR(SpellForIntegers(model, policy.activations));
-  FL_ASSIGN_OR_RETURN(Calibration calibration, Calibrate(model, samples, options, monitor));
-  WarnOfFlatInputs(model, calibration.statistics, monitor);
-  BoundByConsumers(model, policy.activations, calibration.statistics);
-
-  const Problem problem{&model, &calibration, policy,
-                        options.for_xnnpack || policy.activations == DType::kI16};
-  const bool searches = options.effort == Effort::kMax || options.min_sqnr ||
-                        (options.mode == QuantizeMode::kInt8 && IsQuickToSearch(calibration));
-  FL_ASSIGN_OR_RETURN(Candidate best, searches ? SearchRecipes(problem, options.effort, monitor)
-                                               : BuildCandidate(problem, {}, false));
-  if (options.min_sqnr) {
-    FL_ASSIGN_OR_RETURN(best, ReachSqnr(problem, std::move(best), *options.min_sqnr, monitor));
-  }
-  FL_ASSIGN_OR_RETURN(Assessment assessment,
-                      Assess(model, best.model, calibration, options, monitor));
-  if (!searches && !assessment.complaints.empty()) {
-    FL_ASSIGN_OR_RETURN(best, SearchRecipes(problem, options.effort, monitor));
-    FL_ASSIGN_OR_RETURN(assessment, Assess(model, best.model, calibration, options, monitor));
-  }
-  for (const std::string& warning : best.warnings) monitor.Warn(warning);
-  for (const std::string& complaint : assessment.complaints) monitor.Warn(complaint);
-  report.accuracy = std::move(assessment.comparison);
-  report.calibration_samples = calibration.samples;
-  report.methods = MethodsOf(best.recipe);
-  report.in_float = std::move(best.in_float);
-  model = std::move(best.model);
-  return absl::OkStatus();
-}
 
 absl::Status QuantizeByMarkers(Model& model, Policy policy, bool exact,
                                QuantizationReport& report) {
@@ -135,9 +74,11 @@ absl::Status CheckQuantizeOptions(const QuantizeOptions& options) {
       quantization::CheckIoType(options.input_type.value_or(options.io_type), options.mode));
   FL_RETURN_IF_ERROR(
       quantization::CheckIoType(options.output_type.value_or(options.io_type), options.mode));
-  if (!calibrated && (options.min_sqnr || options.integer_only)) {
-    return WrongUsage(options.min_sqnr ? "--min-sqnr" : "--integer-only",
-                      " needs --quantize int8 or int16x8");
+  if (!calibrated && options.integer_only) {
+    return WrongUsage("--integer-only needs --quantize int8 or int16x8");
+  }
+  if (options.mode == QuantizeMode::kNone && options.min_sqnr) {
+    return WrongUsage("--min-sqnr needs --quantize");
   }
   if (options.min_sqnr && !std::isfinite(*options.min_sqnr))
     return WrongUsage("--min-sqnr must be a number of dB");
@@ -149,12 +90,11 @@ absl::Status CheckQuantizeOptions(const QuantizeOptions& options) {
         "TFLite Micro has no kernels that compute in float from narrow weights; use --quantize "
         "int8");
   }
-  if (options.max_samples < 0) return WrongUsage("the number of samples cannot be negative");
   return absl::OkStatus();
 }
 
 absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions& options,
-                                            const SamplesBySignature& samples, Monitor& monitor) {
+                                            const QuantizeSamples& samples, Monitor& monitor) {
   namespace q = quantization;
   FL_RETURN_IF_ERROR(CheckQuantizeOptions(options));
   FL_RETURN_IF_ERROR(q::CheckRulesMatch(options.rules, model));
@@ -173,18 +113,25 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions&
       .carried = &carried,
       .threads = options.threads > 0 ? options.threads : AvailableThreads()};
   const bool marked = q::HasMarkers(model);
-  const bool needs_no_samples = options.mode == QuantizeMode::kInt8 && samples.empty() &&
-                                !options.min_sqnr && q::HasActivationMarkers(model);
+  const bool has_samples = !samples.calibration.empty() || !samples.validation.empty();
+  if (options.min_sqnr && !has_samples) {
+    return WrongUsage("--min-sqnr needs samples to measure on: give --calibration or --validation");
+  }
+  const bool needs_no_samples =
+      options.mode == QuantizeMode::kInt8 && !has_samples && q::HasActivationMarkers(model);
   if (marked) FL_RETURN_IF_ERROR(q::NormalizeMarkers(model, carried));
 
   QuantizationReport report;
-  if (calibrated && !needs_no_samples) {
-    FL_RETURN_IF_ERROR(q::QuantizeOnSamples(model, policy, options, samples, monitor, report));
-  } else if (marked) {
+  if (marked && (!calibrated || needs_no_samples)) {
     FL_RETURN_IF_ERROR(q::QuantizeByMarkers(model, policy, !calibrated, report));
   }
+  if (calibrated ? !needs_no_samples : shrinks && has_samples) {
+    FL_RETURN_IF_ERROR(q::QuantizeOnSamples(model, policy, options, samples, monitor, report));
+  } else if (shrinks) {
+    FL_RETURN_IF_ERROR(
+        q::ShrinkWeights(model, options.mode, policy, [](const Node&) { return true; }));
+  }
   if (options.for_micro) FL_RETURN_IF_ERROR(q::RescaleAheadOfRelu6(model));
-  if (shrinks) FL_RETURN_IF_ERROR(q::ShrinkWeights(model, options));
   if (options.integer_only && !report.in_float.empty()) return q::RefuseFloat(report.in_float);
   q::CountComposites(model, report);
   return report;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,41 @@ namespace flatlite {
 // By the signature's name. Each stream is read several times.
 using SamplesBySignature = std::map<std::string, SampleStream*>;
 
+struct QuantizeSamples {
+  SamplesBySignature calibration;
+  SamplesBySignature validation;  // These set no range and fit nothing.
+};
+
+// The numbers that the samples gave a float input.
+struct FedRange {
+  std::string signature;
+  std::string name;
+  float lo = 0;
+  float hi = 0;
+};
+
 // An operator that still computes in float32 among integer kernels.
 struct FloatOperator {
   std::string layer;
   std::string op;
   std::string reason;
+  bool is_product = false;
+};
+
+// What it took to mend a poor result.
+struct RepairReport {
+  double sqnr_before = 0;
+  std::vector<std::string> culprits;  // Quoted, the worst first.
+  int64_t float_operators = 0;
+  int64_t hybrid_products = 0;
+  int64_t added_bytes = 0;
+};
+
+// A poor result that could not be mended. It must not reach the user as a good one.
+struct Shortfall {
+  double bar = 0;
+  double sqnr = 0;
+  std::string message;
 };
 
 struct QuantizationReport {
@@ -31,7 +62,11 @@ struct QuantizationReport {
   int64_t calibration_samples = 0;   // Of all signatures.
   std::vector<FloatOperator> in_float;
   std::vector<std::string> methods;  // What was used beyond plain ranges, as "bias correction".
-  Comparison accuracy;               // Against float, on some of the samples. Empty without any.
+  std::vector<FedRange> inputs;
+  Comparison accuracy;                                  // Against float. Empty without samples.
+  std::map<std::string, std::vector<Sample>> checking;  // Some that it was measured on.
+  std::optional<RepairReport> repair;
+  std::optional<Shortfall> shortfall;
 };
 
 // Checks what needs no model, so that a wrong option is reported before any work.
@@ -39,8 +74,8 @@ absl::Status CheckQuantizeOptions(const QuantizeOptions& options);
 
 // Takes a legal, lifted model, in any mode, and leaves a legal one without FakeQuant nodes. A
 // calibrated mode needs samples for each signature, unless the model carries its own parameters.
-// A poor result is a warning to the monitor.
+// Given samples, it measures the result, and mends a poor one or reports the shortfall.
 absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions& options,
-                                            const SamplesBySignature& samples, Monitor& monitor);
+                                            const QuantizeSamples& samples, Monitor& monitor);
 
 }  // namespace flatlite

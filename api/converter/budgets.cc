@@ -70,6 +70,28 @@ void CheckExpectation(const ConversionReport& report, const ConvertOptions& opti
   }
 }
 
+void CheckAccuracyDrop(const ConversionReport& report, double limit, Misses& misses) {
+  bool measured = false;
+  const AccuracyReport accuracy = report.accuracy.value_or(AccuracyReport());
+  for (const OutputAccuracy& output : accuracy.outputs) {
+    if (!output.labels) continue;
+    measured = true;
+    const LabelAccuracy& labels = *output.labels;
+    const double drop = 100.0 * (labels.expected_right - labels.actual_right) / labels.rows;
+    if (drop <= limit) continue;
+    misses.Add(
+        {"max_accuracy_drop", limit, drop},
+        Cat("the output ", Quoted(output.name), " loses ", Fixed(drop, 2),
+            " points, over --max-accuracy-drop ", limit, ": ", DescribeLabels(labels, "float"),
+            ". Try --effort max, or --min-sqnr ", std::ceil(output.judged_sqnr.value_or(0) + 6)));
+  }
+  if (!measured) {
+    throw Error(ErrorKind::kWrongUsage,
+                "--max-accuracy-drop needs --validation samples with labels that fit an output of "
+                "the model: class folders, or an array named 'labels'");
+  }
+}
+
 }  // namespace
 
 absl::Status CheckBudgetOptions(const ConvertOptions& options) {
@@ -79,11 +101,22 @@ absl::Status CheckBudgetOptions(const ConvertOptions& options) {
   if (options.expect_sqnr && !std::isfinite(*options.expect_sqnr)) {
     return WrongUsage("--expect-sqnr must be a finite number");
   }
+  if (options.max_accuracy_drop) {
+    if (!(*options.max_accuracy_drop >= 0)) {
+      return WrongUsage("--max-accuracy-drop must be a number of points, from 0");
+    }
+    if (options.validation.empty() || options.quantize == ConvertOptions::Quantize::kNone) {
+      return WrongUsage("--max-accuracy-drop needs --quantize, and --validation with labels");
+    }
+  }
   return absl::OkStatus();
 }
 
-void EnforceBudgets(const ConversionReport& report, const ConvertOptions& options) {
+void EnforceBudgets(const ConversionReport& report, const std::optional<Shortfall>& shortfall,
+                    const ConvertOptions& options) {
   Misses misses;
+  if (shortfall) misses.Add({"min_sqnr", shortfall->bar, shortfall->sqnr}, shortfall->message);
+  if (options.max_accuracy_drop) CheckAccuracyDrop(report, *options.max_accuracy_drop, misses);
   if (options.max_size) CheckFileSize(report, *options.max_size, misses);
   if (options.max_arena) CheckArenaSize(report, *options.max_arena, misses);
   if (report.expectation) CheckExpectation(report, options, misses);

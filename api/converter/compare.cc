@@ -36,12 +36,16 @@ AccuracyReport v1::CompareModels(const std::string& expected, const std::string&
     if (!IsGiven(options.samples)) {
       monitor.Warn("without --input the inputs are random, and say little about a quantized model");
     }
-    const auto samples = OrThrow(OpenFeed(options, InputsOf(first, signature), kRandomComparisons));
+    const auto samples =
+        OrThrow(OpenFeed(options, InputsOf(first, signature), kRandomComparisons, /*spread=*/true));
+    if (!samples->label_problem().empty()) monitor.Warn(samples->label_problem());
     CompareOptions comparing;
     comparing.signature = options.signature;
     comparing.threads = options.runner.threads;
-    comparing.expected_kernels = comparing.actual_kernels =
-        ToInterpreterOptions(options.runner).kernels;
+    comparing.kernels = ToInterpreterOptions(options.runner).kernels;
+    if (options.runner.max_loop_iterations > 0) {
+      comparing.max_loop_iterations = options.runner.max_loop_iterations;
+    }
     return SummarizeComparison(OrThrow(Compare(first, second, *samples, comparing, monitor)));
   });
 }

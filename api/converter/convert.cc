@@ -5,6 +5,7 @@
 #include "api/converter/budgets.h"
 #include "api/converter/build_files.h"
 #include "api/converter/callback_monitor.h"
+#include "api/converter/conversion_samples.h"
 #include "api/converter/depfile.h"
 #include "api/converter/expectation.h"
 #include "api/converter/html_report.h"
@@ -50,6 +51,13 @@ class ConversionOutputs {
     });
   }
 
+  // The page shows where the accuracy or the room went, which matters most when a budget is missed.
+  absl::Status FinishReportAlone(const ConversionReport& report) {
+    if (html_ == nullptr) return absl::OkStatus();
+    FL_RETURN_IF_ERROR(html_->Append(HtmlReport(report)));
+    return html_->Commit();
+  }
+
  private:
   OutputSet set_;
   OutputFile* model_;
@@ -70,11 +78,11 @@ bool IsFolderOfVersions(const std::filesystem::path& path) {
 
 std::vector<std::string> AllFilesRead(const std::string& model, const ConvertOptions& options,
                                       const std::vector<std::string>& model_files,
-                                      const CalibrationStreams& calibration) {
+                                      const ConversionSamples& samples) {
   std::vector<std::string> files = model_files;
   if (IsFolderOfVersions(model)) files.push_back(model);
-  for (const auto& more : {calibration.FilesRead(), SampleFilesAt(options.expect),
-                           SampleFilesAt(options.expect_input)}) {
+  for (const auto& more :
+       {samples.FilesRead(), SampleFilesAt(options.expect), SampleFilesAt(options.expect_input)}) {
     files.insert(files.end(), more.begin(), more.end());
   }
   std::sort(files.begin(), files.end());
@@ -96,25 +104,19 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
     report.file.arena = SummarizeArena(result.model);
   }
 
-  const QuantizationReport& quantization = result.quantization;
-  report.composites = quantization.composites;
-  report.quantized_composites = quantization.quantized_composites;
-  report.calibration_samples = quantization.calibration_samples;
-  report.methods = quantization.methods;
-  for (const FloatOperator& op : quantization.in_float) {
-    report.in_float.push_back({op.layer, op.op, op.reason});
-  }
-  if (quantization.accuracy.samples > 0)
-    report.accuracy = SummarizeComparison(quantization.accuracy);
+  SummarizeQuantization(result.quantization, report);
   if (result.verification) report.verification = SummarizeComparison(*result.verification);
   return report;
 }
 
 // Of options that did nothing, and of signatures that cannot be run.
 void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, Monitor& monitor) {
-  const bool calibrated = report.calibration_samples > 0;
-  if (!options.calibration.empty() && !calibrated && !options.verify) {
-    monitor.Warn("--calibration has no effect without --quantize int8 or int16x8");
+  const bool calibrated =
+      report.calibration_samples > 0 && IsCalibrated(static_cast<QuantizeMode>(options.quantize));
+  if (!report.accuracy && !options.verify) {
+    if (!options.calibration.empty())
+      monitor.Warn("--calibration has no effect without --quantize");
+    if (!options.validation.empty()) monitor.Warn("--validation has no effect without --quantize");
   }
   if (options.max_samples && options.calibration.empty()) {
     monitor.Warn("--max-samples has no effect without --calibration");
@@ -135,11 +137,13 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   PipelineOptions pipeline = ToPipelineOptions(options);
   OrThrow(CheckQuantizeOptions(pipeline.quantizing));
   OrThrow(CheckBudgetOptions(options));
-  CalibrationStreams calibration(options.calibration,
-                                 ToSampleOptions(options.images, pipeline.quantizing.max_samples));
-  pipeline.open_samples = [&](const Model& imported) { return calibration.Open(imported); };
+  if (options.max_samples.value_or(0) < 0) {
+    throw Error(ErrorKind::kWrongUsage, "the number of samples cannot be negative");
+  }
+  ConversionSamples samples(options);
+  pipeline.open_samples = [&](const Model& imported) { return samples.Open(imported); };
   ConversionOutputs outputs(output, options);
-  OrThrow(outputs.set().RefuseToReplace(AllFilesRead(model, options, {model}, calibration)));
+  OrThrow(outputs.set().RefuseToReplace(AllFilesRead(model, options, {model}, samples)));
 
   CallbackMonitor monitor(options.callbacks);
   ImportRefusal refusal;
@@ -150,16 +154,27 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   ConversionReport report = ReportOn(*result, options);
   report.model = model;
   report.output = output;
-  report.files_read = AllFilesRead(model, options, result->files_read, calibration);
+  report.files_read = AllFilesRead(model, options, result->files_read, samples);
   report.files_written = outputs.set().paths();
   OrThrow(outputs.set().RefuseToReplace(report.files_read));
   WarnOfWaste(report, options, monitor);
-  if (!options.expect.empty()) {
-    report.expectation =
-        OrThrow(MeasureExpectation(outputs.model().pending_path(), options, monitor));
+  samples.WarnOfUnusableLabels(monitor);
+  if (report.calibration_samples > 0) report.available_samples = samples.CountBeforeCap();
+  try {
+    if (!options.expect.empty()) {
+      report.expectation =
+          OrThrow(MeasureExpectation(outputs.model().pending_path(), options, monitor));
+    }
+    report.warnings = monitor.warnings();
+    EnforceBudgets(report, result->quantization.shortfall, options);
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::kBudgetMissed) throw;
+    report.warnings.insert(report.warnings.begin(),
+                           Cat("The file was not written: ", error.what()));
+    const absl::Status written = outputs.FinishReportAlone(report);
+    if (!written.ok()) monitor.Warn(MessageOf(written));
+    throw;
   }
-  EnforceBudgets(report, options);
-  report.warnings = monitor.warnings();
   OrThrow(outputs.Finish(report, options));
   return report;
 }

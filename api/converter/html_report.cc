@@ -152,6 +152,8 @@ std::string HeadlineFigures(const ConversionReport& report) {
   if (const std::optional<double> sqnr = LowestSqnr(report))
     add("Lowest output SQNR", Decibels(*sqnr));
   html += "</dl>\n";
+  if (report.repair)
+    html += Cat("<p class=warning>It was ", HtmlText(DescribeRepair(*report.repair)), ".</p>\n");
   for (const std::string& warning : report.warnings) {
     html += Cat("<p class=warning>", HtmlText(warning), "</p>\n");
   }
@@ -182,7 +184,8 @@ std::string SizeSection(const ConversionReport& report) {
   layers.resize(std::min(all, kLargestLayersShown));
   TableRows rows;
   for (const LayerSummary& layer : layers) {
-    const bool left_float = report.calibration_samples > 0 && layer.type == ElementType::kFloat32;
+    const bool left_float =
+        report.quantize.starts_with("int") && layer.type == ElementType::kFloat32;
     const double rem = 14.0 * layer.constant_bytes / layers[0].constant_bytes;
     rows.push_back({HtmlName(layer.name), layer.op, std::string(NameOf(layer.type)),
                     Cat("<div class=bar><i", left_float ? " class=float" : "",
@@ -236,15 +239,30 @@ std::string LayerErrors(const std::vector<LayerAccuracy>& layers) {
   return chart.Finish() + HtmlTable({"Where the error grows most", "Operator", "SQNR"}, rows);
 }
 
+std::string LabelSection(const OutputAccuracy& output) {
+  if (!output.labels) return "";
+  TableRows rows;
+  for (const ClassAccuracy& one : output.labels->worst_classes) {
+    rows.push_back({HtmlText(DescribeClass(one)), Cat(one.rows), Cat(one.expected_right),
+                    Cat(one.actual_right)});
+  }
+  return HtmlSection("Classes", Cat(HtmlName(output.name), " has a ",
+                                    DescribeLabels(*output.labels, "float"), '.')) +
+         (rows.empty()
+              ? ""
+              : HtmlTable({"Suffering most", "Samples", "Right in float", "Right here"}, rows));
+}
+
 std::string ErrorSection(const AccuracyReport& accuracy) {
   TableRows rows;
   for (const OutputAccuracy& output : accuracy.outputs) {
     rows.push_back({HtmlName(output.signature), HtmlName(output.name), DescribeAccuracy(output)});
   }
   std::string html = HtmlSection("Error by output",
-                                 Cat("Against float, on ", Counted(accuracy.samples, "sample"),
+                                 Cat("Against float, ", DescribeSamples(accuracy),
                                      ". SQNR is the ratio of signal to noise: higher is better.")) +
                      HtmlTable({"Signature", "Output", "Accuracy"}, rows);
+  for (const OutputAccuracy& output : accuracy.outputs) html += LabelSection(output);
   if (accuracy.layers.empty()) return html;
   return html +
          HtmlSection(
@@ -321,7 +339,7 @@ std::string HtmlReport(const ConversionReport& conversion) {
       Cat(kPageHead, "<title>", title, "</title>\n<h1>", title, "</h1>\n", HeadlineFigures(report),
           InterfaceSection(report.file.signatures), SizeSection(report));
   if (report.accuracy) html += ErrorSection(*report.accuracy);
-  if (report.calibration_samples > 0 || !report.in_float.empty())
+  if (report.quantize.starts_with("int") || !report.in_float.empty())
     html += FloatSection(report.in_float);
   return html + MemorySection(report.file.arena) + "</html>\n";
 }

@@ -32,7 +32,6 @@ QuantizeOptions ToQuantizeOptions(const ConvertOptions& options) {
   for (const ConvertOptions::Rule& rule : options.rules) {
     result.rules.push_back({rule.pattern, static_cast<LayerRule::Action>(rule.action)});
   }
-  result.max_samples = options.max_samples.value_or(kDefaultMaxSamples);
   result.threads = options.threads;
   return result;
 }

@@ -42,6 +42,28 @@ std::string BlockName(const ArenaBlock& block) {
   return block.value->name().empty() ? "an input" : block.value->name();
 }
 
+constexpr size_t kWorstClasses = 5;
+constexpr int64_t kFewestToTell = 8;
+constexpr double kWidestMargin = 3;
+
+LabelAccuracy SummarizeClasses(const std::map<int64_t, ClassCount>& classes,
+                               const std::vector<std::string>& names) {
+  LabelAccuracy labels;
+  for (const auto& [label, count] : classes) {
+    labels.rows += count.rows;
+    labels.expected_right += count.expected_right;
+    labels.actual_right += count.actual_right;
+    if (count.actual_right >= count.expected_right) continue;
+    labels.worst_classes.push_back({label, label < std::ssize(names) ? names[label] : "",
+                                    count.rows, count.expected_right, count.actual_right});
+  }
+  std::ranges::stable_sort(labels.worst_classes, {}, [](const ClassAccuracy& one) {
+    return std::pair(one.actual_right - one.expected_right, one.rows);
+  });
+  labels.worst_classes.resize(std::min(labels.worst_classes.size(), kWorstClasses));
+  return labels;
+}
+
 }  // namespace
 
 std::string LayerNameOf(const Node& node) {
@@ -103,20 +125,48 @@ OutputAccuracy SummarizeOutput(const OutputDifference& output) {
           .sqnr = output.real ? std::optional(difference.sqnr) : std::nullopt,
           .max_error = difference.max_error,
           .elements = difference.elements,
-          .unequal = difference.unequal,
-          .top1_agreement = output.top1_agreement};
+          .unequal = difference.unequal};
 }
 
 AccuracyReport SummarizeComparison(const Comparison& comparison) {
-  AccuracyReport report{.samples = comparison.samples};
+  AccuracyReport report{.samples = comparison.samples, .held_out = comparison.held_out};
   for (const OutputDifference& output : comparison.outputs) {
-    report.outputs.push_back(SummarizeOutput(output));
+    OutputAccuracy& summary = report.outputs.emplace_back(SummarizeOutput(output));
+    const Agreement agreement = output.top1.total > 0 ? output.top1 : output.choices;
+    if (output.top1.total > 0) summary.top1_agreement = 1.0 * agreement.same / agreement.total;
+    if (agreement.total > 0) summary.agreement = {agreement.same, agreement.total};
+    summary.deciding_sqnr = output.deciding_sqnr;
+    if (output.real || output.deciding_sqnr) summary.judged_sqnr = output.judged_sqnr;
+    summary.too_few_samples = output.judged_sqnr < kMaxSqnr &&
+                              (output.samples < kFewestToTell || output.margin > kWidestMargin);
+    if (!output.classes.empty()) {
+      summary.labels = SummarizeClasses(output.classes, comparison.class_names);
+    }
   }
   for (const LayerDifference& layer : comparison.layers) {
     report.layers.push_back(
         {layer.layer, layer.op, layer.difference.sqnr, layer.difference.max_error});
   }
   return report;
+}
+
+void SummarizeQuantization(const QuantizationReport& quantization, ConversionReport& report) {
+  report.composites = quantization.composites;
+  report.quantized_composites = quantization.quantized_composites;
+  report.calibration_samples = quantization.calibration_samples;
+  report.methods = quantization.methods;
+  for (const FloatOperator& op : quantization.in_float) {
+    report.in_float.push_back({op.layer, op.op, op.reason});
+  }
+  for (const FedRange& input : quantization.inputs) {
+    report.input_ranges.push_back({input.signature, input.name, input.lo, input.hi});
+  }
+  if (const std::optional<RepairReport>& repair = quantization.repair) {
+    report.repair = {repair->sqnr_before, repair->culprits, repair->float_operators,
+                     repair->hybrid_products, repair->added_bytes};
+  }
+  if (quantization.accuracy.samples > 0)
+    report.accuracy = SummarizeComparison(quantization.accuracy);
 }
 
 }  // namespace flatlite

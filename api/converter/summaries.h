@@ -7,6 +7,7 @@
 #include "flatlite/reports.h"
 #include "graph/model.h"
 #include "quantization/compare.h"
+#include "quantization/quantize.h"
 #include "runtime/interpreter.h"
 
 namespace flatlite {
@@ -24,5 +25,7 @@ std::optional<ArenaSummary> SummarizeArena(const Model& model);
 
 OutputAccuracy SummarizeOutput(const OutputDifference& output);
 AccuracyReport SummarizeComparison(const Comparison& comparison);
+
+void SummarizeQuantization(const QuantizationReport& quantization, ConversionReport& report);
 
 }  // namespace flatlite

@@ -58,7 +58,8 @@ struct ConvertOptions {
 
   Quantize quantize = Quantize::kNone;
   std::vector<SampleSource> calibration;
-  std::optional<int64_t> max_samples;  // 512 if empty. Zero is all of them.
+  std::vector<SampleSource> validation;  // To measure on, with labels if they have any.
+  std::optional<int64_t> max_samples;    // 512 if empty. Zero is all of them.
   ImageSettings images;
   ElementType io_type = ElementType::kFloat32;
   std::optional<ElementType> input_type;  // Each replaces io_type on its side.
@@ -70,7 +71,8 @@ struct ConvertOptions {
   // Missing one of these is an error of kind kBudgetMissed.
   std::optional<uint64_t> max_size;
   std::optional<uint64_t> max_arena;
-  std::optional<double> min_sqnr;
+  std::optional<double> min_sqnr;           // 15 if empty, wherever there are samples.
+  std::optional<double> max_accuracy_drop;  // In points of top-1, on labelled validation samples.
   bool verify = false;
   std::string expect;        // An .npz of recorded outputs, and of their inputs
   std::string expect_input;  // unless those are here.
@@ -89,7 +91,8 @@ struct ConvertOptions {
   std::function<void(const ConversionReport& report)> before_replacing;
 };
 
-// On failure, files that were at the output paths are untouched.
+// On failure, files that were at the output paths are untouched, but that a missed budget still
+// writes the report.
 ConversionReport Convert(const std::string& model, const std::string& output,
                          const ConvertOptions& options = {});
 

@@ -27,7 +27,7 @@ struct RefusedOperation {
 };
 
 struct MissedBudget {
-  std::string budget;  // "max_size", "max_arena" or "expect".
+  std::string budget;  // "max_size", "max_arena", "min_sqnr", "max_accuracy_drop" or "expect".
   double limit = 0;
   double actual = 0;
 };

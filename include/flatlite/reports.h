@@ -50,6 +50,28 @@ struct FileSummary {
   std::optional<ArenaSummary> arena;     // Empty if not asked for, or if sizes are unknown.
 };
 
+// In how many of `total` cases two models give the same.
+struct AgreementCount {
+  int64_t same = 0;
+  int64_t total = 0;
+};
+
+// Of the rows that have a label, how many each model classifies rightly.
+struct ClassAccuracy {
+  int64_t label = 0;
+  std::string name;  // Its folder's, or empty.
+  int64_t rows = 0;
+  int64_t expected_right = 0;
+  int64_t actual_right = 0;
+};
+
+struct LabelAccuracy {
+  int64_t rows = 0;
+  int64_t expected_right = 0;  // By the float model, or the first of a comparison.
+  int64_t actual_right = 0;
+  std::vector<ClassAccuracy> worst_classes;  // Those that lose most, if any do.
+};
+
 // Signal-to-noise ratios are in dB. 200 stands for no error, and -200 for a result that is not
 // finite.
 struct OutputAccuracy {
@@ -60,6 +82,14 @@ struct OutputAccuracy {
   int64_t elements = 0;
   int64_t unequal = 0;
   std::optional<double> top1_agreement;  // For a classifier, from 0 to 1.
+  // Of a classifier's top class, or else of the choices behind the output.
+  std::optional<AgreementCount> agreement;
+  // Of the real numbers that decide it, such as the highest scores ahead of an argmax.
+  std::optional<double> deciding_sqnr;
+  // What --min-sqnr goes by: the lower of that and its own SQNR when both models choose alike.
+  std::optional<double> judged_sqnr;
+  bool too_few_samples = false;  // To tell that figure within 3 dB.
+  std::optional<LabelAccuracy> labels;
 };
 
 struct LayerAccuracy {
@@ -73,6 +103,24 @@ struct AccuracyReport {
   int64_t samples = 0;
   std::vector<OutputAccuracy> outputs;
   std::vector<LayerAccuracy> layers;
+  bool held_out = true;  // False if the samples also set the ranges, which flatters the figures.
+};
+
+// The numbers that the samples gave a float input.
+struct InputRange {
+  std::string signature;
+  std::string name;
+  float min = 0;
+  float max = 0;
+};
+
+// What it took to mend a poor result.
+struct RepairSummary {
+  double sqnr_before = 0;
+  std::vector<std::string> culprits;  // Layers or runs of them, the worst first.
+  int64_t float_operators = 0;
+  int64_t hybrid_products = 0;
+  int64_t added_bytes = 0;
 };
 
 // An operator that computes in float32 among integer ones.
@@ -96,13 +144,17 @@ struct ConversionReport {
   std::vector<std::string> methods;  // As "bias correction".
   std::vector<FloatLayer> in_float;
 
-  std::optional<AccuracyReport> accuracy;      // Against float, after calibration.
-  std::optional<AccuracyReport> verification;  // Against the graph as imported.
+  std::optional<AccuracyReport> accuracy;      // Against float, given samples.
+  std::optional<AccuracyReport> verification;  // Of the file, against the graph as imported.
   std::optional<AccuracyReport> expectation;   // Against the recorded outputs.
 
   std::vector<std::string> warnings;
   std::vector<std::string> files_read;  // With the folders whose listing mattered.
   std::vector<std::string> files_written;
+
+  std::optional<int64_t> available_samples;  // Before the cap. Empty where that is not known.
+  std::vector<InputRange> input_ranges;
+  std::optional<RepairSummary> repair;
 };
 
 }  // namespace v1

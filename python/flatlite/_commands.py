@@ -31,12 +31,13 @@ def convert(
     *,
     calibration: Samples | None = None,
     calibration_by_signature: Mapping[str, Samples] | None = None,
+    validation: Samples | None = None,
     **options: Unpack[ConvertOptions],
 ) -> ConversionReport:
     """Converts a SavedModel, or a float .tflite file, and writes `output`.
 
-    `calibration` serves the signatures that have no samples of their own. Raises flatlite.Error,
-    leaving an existing output untouched.
+    `calibration` serves the signatures that have no samples of their own, and `validation`
+    is only measured on. Raises flatlite.Error, leaving an existing output untouched.
     """
     flags = ["--output", os.fspath(output), *to_flags(options, ConvertOptions.__annotations__)]
     sources: list[tuple[str | None, Samples | None]] = [(None, calibration)]
@@ -49,9 +50,13 @@ def convert(
             if samples is None:
                 continue
             folder = scratch / f"calibration{index or ''}"
-            paths = write_samples(samples, folder, input_names, limit, signature)
+            paths = write_samples(samples, folder, input_names, limit, signature, spread=True)
             for owner, path in paths.items():
                 flags += ["--calibration", path if owner is None else f"{owner}={path}"]
+        if validation is not None:
+            paths = write_samples(validation, scratch / "validation", input_names, None, None)
+            for owner, path in paths.items():
+                flags += ["--validation", path if owner is None else f"{owner}={path}"]
         report: ConversionReport = call("convert", model, flags)
     report["files_read"] = [f for f in report["files_read"] if scratch not in Path(f).parents]
     return report

@@ -59,6 +59,7 @@ class ConvertOptions(_SharedOptions, SelectionOptions, total=False):
     max_size: int | str
     max_arena: int | str
     min_sqnr: float
+    max_accuracy_drop: float
     verify: bool
     expect: StrPath
     expect_input: StrPath

@@ -41,10 +41,16 @@ class OutputAccuracy(TypedDict):
     elements: int
     unequal: int
     top1_agreement: float | None
+    agreement: dict[str, int] | None
+    deciding_sqnr: float | None
+    judged_sqnr: float | None
+    too_few_samples: bool
+    labels: dict[str, Any] | None
 
 
 class Accuracy(TypedDict):
     samples: int
+    held_out: bool
     outputs: list[OutputAccuracy]
     layers: list[dict[str, Any]]
 
@@ -59,6 +65,9 @@ class ConversionReport(TypedDict):
     composites: int
     quantized_composites: int
     calibration_samples: int
+    available_samples: int | None
+    input_ranges: list[dict[str, Any]]
+    repair: dict[str, Any] | None
     methods: list[str]
     in_float: list[dict[str, str]]
     accuracy: Accuracy | None

@@ -61,7 +61,7 @@ class TFLiteConverter:
         selection: ConvertOptions = {}
         if signature_keys:
             selection["signature"] = signature_keys
-        if tags:
+        if tags is not None:
             selection["tags"] = tags
         return cls(saved_model_dir, selection)
 

@@ -2,117 +2,101 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
+#include <deque>
 #include <utility>
 
-#include "graph/ops/neural.h"
+#include "quantization/measure/collector.h"
 #include "quantization/measure/sample_runner.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
 namespace {
 
-constexpr int64_t kMostChannels = 1 << 14;
-// Writing an element costs about as much as this many multiplications inside a product.
-constexpr double kWorkPerElement = 16;
-// A softmax row that lies wholly below this is masked, and says nothing about real scores.
-constexpr float kMaskedScore = -5000;
+// Of each value that is probed, over all samples.
+constexpr int64_t kProbes = 1 << 13;
+// With fewer, none can be spared for checking.
+constexpr int64_t kFewestToHoldOut = 6;
+constexpr int64_t kSamplesForMeans = 16;
+constexpr int64_t kMostChecked = 256;
+constexpr int64_t kCheckedBytes = int64_t{256} << 20;
+// A sample that widens an input's range by this share is too telling to hold out.
+constexpr float kTellingExcess = 0.05F;
 
-// Gathers the statistics of one sample, each while its tensor is still in the cache.
-class Collector final : public RunObserver {
- public:
-  void Begin(bool fitting) {
-    fitting_ = fitting;
-    statistics = {};
-    function_ = nullptr;
-  }
-
-  void OnValue(const Function& function, const Value& value, const Tensor& tensor) override {
-    if (tensor.dtype() != DType::kF32) return;
-    work += kWorkPerElement * static_cast<double>(tensor.size());
-    largest_tensor = std::max(largest_tensor, tensor.size());
-    const int64_t channels = value.dim(-1).number_or(0);
-    ValueStatistics& seen = Of(function, value);
-    Observe(tensor, channels > 0 && channels <= kMostChannels, fitting_, seen);
-    if (value.producer() != nullptr) ObserveOperands(*value.producer(), tensor, seen);
-  }
-
-  void AfterNode(const Node& /*node*/, std::span<const Tensor* const> inputs) override {
-    operands_ = inputs;
-  }
-
-  Statistics statistics;
+// What the first run showed.
+struct RunCost {
   double work = 0;
+  int64_t sample_bytes = 0;  // Of its inputs and outputs.
   int64_t largest_tensor = 0;
-
- private:
-  ValueStatistics& Of(const Function& function, const Value& value) {
-    if (&function != function_) {
-      function_ = &function;
-      values_ = &statistics[function];
-    }
-    return (*values_)[value.id()];
-  }
-
-  void ObserveOperands(const Node& node, const Tensor& result, ValueStatistics& seen) {
-    const auto elements = static_cast<double>(result.size());
-    if (node.op().Is<ops::Softmax>()) {
-      ObservePeaks(*operands_[0], seen);
-    } else if (const auto* product = node.As<ops::BatchMatMul>()) {
-      work += elements * static_cast<double>(operands_[0]->dim(product->transpose_a ? -2 : -1));
-    } else if (const std::optional<Layer> layer = Layer::Of(node)) {
-      work += elements * static_cast<double>(layer->row_size());
-      if (fitting_ && layer->is_constant()) {
-        seen.patches.Add(SumPatches(*layer, *operands_[layer->input_index()], result.dims()));
-      }
-    }
-  }
-
-  static void ObservePeaks(const Tensor& scores, ValueStatistics& result) {
-    for (int64_t start = 0; start < scores.size(); start += scores.dim(-1)) {
-      const float peak = RangeOf(scores.values<float>().subspan(start, scores.dim(-1))).hi;
-      if (peak > kMaskedScore) result.lowest_peak = std::min(result.lowest_peak, peak);
-    }
-  }
-
-  bool fitting_ = false;
-  std::span<const Tensor* const> operands_;  // Of the node whose results come next.
-  const Function* function_ = nullptr;
-  FunctionStatistics* values_ = nullptr;
 };
 
-// Which samples stay in memory, and what for.
-class SampleRoles {
- public:
-  // Until the first sample has shown what a run costs, only it has a role.
-  SampleRoles() = default;
+int64_t AffordableChecks(RunCost cost, Effort effort) {
+  const double work = (effort == Effort::kMax ? 2e12 : 2e11) / std::max(cost.work, 1.0);
+  const int64_t room = kCheckedBytes / std::max<int64_t>(cost.sample_bytes, 1);
+  return std::min(static_cast<int64_t>(std::clamp<double>(work, 32, kMostChecked)),
+                  std::max<int64_t>(room, 1));
+}
 
-  SampleRoles(int64_t count, double work, int64_t sample_bytes, int64_t largest_tensor,
-              Effort effort)
-      : count_(count) {
-    const bool thorough = effort == Effort::kMax;
-    const double affordable = (thorough ? 2e11 : 5e9) / std::max(work, 1.0);
-    // Fitting holds about two results for every sample at once: in int8, and to refit in float too.
-    const int64_t bytes = 3 * sample_bytes / 2 + largest_tensor * (thorough ? 10 : 2);
-    const int64_t room = (int64_t{thorough ? 1024 : 96} << 20) / std::max<int64_t>(bytes, 1);
-    const int64_t fitting =
-        std::min(static_cast<int64_t>(std::clamp(affordable, thorough ? 48.0 : 16.0, 256.0)),
-                 std::max<int64_t>(room, 4));
-    holds_out_ = count >= (thorough ? 12 : 48);
-    kept_ = std::min(holds_out_ ? 3 * fitting / 2 : fitting, count);
+// One from each of `wanted` equal stretches, at a place that follows no period in the samples.
+// Never the very first where there is a choice, since that has run before the roles are known.
+std::vector<bool> PickEvenly(int64_t count, int64_t wanted) {
+  std::vector<bool> picked(count);
+  for (int64_t i = 0; i < wanted; ++i) {
+    const int64_t end = (i + 1) * count / wanted;
+    const int64_t begin = std::min(std::max<int64_t>(i * count / wanted, 1), end - 1);
+    const uint64_t scrambled = (static_cast<uint64_t>(i) + 1) * 0x9e3779b97f4a7c15 >> 40;
+    picked[begin + scrambled % (end - begin)] = true;
   }
+  return picked;
+}
 
-  bool IsKept(int64_t index) const { return index * kept_ % count_ < kept_; }
-  bool IsHeldOut(int64_t index) const {
-    return holds_out_ && IsKept(index) && index * kept_ / count_ % 3 == 2;
+enum class Role : uint8_t { kUnused, kRanges, kFitting, kChecking };
+
+std::vector<Role> AssignRoles(int64_t count, RunCost cost, Effort effort, bool holds_out) {
+  const int64_t share = std::max(count / 4, std::min<int64_t>(count / 3, 4));
+  const int64_t checking =
+      holds_out && count >= kFewestToHoldOut ? std::min(share, AffordableChecks(cost, effort)) : 0;
+
+  const bool thorough = effort == Effort::kMax;
+  const double affordable = (thorough ? 2e11 : 5e9) / std::max(cost.work, 1.0);
+  // Fitting holds about two results for every sample at once: in int8, and to refit in float too.
+  const int64_t bytes = cost.sample_bytes + cost.largest_tensor * (thorough ? 10 : 2);
+  const int64_t room = (int64_t{thorough ? 1024 : 128} << 20) / std::max<int64_t>(bytes, 1);
+  const int64_t others = count - checking;
+  const int64_t fitting =
+      std::min({static_cast<int64_t>(std::clamp(affordable, thorough ? 48.0 : 16.0, 256.0)),
+                std::max<int64_t>(room, 1), others});
+
+  std::vector<Role> roles;
+  int64_t rank = 0;
+  for (const bool checks : PickEvenly(count, checking)) {
+    roles.push_back(checks                                ? Role::kChecking
+                    : rank++ * fitting % others < fitting ? Role::kFitting
+                                                          : Role::kRanges);
   }
-  bool IsForFitting(int64_t index) const { return IsKept(index) && !IsHeldOut(index); }
+  return roles;
+}
 
- private:
-  int64_t count_ = 1;
-  int64_t kept_ = 1;
-  bool holds_out_ = false;
-};
+// Where nothing has a range, a few samples give the means that correct the biases.
+std::vector<Role> AssignRolesWithoutRanges(int64_t count, RunCost cost, Effort effort,
+                                           bool holds_out) {
+  std::vector<Role> roles(count, Role::kUnused);
+  const int64_t fitting = std::min(holds_out ? count / 2 : count, kSamplesForMeans);
+  std::vector<int64_t> others;
+  for (int64_t index = 0; index < count; ++index) {
+    if (index * fitting % count < fitting) {
+      roles[index] = Role::kFitting;
+    } else {
+      others.push_back(index);
+    }
+  }
+  const int64_t checking =
+      holds_out ? std::min(std::ssize(others), AffordableChecks(cost, effort)) : 0;
+  const std::vector<bool> picked = PickEvenly(std::ssize(others), checking);
+  for (size_t i = 0; i < others.size(); ++i) {
+    if (picked[i]) roles[others[i]] = Role::kChecking;
+  }
+  return roles;
+}
 
 absl::Status CheckFinite(const Sample& sample, const Signature& signature) {
   for (size_t i = 0; i < std::min(sample.size(), signature.inputs.size()); ++i) {
@@ -128,74 +112,196 @@ absl::Status CheckFinite(const Sample& sample, const Signature& signature) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<int64_t> CountSamples(SampleStream& stream, int64_t max_samples) {
-  const int64_t limit = max_samples > 0 ? max_samples : INT32_MAX;
-  if (stream.count()) return std::min(*stream.count(), limit);
-  FL_RETURN_IF_ERROR(stream.Rewind());
-  Sample sample;
-  for (int64_t count = 0; count < limit; ++count) {
-    FL_ASSIGN_OR_RETURN(const bool more, stream.Next(sample));
-    if (!more) return count;
-  }
-  return limit;
-}
-
-int64_t BytesOf(const Sample& sample) {
-  int64_t bytes = 0;
-  for (const Tensor& tensor : sample) bytes += tensor.byte_size();
-  return bytes;
-}
-
-absl::Status CalibrateSignature(const Model& model, const Signature& signature,
-                                SampleStream& stream, const QuantizeOptions& options,
-                                Monitor& monitor, Calibration& calibration) {
-  FL_ASSIGN_OR_RETURN(const int64_t count, CountSamples(stream, options.max_samples));
-  const Crew crew = CrewFor({&model}, options.threads);
-  std::vector<Collector> collectors(crew.slots);
-  std::vector<RunObserver*> observers;
-  for (Collector& collector : collectors) observers.push_back(&collector);
-  SlotInterpreters interpreters(model, signature, crew, KernelSet::kFast, observers);
-
-  KeptSamples kept{signature};
-  SampleRoles roles;
-  const auto run = [&](int slot, int64_t index, const Sample& sample) {
-    FL_RETURN_IF_ERROR(CheckFinite(sample, signature));
-    collectors[slot].Begin(roles.IsForFitting(index));
-    return interpreters.Run(slot, sample).status();
-  };
-  const auto merge = [&](int slot, int64_t index, const Sample& sample) {
-    for (const auto& function : model.functions()) {
-      const FunctionStatistics& seen = collectors[slot].statistics[*function];
-      FunctionStatistics& total = calibration.statistics[*function];
-      for (size_t id = 0; id < total.size(); ++id) total[id].Add(seen[id]);
+absl::StatusOr<int64_t> CountSamples(SampleStream& stream, const Signature& signature) {
+  int64_t count = stream.count().value_or(0);
+  if (!stream.count()) {
+    FL_RETURN_IF_ERROR(stream.Rewind());
+    for (Sample sample;; ++count) {
+      FL_ASSIGN_OR_RETURN(const bool more, stream.Next(sample));
+      if (!more) break;
     }
-    if (roles.IsKept(index))
-      (roles.IsHeldOut(index) ? kept.checking : kept.fitting).push_back(sample);
-    monitor.Progress("calibrating", index + 1, count);
-  };
-
-  FL_RETURN_IF_ERROR(stream.Rewind());
-  FL_ASSIGN_OR_RETURN(int64_t done, RunInWaves(stream, 0, 1, crew, run, merge));
-  if (done == 0) {
-    return Damaged("there are no samples for the signature ", Quoted(signature.name),
-                   ": the set is empty");
   }
-  kept.work = collectors[0].work;
-  roles = SampleRoles(std::max(count, done), kept.work, BytesOf(kept.fitting[0]),
-                      collectors[0].largest_tensor, options.effort);
-  FL_ASSIGN_OR_RETURN(done, RunInWaves(stream, 1, count, crew, run, merge));
-  if (kept.checking.empty()) kept.checking = kept.fitting;
-  calibration.samples += done;
-  calibration.kept.push_back(std::move(kept));
-  return absl::OkStatus();
+  FL_REQUIRE(count > 0, "there are no samples for the signature ", Quoted(signature.name),
+             ": the set is empty");
+  FL_RETURN_IF_ERROR(stream.Rewind());
+  return count;
+}
+
+// Empty for an input that is not float32.
+std::vector<Range> RangesOf(const Sample& sample) {
+  std::vector<Range> ranges;
+  for (const Tensor& tensor : sample) {
+    ranges.push_back(tensor.dtype() == DType::kF32 ? RangeOf(tensor) : Range{});
+  }
+  return ranges;
+}
+
+class SignatureCalibration {
+ public:
+  SignatureCalibration(const Model& model, const Signature& signature,
+                       const QuantizeOptions& options, Monitor& monitor, Calibration& calibration)
+      : model_(model),
+        signature_(signature),
+        options_(options),
+        monitor_(monitor),
+        calibration_(calibration),
+        functions_(FunctionsOf(model, signature)),
+        crew_(CrewFor(model, signature, options.threads)),
+        fed_(signature.inputs.size()),
+        kept_{signature} {}
+
+  absl::Status Run(SampleStream& stream, SampleStream* validation) {
+    FL_ASSIGN_OR_RETURN(const int64_t count, CountSamples(stream, signature_));
+    std::vector<RunObserver*> observers;
+    const DType activations = options_.mode == QuantizeMode::kInt16x8 ? DType::kI16 : DType::kI8;
+    for (int slot = 0; slot < crew_.slots; ++slot) {
+      observers.push_back(&collectors_.emplace_back(signature_.function, activations,
+                                                    std::max<int64_t>(kProbes / count, 16)));
+    }
+    interpreters_.emplace(model_, signature_, crew_, KernelSet::kFast, observers);
+
+    roles_ = {Role::kFitting};
+    FL_RETURN_IF_ERROR(Observe(stream, 0));
+    cost_.work = kept_.work = collectors_[0].work;
+    cost_.largest_tensor = collectors_[0].largest_tensor;
+    // Float16 has no method to fit, and samples that validate must fit nothing.
+    const bool only_checks =
+        !IsCalibrated(options_.mode) && (options_.mode == QuantizeMode::kFloat16 ||
+                                         validation == &stream || count < kFewestToHoldOut);
+    if (only_checks) {
+      kept_.fitting.clear();
+    } else {
+      const auto assign = IsCalibrated(options_.mode) ? AssignRoles : AssignRolesWithoutRanges;
+      roles_ = assign(count, cost_, options_.effort, validation == nullptr);
+      FL_RETURN_IF_ERROR(Observe(stream, 1));
+      if (IsCalibrated(options_.mode)) FL_RETURN_IF_ERROR(ReclaimExtremes());
+      calibration_.samples += count;
+    }
+    if (validation != nullptr || only_checks) {
+      FL_RETURN_IF_ERROR(
+          KeepForChecking(validation != nullptr ? *validation : stream, only_checks));
+    }
+    for (const Sample& sample : validation ? std::span<const Sample>() : kept_.checking)
+      NoteFed(sample);
+    kept_.held_out = !kept_.checking.empty() || signature_.inputs.empty();
+    if (kept_.checking.empty()) kept_.checking = kept_.fitting;
+
+    for (size_t i = 0; i < fed_.size(); ++i) {
+      if (fed_[i].empty()) continue;
+      calibration_.inputs.push_back(
+          {signature_.name, signature_.inputs[i], fed_[i].lo, fed_[i].hi});
+    }
+    calibration_.kept.push_back(std::move(kept_));
+    return absl::OkStatus();
+  }
+
+ private:
+  void NoteFed(const Sample& sample) {
+    const std::vector<Range> ranges = RangesOf(sample);
+    for (size_t i = 0; i < fed_.size(); ++i) fed_[i] = fed_[i].Union(ranges[i]);
+  }
+
+  // Takes the samples from `begin` up to the last that has a role.
+  absl::Status Observe(SampleStream& stream, int64_t begin) {
+    const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
+      FL_RETURN_IF_ERROR(CheckFinite(sample, signature_));
+      if (roles_[index] == Role::kChecking || roles_[index] == Role::kUnused)
+        return absl::OkStatus();
+      collectors_[slot].Begin(roles_[index] == Role::kFitting);
+      FL_ASSIGN_OR_RETURN(const auto outputs, interpreters_->Run(slot, sample));
+      if (index == 0) cost_.sample_bytes = BytesOf(sample) + BytesOf(outputs);
+      return absl::OkStatus();
+    };
+    const auto merge = [&](int slot, int64_t index, const Sample& sample) {
+      monitor_.Progress("calibrating", index + 1, std::ssize(roles_));
+      if (roles_[index] == Role::kChecking) return kept_.checking.push_back(sample);
+      if (roles_[index] == Role::kFitting) kept_.fitting.push_back(sample);
+      NoteFed(sample);
+      if (roles_[index] == Role::kUnused) return;
+      for (const Function* function : functions_) {
+        const FunctionStatistics& seen = collectors_[slot].statistics[*function];
+        FunctionStatistics& total = calibration_.statistics[*function];
+        for (size_t id = 0; id < total.size(); ++id) total[id].Add(seen[id]);
+      }
+    };
+    FL_ASSIGN_OR_RETURN(const int64_t end,
+                        RunInWaves(stream, begin, std::ssize(roles_), crew_, run, merge));
+    FL_REQUIRE(end == std::ssize(roles_), "the samples ended after ", end,
+               ", sooner than when they were counted");
+    return absl::OkStatus();
+  }
+
+  // People add samples on purpose to mark the ends of an input's range. A few of those that were
+  // held out may therefore set ranges after all, and then no longer check.
+  absl::Status ReclaimExtremes() {
+    std::vector<Sample>& checking = kept_.checking;
+    for (size_t left = (checking.size() + 3) / 4; left > 0 && checking.size() > 1; --left) {
+      std::pair<float, size_t> most{0, 0};
+      for (size_t index = 0; index < checking.size(); ++index) {
+        const std::vector<Range> ranges = RangesOf(checking[index]);
+        for (size_t i = 0; i < fed_.size(); ++i) {
+          const Range seen = fed_[i].WithZero();
+          const float width = seen.Union(ranges[i]).width();
+          if (width > 0) most = std::max(most, {1 - seen.width() / width, index});
+        }
+      }
+      if (most.first < kTellingExcess) break;
+      MemorySamples extreme({checking[most.second]});
+      checking.erase(checking.begin() + static_cast<int64_t>(most.second));
+      roles_ = {Role::kRanges};
+      FL_RETURN_IF_ERROR(Observe(extreme, 0));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status KeepForChecking(SampleStream& stream, bool notes_ranges) {
+    FL_ASSIGN_OR_RETURN(const int64_t count, CountSamples(stream, signature_));
+    const std::vector<bool> picked =
+        PickEvenly(count, std::min(count, AffordableChecks(cost_, options_.effort)));
+    Sample sample;
+    for (int64_t index = 0; index < count; ++index) {
+      FL_ASSIGN_OR_RETURN(const bool more, stream.Next(sample));
+      if (!more) break;
+      FL_RETURN_IF_ERROR(InContext(CheckFinite(sample, signature_), stream.Describe(index)));
+      if (notes_ranges) NoteFed(sample);
+      if (picked[index]) kept_.checking.push_back(sample);
+    }
+    return absl::OkStatus();
+  }
+
+  const Model& model_;
+  const Signature& signature_;
+  const QuantizeOptions& options_;
+  Monitor& monitor_;
+  Calibration& calibration_;
+  std::vector<const Function*> functions_;
+  Crew crew_;
+  std::deque<Collector> collectors_;
+  std::optional<SlotInterpreters> interpreters_;
+  std::vector<Role> roles_;
+  RunCost cost_;
+  std::vector<Range> fed_;
+  KeptSamples kept_;
+};
+
+SampleStream* StreamOf(const SamplesBySignature& samples, const Signature& signature) {
+  const auto entry = samples.find(signature.name);
+  return entry == samples.end() ? nullptr : entry->second;
 }
 
 }  // namespace
 
-absl::StatusOr<Calibration> Calibrate(const Model& model, const SamplesBySignature& samples,
+double Calibration::work() const {
+  double sum = 0;
+  for (const KeptSamples& samples : kept) sum += samples.work;
+  return sum;
+}
+
+absl::StatusOr<Calibration> Calibrate(const Model& model, const QuantizeSamples& samples,
                                       const QuantizeOptions& options, Monitor& monitor) {
+  const bool calibrated = IsCalibrated(options.mode);
   for (const Signature& signature : model.signatures()) {
-    if (!signature.inputs.empty() && !samples.contains(signature.name)) {
+    if (calibrated && !signature.inputs.empty() && !samples.calibration.contains(signature.name)) {
       return WrongUsage("--quantize ", kQuantizeModeNames[static_cast<int>(options.mode)],
                         " needs samples for the signature ", Quoted(signature.name),
                         ": give them with --calibration ",
@@ -204,12 +310,15 @@ absl::StatusOr<Calibration> Calibrate(const Model& model, const SamplesBySignatu
     }
   }
   Calibration calibration;
+  for (const auto& function : model.functions()) calibration.statistics[*function];
   for (const Signature& signature : model.signatures()) {
     MemorySamples one_call({Sample{}});
-    const auto given = samples.find(signature.name);
-    FL_RETURN_IF_ERROR(CalibrateSignature(model, signature,
-                                          given != samples.end() ? *given->second : one_call,
-                                          options, monitor, calibration));
+    SampleStream* validation = StreamOf(samples.validation, signature);
+    SampleStream* stream = StreamOf(samples.calibration, signature);
+    if (stream == nullptr) stream = calibrated ? &one_call : validation;
+    if (stream == nullptr) continue;
+    FL_RETURN_IF_ERROR(SignatureCalibration(model, signature, options, monitor, calibration)
+                           .Run(*stream, validation));
   }
   return calibration;
 }

@@ -1,4 +1,4 @@
-// The one pass of the float model over all samples.
+// The one pass of the float model over the samples, some of which it holds out for checking.
 #pragma once
 
 #include <cstdint>
@@ -14,18 +14,24 @@ namespace flatlite::quantization {
 struct KeptSamples {
   Signature signature;
   std::vector<Sample> fitting;
-  std::vector<Sample> checking;  // Others than those for fitting, if there are enough.
-  double work = 0;               // Of one run, in multiplications or their like.
+  std::vector<Sample> checking;
+  bool held_out = true;  // Whether those for checking set no range and fit nothing.
+  double work = 0;       // Of one run, in multiplications or their like.
 };
 
 struct Calibration {
   Statistics statistics;
   std::vector<KeptSamples> kept;
   int64_t samples = 0;
+  std::vector<FedRange> inputs;
+
+  // Of one run of each signature.
+  double work() const;
 };
 
-// Fails on a signature without samples, and on a sample that is not finite.
-absl::StatusOr<Calibration> Calibrate(const Model& model, const SamplesBySignature& samples,
+// Checking is on the validation samples where a signature has some. In a mode that needs no ranges,
+// a signature may have no samples. Fails on one that is not finite.
+absl::StatusOr<Calibration> Calibrate(const Model& model, const QuantizeSamples& samples,
                                       const QuantizeOptions& options, Monitor& monitor);
 
 }  // namespace flatlite::quantization

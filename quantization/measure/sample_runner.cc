@@ -1,6 +1,7 @@
 #include "quantization/measure/sample_runner.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "graph/ops/random.h"
@@ -12,8 +13,8 @@ namespace {
 
 // Each slot has an arena of its own.
 constexpr int kMostSlots = 16;
-// Rounding may keep a loop from ever reaching its end.
-constexpr int64_t kLoopIterationsPerSample = 10'000'000;
+// What the runs of one wave may take together, unless one alone takes more.
+constexpr int64_t kWaveBytes = int64_t{512} << 20;
 
 template <class T>
 bool IsUnseeded(const Node& node) {
@@ -29,9 +30,9 @@ void Seed(Function& function, Node& node) {
   function.SetOp(node, op);
 }
 
-std::optional<Model> SeededCopy(const Model& model) {
+std::optional<Model> SeededCopy(const Model& model, const Signature& signature) {
   bool needed = false;
-  for (const auto& function : model.functions()) {
+  for (const Function* function : FunctionsOf(model, signature)) {
     for (const Node& node : function->nodes()) {
       needed = needed || IsUnseeded<ops::Random>(node) || IsUnseeded<ops::Multinomial>(node);
     }
@@ -47,24 +48,76 @@ std::optional<Model> SeededCopy(const Model& model) {
   return copy;
 }
 
+// Plans only for a sample that is larger than all before it, and scales that figure for the others.
+class MemoryEstimate {
+ public:
+  explicit MemoryEstimate(Crew crew) : crew_(crew) {}
+
+  int64_t Of(const Sample& sample) {
+    const int64_t bytes = BytesOf(sample);
+    if (crew_.slots == 1 || bytes == 0) return 0;
+    if (bytes > largest_) {
+      largest_ = bytes;
+      ratio_ = static_cast<double>(MemoryOfRun(*crew_.model, *crew_.signature, sample)) /
+               static_cast<double>(bytes);
+    }
+    return static_cast<int64_t>(ratio_ * static_cast<double>(bytes));
+  }
+
+ private:
+  Crew crew_;
+  int64_t largest_ = 0;
+  double ratio_ = 0;
+};
+
 }  // namespace
 
-Crew CrewFor(std::initializer_list<const Model*> models, int threads) {
+std::vector<const Function*> FunctionsOf(const Model& model, const Signature& signature) {
+  std::vector<const Function*> functions;
+  std::set<const Function*> seen;
+  // Calls nest no deeper than limits::kCallDepth.
+  const auto visit = [&](const auto& self, const Function* function) -> void {
+    if (!seen.insert(function).second) return;
+    for (const Node& node : function->nodes()) {
+      for (const std::string& callee : node.op().callees()) self(self, model.FindFunction(callee));
+    }
+    functions.push_back(function);
+  };
+  visit(visit, &model.FunctionOf(signature));
+  return functions;
+}
+
+Crew CrewFor(const Model& model, const Signature& signature, int threads) {
   if (threads <= 0) threads = AvailableThreads();
-  for (const Model* model : models) {
-    for (const auto& function : model->functions()) {
-      for (const Node& node : function->nodes()) {
-        if (node.op().traits().effect != Effect::kNone) return {1, threads};
-      }
+  Crew crew{.model = &model, .signature = &signature};
+  for (const Function* function : FunctionsOf(model, signature)) {
+    for (const Node& node : function->nodes()) {
+      crew.keeps_state = crew.keeps_state || node.op().traits().effect != Effect::kNone;
     }
   }
-  const int slots = std::min(threads, kMostSlots);
-  return {slots, threads / slots};
+  crew.slots = crew.keeps_state ? 1 : std::min(threads, kMostSlots);
+  crew.threads_per_slot = threads / crew.slots;
+  return crew;
+}
+
+int64_t MemoryOfRun(const Model& model, const Signature& signature, const Sample& sample) {
+  std::vector<Ints> dims;
+  for (const Tensor& tensor : sample) dims.push_back(tensor.dims());
+  // These kernels pack no weights. A sample that cannot be planned runs alone, and says why then.
+  const absl::StatusOr<MemoryPlan> plan =
+      Interpreter(model, {.kernels = KernelSet::kReference}).Plan(signature, dims);
+  return plan.ok() ? static_cast<int64_t>(plan->arena_bytes + plan->scratch_bytes) : kWaveBytes;
+}
+
+int64_t BytesOf(std::span<const Tensor> tensors) {
+  int64_t bytes = 0;
+  for (const Tensor& tensor : tensors) bytes += static_cast<int64_t>(tensor.byte_size());
+  return bytes;
 }
 
 SlotInterpreters::SlotInterpreters(const Model& model, const Signature& signature, Crew crew,
                                    KernelSet kernels, std::span<RunObserver* const> observers)
-    : seeded_(SeededCopy(model)), signature_(signature) {
+    : seeded_(SeededCopy(model, signature)), signature_(signature) {
   for (const Value* input : model.FunctionOf(signature).inputs()) {
     input_types_.push_back(input->type());
   }
@@ -72,7 +125,7 @@ SlotInterpreters::SlotInterpreters(const Model& model, const Signature& signatur
     const InterpreterOptions options{.kernels = kernels,
                                      .threads = crew.threads_per_slot,
                                      .observer = observers.empty() ? nullptr : observers[slot],
-                                     .max_loop_iterations = kLoopIterationsPerSample};
+                                     .max_loop_iterations = crew.max_loop_iterations};
     interpreters_.push_back(std::make_unique<Interpreter>(seeded_ ? *seeded_ : model, options));
   }
 }
@@ -98,12 +151,22 @@ absl::StatusOr<int64_t> RunInWaves(
   ThreadPool pool(crew.slots);
   std::vector<Sample> samples(crew.slots);
   std::vector<absl::Status> statuses(crew.slots);
-  for (bool more = true; more && begin < end;) {
+  MemoryEstimate memory(crew);
+  std::optional<Sample> waiting;  // Read, but too large for the wave before.
+  for (bool more = true; (more || waiting) && begin < end;) {
     int count = 0;
-    while (count < crew.slots && begin + count < end) {
-      FL_ASSIGN_OR_RETURN(more, stream.Next(samples[count]));
-      if (!more) break;
-      ++count;
+    for (int64_t bytes = 0; count < crew.slots && begin + count < end; ++count) {
+      if (!waiting) {
+        FL_ASSIGN_OR_RETURN(more, stream.Next(samples[count]));
+        if (!more) break;
+      } else {
+        samples[count] = *std::exchange(waiting, std::nullopt);
+      }
+      bytes += memory.Of(samples[count]);
+      if (count > 0 && bytes > kWaveBytes) {
+        waiting = std::move(samples[count]);
+        break;
+      }
     }
     pool.ParallelFor(count, [&](int64_t slot, int) {
       statuses[slot] = run(static_cast<int>(slot), begin + slot, samples[slot]);

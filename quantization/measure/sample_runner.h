@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,14 +15,29 @@
 
 namespace flatlite::quantization {
 
+// Rounding may keep a loop from ever reaching its end, and a valid model may have none.
+inline constexpr int64_t kLoopIterationsPerSample = 10'000'000;
+
+// Those that the signature reaches, each after those that it runs.
+std::vector<const Function*> FunctionsOf(const Model& model, const Signature& signature);
+
 // How threads are spent: on samples side by side, each in its slot, and inside each run.
 struct Crew {
   int slots = 1;
   int threads_per_slot = 1;
+  bool keeps_state = false;  // Whether a run depends on those before it.
+  int64_t max_loop_iterations = kLoopIterationsPerSample;
+  const Model* model = nullptr;  // Whose memory decides how many slots a wave fills.
+  const Signature* signature = nullptr;
 };
 
 // One slot where samples must follow one another through the model's state.
-Crew CrewFor(std::initializer_list<const Model*> models, int threads);
+Crew CrewFor(const Model& model, const Signature& signature, int threads);
+
+// What the tensors of one run take, as far as their shapes are known ahead of it.
+int64_t MemoryOfRun(const Model& model, const Signature& signature, const Sample& sample);
+
+int64_t BytesOf(std::span<const Tensor> tensors);
 
 // An interpreter for each slot. Random operators draw the same numbers every time.
 class SlotInterpreters {
@@ -43,7 +57,8 @@ class SlotInterpreters {
 };
 
 // Reads the stream from where it stands, up to the sample before `end`. Calls `run` on all slots at
-// once, and then `merge` for each in the samples' order. Returns the index that it reached.
+// once, and then `merge` for each in the samples' order. Large samples fill fewer slots. Returns
+// the index that it reached.
 absl::StatusOr<int64_t> RunInWaves(
     SampleStream& stream, int64_t begin, int64_t end, Crew crew,
     absl::FunctionRef<absl::Status(int slot, int64_t index, const Sample& sample)> run,

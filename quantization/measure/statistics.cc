@@ -54,6 +54,7 @@ void SweepSums(const float* x, int64_t size, int64_t width, float* sums, float* 
 void ValueStatistics::Add(const ValueStatistics& other) {
   range = range.Union(other.range);
   samples += other.samples;
+  elements += other.elements;
   rows += other.rows;
   summed_rows += other.summed_rows;
   channels.resize(std::max(channels.size(), other.channels.size()));
@@ -64,6 +65,9 @@ void ValueStatistics::Add(const ValueStatistics& other) {
   }
   patches.Add(other.patches);
   lowest_peak = std::min(lowest_peak, other.lowest_peak);
+  fixed_signal += other.fixed_signal;
+  fixed_noise += other.fixed_noise;
+  probes.insert(probes.end(), other.probes.begin(), other.probes.end());
 }
 
 double ValueStatistics::Variance(int64_t channel) const {
@@ -91,6 +95,7 @@ void ValueStatistics::Multiply(const std::vector<float>& factors) {
 
 void Observe(const Tensor& tensor, bool by_channel, bool with_sums, ValueStatistics& statistics) {
   statistics.samples = 1;
+  statistics.elements += tensor.size();
   if (tensor.size() == 0) {
     statistics.range = statistics.range.WithZero();
     return;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/model.h"
@@ -23,11 +24,21 @@ struct ValueStatistics {
   Range range;                 // Empty if no sample reached it.
   Range needed = kAllNumbers;  // Clamping the value to this changes no result.
   int64_t samples = 0;
+  int64_t elements = 0;
   int64_t rows = 0;         // Of all samples, behind the ranges.
   int64_t summed_rows = 0;  // Of the samples that are kept for fitting, behind the sums.
   std::vector<ChannelStatistics> channels;  // Empty unless their number is fixed.
-  PatchSum patches;                         // For a layer's result, of the fitting samples.
+  bool sums_hold = true;          // False where a rewrite or a bound has changed what they add up.
+  PatchSum patches;               // For a layer's result, of the fitting samples.
   float lowest_peak = kInfinity;  // For a softmax's result: the least of its rows' maxima.
+  // For a result whose levels a kernel dictates: what rounding to those would do.
+  double fixed_signal = 0;
+  double fixed_noise = 0;
+  // At a node that magnifies rounding, some of its operand's numbers. At a choice, some of the gaps
+  // between its best scores.
+  std::vector<float> probes;
+  std::string_view needs_float;  // Why the value's producer must not round, if so.
+  bool needs_tails = false;      // Whether even the flat ends of its producer's curve count.
 
   void Add(const ValueStatistics& other);
   double Variance(int64_t channel) const;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/tensor.h"
-#include "quantization/compare.h"
+#include "quantization/measure/difference.h"
 
 namespace flatlite::quantization {
 
@@ -23,6 +23,8 @@ class Tally {
   void Add(const Tally& other);
 
   Difference difference() const;
+  double signal() const { return signal_; }
+  double noise() const { return noise_; }
 
  private:
   struct ChannelProducts {

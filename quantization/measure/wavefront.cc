@@ -1,6 +1,7 @@
 #include "quantization/measure/wavefront.h"
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -34,6 +35,28 @@ void Wavefront::AdvanceTo(const Node& node) {
 void Wavefront::AdvancePast(const Node& node) {
   AdvanceTo(node);
   if (next_ != nullptr) RunNext();
+}
+
+std::vector<Tensor> Wavefront::Preview(const Node& node,
+                                       const std::vector<Tensor>& stand_in) const {
+  std::vector<const std::vector<Tensor>*> operands;
+  for (const Value* input : node.inputs()) {
+    if (input->constant() == nullptr)
+      operands.push_back(Of(*input).empty() ? &stand_in : &Of(*input));
+  }
+  if (std::ranges::count(operands, &stand_in) != (stand_in.empty() ? 0 : 1)) return {};
+  std::vector<std::optional<NodeRunner>> runners(threads_->size());
+  std::vector<Tensor> results(count_);
+  std::atomic<bool> failed = false;
+  threads_->ParallelFor(count_, [&](int64_t sample, int thread) {
+    if (!runners[thread]) runners[thread].emplace(node);
+    std::vector<Tensor> inputs;
+    for (const std::vector<Tensor>* operand : operands) inputs.push_back((*operand)[sample]);
+    const absl::StatusOr<std::vector<Tensor>> outputs = runners[thread]->Run(inputs);
+    if (outputs.ok()) results[sample] = outputs->front();
+    if (!outputs.ok()) failed = true;
+  });
+  return failed ? std::vector<Tensor>() : results;
 }
 
 void Wavefront::RunNext() {

@@ -21,6 +21,10 @@ class Wavefront {
 
   void AdvancePast(const Node& node);
 
+  // The first result that a node which has not run yet would give now, by sample. `stand_in`, if
+  // not empty, stands for the one operand that is not known. Empty if it cannot run.
+  std::vector<Tensor> Preview(const Node& node, const std::vector<Tensor>& stand_in = {}) const;
+
   // By sample. Empty once its last reader has run, and for what depends on a branch, a loop, state
   // or a node that failed.
   const std::vector<Tensor>& Of(const Value& value) const { return live_[value.id()]; }

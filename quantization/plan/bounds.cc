@@ -29,7 +29,7 @@ class BoundFinder {
     if (node.op().Is<ops::ShapeOf>() || node.op().Is<ops::RankOf>()) return {};
     if (node.outputs().empty() || node.output()->dtype() != DType::kF32) return kAllNumbers;
     const ValueStatistics& result = (*statistics_)[node.output()->id()];
-    if (result.range.empty()) return kAllNumbers;
+    if (result.range.empty() || result.needs_tails) return kAllNumbers;
     if (const auto* unary = node.As<ops::Unary>()) return ByUnary(unary->kind);
     if (const auto* binary = node.As<ops::Binary>()) return ByBinary(node, *binary, index, result);
     if (const auto* clamp = node.As<ops::Clamp>())
@@ -111,8 +111,10 @@ void BoundByConsumers(const Model& model, DType activations, Statistics& statist
       for (const Use& use : value->uses()) {
         needed = needed.Union(use.node ? finder.NeededBy(*use.node, use.index) : kAllNumbers);
       }
-      values[value->id()].needed = needed.empty() ? kAllNumbers : needed;
-      values[value->id()].Clamp(values[value->id()].needed);
+      ValueStatistics& seen = values[value->id()];
+      seen.needed = needed.empty() ? kAllNumbers : needed;
+      seen.sums_hold = seen.needed.lo <= seen.range.lo && seen.range.hi <= seen.needed.hi;
+      seen.Clamp(seen.needed);
     };
     for (const Node* node = function->last_node(); node != nullptr; node = node->previous()) {
       for (const Value* output : node->outputs()) bound(output);

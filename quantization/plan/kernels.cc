@@ -1,5 +1,7 @@
 #include "quantization/plan/kernels.h"
 
+#include <set>
+
 #include "graph/ops/control.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
@@ -9,6 +11,7 @@
 #include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
 #include "graph/ops/state.h"
+#include "passes/matching.h"
 #include "quantization/layer.h"
 
 namespace flatlite::quantization {
@@ -49,6 +52,28 @@ Scale IntegerScale(const Node& node, DType dtype) {
   if (node.op().Is<ops::BatchMatMul>() && node.input(1)->dtype() != DType::kF32)
     return Scale::kNone;
   return dtype == DType::kI16 && LacksInt16Kernel(node) ? Scale::kNone : scale;
+}
+
+std::string_view ReductionFault(const Node& node, DType dtype) {
+  const auto* reduce = node.As<ops::Reduce>();
+  if (reduce == nullptr || reduce->kind > ops::Reduce::kProd) return "";
+  const Dim count = ReducedCount(node);
+  if (reduce->kind == ops::Reduce::kProd) {
+    return count.number_or(1) > 1 ? "" : "its kernel does not rescale a product of one factor";
+  }
+  const int64_t longest = dtype == DType::kI16 ? kLongestInt16Sum : 128 * kLongestInt16Sum;
+  // An unknown count is taken to fit only in int8, where that needs millions of elements.
+  const bool fits = count.is_number() ? count.number() <= longest : dtype == DType::kI8;
+  return fits ? "" : "its kernel's sum could overflow";
+}
+
+Dim ReducedCount(const Node& reduction) {
+  const Value& x = *reduction.input(0);
+  const std::optional<Ints> axes = AxesOf(reduction.input(1), x.rank());
+  if (!axes) return {};
+  Dim count = 1;
+  for (const int64_t axis : std::set(axes->begin(), axes->end())) count = count * x.dim(axis);
+  return count;
 }
 
 QuantizationPtr FixedParameters(const Node& node, DType dtype) {

@@ -3,9 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/ops/buckets.h"
 #include "graph/ops/elementwise.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/reduction.h"
 #include "graph/ops/shaping.h"
+#include "graph/rewriter.h"
+#include "passes/matching.h"
+#include "passes/reshaping.h"
 #include "quantization/layer.h"
+#include "quantization/measure/decisions.h"
 #include "quantization/micro.h"
 #include "quantization/plan/kernels.h"
 #include "quantization/rules.h"
@@ -18,14 +25,52 @@ namespace {
 constexpr float kNoticeablyUnlike = 1.2F;
 constexpr float kBadlyUnlike = 8;
 
-bool IsFloat32(const Value* value) { return value != nullptr && value->dtype() == DType::kF32; }
-
 bool AnyOf(const Values& values, bool (*test)(const Value*)) {
   return std::any_of(values.begin(), values.end(), test);
 }
 
 // Shapes, comparisons and indices of extremes are as good from integers as from floats.
 bool FollowsItsOperands(const Node& node) { return !AnyOf(node.outputs(), IsFloat32); }
+
+// Whether the last digit of its operand can change its result by a whole step.
+bool Decides(const Node& node, bool only_casts) {
+  if (const auto* cast = node.As<ops::Cast>()) return IsInteger(cast->to);
+  if (only_casts) return false;
+  if (const auto* unary = node.As<ops::Unary>()) {
+    return unary->kind >= ops::Unary::kFloor && unary->kind <= ops::Unary::kSign;
+  }
+  const auto* binary = node.As<ops::Binary>();
+  return IsChoice(node) || node.op().Is<ops::Bucketize>() ||
+         (binary && (binary->is_comparison() || binary->kind == ops::Binary::kFloorDiv));
+}
+
+bool PicksRows(const Node& node) {
+  return (node.op().Is<ops::Gather>() || node.op().Is<ops::GatherNd>()) &&
+         IsActivation(node.input(0));
+}
+
+bool IsScattered(const Value* value) {
+  while (const Value* source = ReshapedFrom(value)) value = source;
+  const Node* node = value->producer();
+  return node && (node->op().Is<ops::ScatterNd>() || node->op().Is<ops::UnsortedSegment>() ||
+                  node->op().Is<ops::SparseToDense>());
+}
+
+// Whether each element of its result comes from one operand or from another, as in a concatenation.
+bool MergesParts(const Node& node) {
+  return node.op().Is<ops::Select>() || node.op().Is<ops::SelectRows>() ||
+         (node.op().Is<ops::Binary>() && IsActivation(node.output()) &&
+          AnyOf(node.inputs(), IsScattered));
+}
+
+// Whether it multiplies channels by constants of very different sizes.
+bool SpreadsChannels(const Node& node) {
+  const WithConstant scaled = ScaleOf(node.output());
+  const std::optional<Magnitudes> factors = scaled ? MagnitudesOf(scaled.constant) : std::nullopt;
+  return factors && scaled.constant->constant()->size() == scaled.constant->dim(-1).number_or(0) &&
+         Producer<ops::Gather>(scaled.x) &&
+         factors->largest >= 2 * kBadlyUnlike * factors->smallest;
+}
 
 class Placer {
  public:
@@ -59,7 +104,7 @@ class Placer {
  private:
   struct Flow {
     bool learned = false;     // It depends on a composite.
-    bool exact = false;       // It is on its way to being cast to an integer.
+    bool exact = false;       // It is on its way to a decision, as to a cast to an integer.
     bool wanted = false;      // An integer kernel reads it, perhaps after moves.
     bool read_whole = false;  // One does so with no cut in between.
     bool integer = false;     // It is produced as integers.
@@ -106,27 +151,47 @@ class Placer {
     if (policy_.for_micro && !HasMicroKernel(node, policy_.activations, statistics_)) {
       return Cat("TFLite Micro has no ", NumpyName(policy_.activations), " kernel for it");
     }
+    if (const std::string_view fault = ReductionFault(node, policy_.activations); !fault.empty()) {
+      return std::string(fault);
+    }
     if (ActionFor(policy_.rules, node) == LayerRule::kKeepFloat) return "a rule keeps it in float";
-    if (policy_.too_sensitive && policy_.too_sensitive(node)) return "--min-sqnr needs it in float";
+    const std::string_view needs_float = statistics_[node.output()->id()].needs_float;
+    if (!needs_float.empty()) return std::string(needs_float);
+    if (const Precision precision = policy_.PrecisionOf(node);
+        precision != Precision::kRounded && !MovesData(node)) {
+      const bool hybrid = precision == Precision::kHybrid && HasInt8Weights(node);
+      return std::string(hybrid ? kSparedAsHybrid : kSparedInFloat);
+    }
     if (policy_.only_products && !IsComposite(node) && !MovesData(node)) {
-      return "the model's outliers need float between its products";
+      return std::string(kBetweenProducts);
     }
     if (policy_.only_carried && WouldRoundConstant(node)) return "its constants are not quantized";
     if (scale != Scale::kSame && !AnyOf(node.inputs(), IsActivation))
       return "it reads only constants";
-    if (Any(node.outputs(), &Flow::exact)) return "its result becomes an index, and must be exact";
+    if (Any(node.outputs(), &Flow::exact)) return "its result decides something, and must be exact";
     const std::string problem = RangeProblem(node.inputs());
     return problem.empty() ? RangeProblem(node.outputs()) : problem;
+  }
+
+  // Whether it compares with a number that no sample came near.
+  bool IsFarFromItsThreshold(const Node& node) const {
+    const auto* binary = node.As<ops::Binary>();
+    if (binary == nullptr || !binary->is_comparison()) return false;
+    const int side = IsActivation(node.input(0)) ? 0 : 1;
+    const std::optional<double> threshold = ScalarOf(node.input(1 - side));
+    const Range seen = statistics_[node.input(side)->id()].range;
+    const float room = seen.WithZero().width() / 2;
+    return threshold && (*threshold < seen.lo - room || *threshold > seen.hi + room);
   }
 
   void LookBack(const Node& node) {
     const bool marker = node.op().Is<ops::Quantize>();
     if (!IsConsidered(node) && !marker) return;
     if (!marker) PlanOf(node).reason = Obstacle(node);
-    const auto* cast = node.As<ops::Cast>();
-    const bool exact = (cast && IsInteger(cast->to)) || Any(node.outputs(), &Flow::exact);
+    const bool exact = (Decides(node, policy_.integer_only) && !IsFarFromItsThreshold(node)) ||
+                       Any(node.outputs(), &Flow::exact);
     bool wanted = PlanOf(node).reason.empty() && (marker || !FollowsItsOperands(node));
-    bool read_whole = wanted;
+    bool read_whole = wanted && !PicksRows(node);
     if (MovesData(node)) {
       wanted = wanted && Any(node.outputs(), &Flow::wanted);
       read_whole = wanted && !CutsData(node) && Any(node.outputs(), &Flow::read_whole);
@@ -141,7 +206,15 @@ class Placer {
   }
 
   float Unlikeness(const Values& parts, const Value& whole) const {
-    const float joined = statistics_[whole.id()].range.WithZero().width();
+    const ValueStatistics& seen = statistics_[whole.id()];
+    Range range = seen.range.WithZero();
+    for (const Value* part : parts) {
+      // A constant sets the scale even where no sample picked it.
+      if (IsFloat32(part) && part->constant() != nullptr) {
+        range = range.Union(RangeOf(*part->constant()).Within(seen.needed));
+      }
+    }
+    const float joined = range.width();
     float ratio = 1;
     for (const Value* part : parts) {
       if (!IsActivation(part)) continue;
@@ -182,6 +255,15 @@ class Placer {
     return wanted || (all_integer && Any(node.inputs(), &Flow::integer)) || policy_.integer_only;
   }
 
+  // For what is not only a move, and so counts as arithmetic in float.
+  bool KeepsUnlikeRangesApart(const Node& node) const {
+    if (policy_.integer_only || Any(node.outputs(), &Flow::read_whole)) return false;
+    if (PicksRows(node)) return Any(node.inputs(), &Flow::apart);
+    return SpreadsChannels(node) ||
+           (MergesParts(node) && (Any(node.inputs(), &Flow::apart) ||
+                                  Unlikeness(node.inputs(), *node.output()) >= kBadlyUnlike));
+  }
+
   // The kernel rescales to steps of 1/256, by a factor that must be below 1.
   bool CanCompare(const Node& node) const {
     return std::all_of(node.inputs().begin(), node.inputs().end(), [&](const Value* input) {
@@ -214,6 +296,9 @@ class Placer {
       plan.integer = (Any(node.inputs(), &Flow::integer) || policy_.integer_only) &&
                      (!node.op().Is<ops::Binary>() || CanCompare(node));
       if (!plan.integer && !reads_shape) plan.reason = "rounding could change its decision";
+    } else if (KeepsUnlikeRangesApart(node)) {
+      plan.reason = "it holds unlike ranges, which one scale would not fit";
+      Mark(node, &Flow::apart);
     } else if (IsCounter(node)) {
       plan.reason = "it may count a loop's steps";
     } else {

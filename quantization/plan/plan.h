@@ -21,6 +21,7 @@ class CarriedConstants {
   Tensor Add(const Tensor& integers);
   // Null for any other value.
   const Tensor* Find(const Value& value) const;
+  bool empty() const { return entries_.empty(); }
 
  private:
   struct Entry {
@@ -30,6 +31,10 @@ class CarriedConstants {
   std::map<const void*, Entry> entries_;
 };
 
+// What becomes of a node that could be rounded. A hybrid product has int8 weights, and rounds its
+// float input as it runs. Any other node that is not rounded computes in float.
+enum class Precision : uint8_t { kRounded, kHybrid, kFloat };
+
 struct Policy {
   DType activations = DType::kI8;
   DType inputs = DType::kF32;  // Of the signatures.
@@ -38,10 +43,15 @@ struct Policy {
   bool for_micro = false;
   bool only_carried = false;   // Rounds no constant that did not arrive rounded.
   bool only_products = false;  // Leaves the arithmetic between composites in float.
+  bool correct_biases = false;
   std::span<const LayerRule> rules;
   const CarriedConstants* carried = nullptr;
-  std::function<bool(const Node&)> too_sensitive;  // May be empty.
+  std::function<Precision(const Node&)> precision_of;  // May be empty.
   int threads = 1;
+
+  Precision PrecisionOf(const Node& node) const {
+    return precision_of ? precision_of(node) : Precision::kRounded;
+  }
 };
 
 // Both are empty for an operand that is not a real number.

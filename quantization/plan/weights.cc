@@ -85,23 +85,15 @@ void PlanSharedWeights(const std::vector<Layer>& layers, bool per_tensor,
   if (scales.empty()) scales = ChooseWeightScales(rows, least_scales, per_tensor);
   const Tensor weights = RoundWeights(first, rows, std::move(scales));
 
-  std::optional<Tensor> rounded_rows;
   for (const Layer& layer : layers) {
     NodePlan& node = plan[layer.node->output()->id()].producer;
     node.operands[Layer::kWeightsIndex].constant = weights;
     const PatchSum& patches = statistics[layer.node->output()->id()].patches;
-    if (carried != nullptr || layer.bias() == nullptr || patches.count < kFewestPatches) continue;
-    if (!rounded_rows) rounded_rows = RealRows(first, weights);
-    const std::vector<double> patch = patches.Mean();
-    const std::vector<double> rounded = layer.Apply(*rounded_rows, patch);
-    std::vector<double> means = layer.Apply(rows, patch);
-    if (!std::all_of(means.begin(), means.end(), [](double x) { return std::isfinite(x); }))
-      continue;
-    for (int64_t c = 0; c < layer.outputs; ++c) {
-      means[c] += node.bias[c];
-      node.bias[c] = means[c] - rounded[c];
-    }
-    node.target_means = std::move(means);
+    if (!policy.correct_biases || carried != nullptr) continue;
+    std::optional<CorrectedBias> corrected = CorrectBias(layer, rows, weights, patches);
+    if (!corrected) continue;
+    node.bias = std::move(corrected->bias);
+    node.target_means = std::move(corrected->means);
     node.least_scales = least_scales;
   }
 }
@@ -146,6 +138,20 @@ Tensor RoundBias(std::span<const double> bias, float input_scale, const Quantiza
   const DType dtype = activations == DType::kI16 ? DType::kI64 : DType::kI32;
   return Tensor::OfInts(dtype, {static_cast<int64_t>(bias.size())}, rounded)
       .WithQuantization(PerChannel(std::move(scales), 0));
+}
+
+std::optional<CorrectedBias> CorrectBias(const Layer& layer, const Tensor& rows,
+                                         const Tensor& rounded_weights, const PatchSum& patches) {
+  if (layer.bias() == nullptr || patches.count < kFewestPatches) return std::nullopt;
+  const std::vector<double> patch = patches.Mean();
+  const std::vector<double> rounded = layer.Apply(RealRows(layer, rounded_weights), patch);
+  CorrectedBias corrected{layer.Apply(rows, patch), layer.BiasNumbers()};
+  for (int64_t c = 0; c < layer.outputs; ++c) {
+    if (!std::isfinite(corrected.means[c])) return std::nullopt;
+    corrected.means[c] += corrected.bias[c];
+    corrected.bias[c] = corrected.means[c] - rounded[c];
+  }
+  return corrected;
 }
 
 void PlanWeights(const Function& function, const FunctionStatistics& statistics,

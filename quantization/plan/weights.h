@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,6 +31,15 @@ Tensor RealRows(const Layer& layer, const Tensor& weights);
 // Int32 for int8 activations, int64 for int16.
 Tensor RoundBias(std::span<const double> bias, float input_scale, const Quantization& weights,
                  DType activations);
+
+struct CorrectedBias {
+  std::vector<double> means;  // Of the float layer's channels, before its activation.
+  std::vector<double> bias;   // With which the rounded weights give those.
+};
+
+// Empty for a layer without a bias, and where the patches are too few to tell.
+std::optional<CorrectedBias> CorrectBias(const Layer& layer, const Tensor& rows,
+                                         const Tensor& rounded_weights, const PatchSum& patches);
 
 // Plans the weights of each integer layer, once for all the nodes that share them, and its bias.
 void PlanWeights(const Function& function, const FunctionStatistics& statistics,

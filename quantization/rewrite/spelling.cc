@@ -1,16 +1,24 @@
 #include "quantization/rewrite/spelling.h"
 
 #include <cmath>
+#include <tuple>
 #include <vector>
 
 #include "graph/ops/elementwise.h"
+#include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/reduction.h"
 #include "graph/rewriter.h"
 #include "passes/common_subexpressions.h"
+#include "passes/matching.h"
+#include "passes/passes.h"
+#include "passes/reshaping.h"
+#include "passes/step_functions.h"
 #include "quantization/layer.h"
+#include "quantization/plan/kernels.h"
 #include "quantization/plan/plan.h"
+#include "quantization/rewrite/balancing.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
@@ -27,7 +35,10 @@ void SpellUnary(const Node& node, const Unary& op, Patch& patch) {
 }
 
 void SpellDivision(const Node& node, const Binary& op, Patch& patch) {
-  if (op.kind != Binary::kDiv || node.output()->dtype() != DType::kF32) return;
+  if (op.kind != Binary::kDiv || node.output()->dtype() != DType::kF32 ||
+      FeedsStepFunction(node.output())) {
+    return;
+  }
   Value* reciprocal = nullptr;
   const auto root = SoleUseProducer<Unary>(node.input(1));
   if (root && root.op->kind == Unary::kSqrt) {
@@ -78,6 +89,65 @@ void SpellGlobalAveragePool(const Node& node, const ops::Pool2D& op, Patch& patc
       op.window.padding == Padding::kValid && x->dim(1) == op.size[0] && x->dim(2) == op.size[1]) {
     patch.Replace(patch.Reduce(ops::Reduce::kMean, x, {1, 2}, true));
   }
+}
+
+// One axis at a time, each sum fits the kernel's int32.
+void SplitLongMeanForInt16(const Node& node, const ops::Reduce& op, Patch& patch) {
+  Value* x = node.input(0);
+  const std::optional<Ints> axes = AxesOf(node.input(1), x->rank());
+  if (op.kind != ops::Reduce::kMean || !IsActivation(x) || !axes ||
+      ReducedCount(node).number_or(0) <= kLongestInt16Sum) {
+    return;
+  }
+  const auto longest = std::max_element(axes->begin(), axes->end(), [&](int64_t a, int64_t b) {
+    return x->dim(a).number() < x->dim(b).number();
+  });
+  if (x->dim(*longest) == ReducedCount(node)) return;
+  patch.Replace(
+      patch.Emit(op, {patch.Reduce(ops::Reduce::kMean, x, {*longest}, true), node.input(1)}));
+}
+
+// A 3-D convolution has no integer kernel. It is a 2-D one of neighbouring frames side by side.
+void SpellConv3D(const Node& node, const ops::Conv3D& op, Patch& patch) {
+  const Tensor* filter = node.input(1)->constant();
+  const Value& x = *node.input(0);
+  const Value& y = *node.output();
+  if (filter == nullptr || filter->dtype() != DType::kF32 || !IsActivation(&x) || x.rank() != 5)
+    return;
+  const std::optional<Ints> in = AsNumbers(std::span(x.shape().dims()).subspan(1));
+  const std::optional<Ints> out = AsNumbers(std::span(y.shape().dims()).subspan(1));
+  if (!in || !out || Product(*in) == 0 || Product(*out) == 0) return;
+  const auto [depth, height, width, channels] = std::tuple((*in)[0], (*in)[1], (*in)[2], (*in)[3]);
+  const int64_t taps = filter->dim(0);
+  // XNNPACK miscomputes SAME padding where a stride exceeds the filter.
+  for (const int axis : {1, 2}) {
+    if (op.window.padding == Padding::kSame && op.window.strides[axis] > filter->dim(axis)) return;
+  }
+
+  const WindowExtent extent = SlideWindow(op.window, 0, depth, taps);
+  Value* frames = patch.Reshape(node.input(0), Ints{-1, depth, height * width, channels});
+  if (extent.pad_before + extent.pad_after > 0) {
+    const Ints amounts = {0, 0, extent.pad_before, extent.pad_after, 0, 0, 0, 0};
+    frames = patch.Emit(ops::Pad{}, {frames, PaddingsConstant(patch, amounts)});
+  }
+  Values shifted;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    const int64_t first = tap * op.window.dilations[0];
+    const int64_t step = op.window.strides[0];
+    PlainSlice slice{.ranges = std::vector<PlainSlice::Range>(4)};
+    slice.ranges[1] = {first, first + (extent.output - 1) * step + 1, step};
+    shifted.push_back(slice.Emit(patch, frames));
+  }
+  Value* stacked = patch.Reshape(taps > 1 ? patch.Concat(shifted, 3) : shifted[0],
+                                 Ints{-1, height, width, taps * channels});
+
+  Value* rows = patch.Reshape(patch.Transpose(node.input(1), {4, 1, 2, 0, 3}),
+                              Ints{(*out)[3], filter->dim(1), filter->dim(2), taps * channels});
+  const Window window{op.window.padding,
+                      {op.window.strides[1], op.window.strides[2]},
+                      {op.window.dilations[1], op.window.dilations[2]}};
+  Value* images = patch.Emit(ops::Conv2D{window, op.activation}, {stacked, rows, node.input(2)});
+  patch.Replace(patch.Reshape(images, Ints{-1, (*out)[0], (*out)[1], (*out)[2], (*out)[3]}));
 }
 
 // Not where steps of a loop share the weights, since each would need a bias of its own.
@@ -145,6 +215,11 @@ void SpellSpaceToDepthForInt16(const Node& node, const ops::SpaceToDepth& op, Pa
                   patch);
 }
 
+// Folding anything else would undo the markers of a model that arrived quantized.
+std::optional<std::vector<Tensor>> FoldMoves(const Node& node) {
+  return MovesData(node) ? FoldConstants(node) : std::nullopt;
+}
+
 }  // namespace
 
 Values InputsWithZeroBias(const Layer& layer, Builder& builder) {
@@ -163,9 +238,11 @@ absl::Status SpellForIntegers(Model& model, DType activations) {
       MakeRule<SpellBoolCast>("spell_bool_cast"),
       MakeRule<SpellSum>("spell_sum"),
       MakeRule<SpellGlobalAveragePool>("spell_global_average_pool"),
+      MakeRule<SpellConv3D>("spell_conv3d"),
       {"add_zero_bias", nullptr, AddZeroBias},
   };
   if (activations == DType::kI16) {
+    rules.push_back(MakeRule<SplitLongMeanForInt16>("split_long_mean_for_int16"));
     rules.push_back(MakeRule<SpellGeluForInt16>("spell_gelu_for_int16"));
     rules.push_back(MakeRule<SpellPreluForInt16>("spell_prelu_for_int16"));
     rules.push_back(MakeRule<SpellDepthToSpaceForInt16>("spell_depth_to_space_for_int16"));
@@ -173,7 +250,8 @@ absl::Status SpellForIntegers(Model& model, DType activations) {
     rules.push_back(MakeRule<SpellClampForInt16>("spell_clamp_for_int16"));
   }
   for (const auto& function : model.functions()) {
-    FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
+    FL_RETURN_IF_ERROR(Rewrite(*function, rules, FoldMoves).status());
+    FL_RETURN_IF_ERROR(BalanceTables(*function, false, [](const Node&) { return true; }));
     MergeCommonSubexpressions(*function);
   }
   return absl::OkStatus();

@@ -14,6 +14,7 @@
 #include "graph/rewriter.h"
 #include "quantization/layer.h"
 #include "quantization/plan/weights.h"
+#include "quantization/rewrite/delicate.h"
 #include "quantization/rewrite/spelling.h"
 #include "quantization/rules.h"
 #include "support/status.h"
@@ -22,8 +23,6 @@
 namespace flatlite::quantization {
 namespace {
 
-// Fewer weights than this save too little to be worth their error.
-constexpr int64_t kFewestInt8Weights = 1024;
 constexpr float kLargestHalf = 65504;
 constexpr float kSmallestNormalHalf = 0x1p-14F;
 
@@ -34,6 +33,7 @@ struct Shrinking {
   Form form = kHalf;
   std::vector<std::pair<Node*, int>> readers;
   std::optional<Tensor> result;
+  std::map<Node*, Tensor> corrected_biases;
 };
 
 // Empty for numbers that float16 would lose, such as a mask or a tiny epsilon.
@@ -58,11 +58,11 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
   if (shrinking.form == Shrinking::kHalfOfLayer) return ToHalf(real, index != Layer::kWeightsIndex);
   const Range range = RangeOf(real);
   if (!(range.magnitude() <= kLargestMagnitude)) return std::nullopt;
-  if (shrinking.form == Shrinking::kSymmetric) {
-    return QuantizeTensor(real, DType::kI8, SymmetricParametersFor(range, DType::kI8));
-  }
-  if (shrinking.form == Shrinking::kAsymmetric) {
-    return QuantizeTensor(real, DType::kI8, ParametersFor(range, DType::kI8));
+  if (shrinking.form >= Shrinking::kSymmetric) {
+    const auto choose =
+        shrinking.form == Shrinking::kSymmetric ? SymmetricParametersFor : ParametersFor;
+    const Tensor rounded = QuantizeTensor(real, DType::kI8, choose(range, DType::kI8));
+    return LosesItsBulk(real, rounded) ? std::nullopt : std::optional(rounded);
   }
   const Layer layer = *Layer::Of(node);
   const Tensor rows = layer.ToRows(real);
@@ -70,22 +70,48 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
                       ChooseWeightScales(rows, {}, shrinking.form == Shrinking::kPerTensorRows));
 }
 
-std::optional<Shrinking::Form> FormFor(const Node& node, int index,
-                                       const QuantizeOptions& options) {
+// Takes from each reader's bias what the rounding of its weights adds on average.
+void CorrectBiases(Shrinking& shrinking, const FunctionStatistics& means) {
+  if (!shrinking.result || shrinking.result->dtype() != DType::kI8) return;
+  for (const auto& [node, index] : shrinking.readers) {
+    const std::optional<Layer> layer = Layer::Of(*node);
+    const auto is_known = [&](const Value* value) {
+      return std::cmp_less(value->id(), means.size());
+    };
+    // Balancing has changed the input of some, whose means are then not known.
+    const Node* source = layer ? layer->input()->producer() : nullptr;
+    if (!layer || !layer->is_constant() || !is_known(node->output()) ||
+        (source != nullptr && !is_known(source->output()) &&
+         source->origin()->layer.ends_with(kFactorsSuffix))) {
+      continue;
+    }
+    const PatchSum& patches = means[node->output()->id()].patches;
+    if (std::optional<CorrectedBias> corrected = CorrectBias(
+            *layer, layer->ToRows(*layer->weights()->constant()), *shrinking.result, patches)) {
+      shrinking.corrected_biases[node] =
+          Tensor::OfNumbers(DType::kF32, {layer->outputs}, corrected->bias);
+    }
+  }
+}
+
+std::optional<Shrinking::Form> FormFor(const Node& node, int index, QuantizeMode mode,
+                                       LayerRule::Action action) {
   const Value* input = node.input(index);
   if (input == nullptr || input->dtype() != DType::kF32 || input->constant() == nullptr) {
     return std::nullopt;
   }
-  const LayerRule::Action action = ActionFor(options.rules, node);
-  if (action == LayerRule::kKeepFloat) return std::nullopt;
-  if (options.mode == QuantizeMode::kFloat16) {
+  if (mode == QuantizeMode::kFloat16) {
     const std::optional<Layer> layer = Layer::Of(node);
     if (layer && index != layer->input_index()) return Shrinking::kHalfOfLayer;
     return input->constant()->size() > 1 ? std::optional(Shrinking::kHalf) : std::nullopt;
   }
   if (input->constant()->size() < kFewestInt8Weights) return std::nullopt;
   if (node.op().Is<ops::BatchMatMul>()) return Shrinking::kSymmetric;
-  if (node.op().Is<ops::Gather>()) return Shrinking::kAsymmetric;
+  // A table of one column is a list of factors, each of which needs its own digits.
+  if (node.op().Is<ops::Gather>()) {
+    return input->dim(-1) == 1 && input->rank() > 1 ? std::nullopt
+                                                    : std::optional(Shrinking::kAsymmetric);
+  }
   if (index != Layer::kWeightsIndex || !Layer::Of(node)) return std::nullopt;
   return action == LayerRule::kPerTensor ? Shrinking::kPerTensorRows : Shrinking::kPerChannel;
 }
@@ -143,12 +169,15 @@ void AddRepeatedBiasOnce(const Node& node, const ops::DepthToSpace& op, Patch& p
 }
 
 // Puts each shrunk constant behind a Dequantize.
-absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options) {
+absl::Status ShrinkConstants(Function& function, QuantizeMode mode, const Policy& policy,
+                             NodeFilter applies, const FunctionStatistics* means) {
   std::vector<Shrinking> shrinkings;
   std::map<std::tuple<int, Shrinking::Form, bool>, size_t> positions;
   for (Node* node = function.first_node(); node != nullptr; node = node->next()) {
+    if (!applies(*node)) continue;
+    const LayerRule::Action action = ActionFor(policy.rules, *node);
     for (int i = 0; i < node->input_count(); ++i) {
-      const std::optional<Shrinking::Form> form = FormFor(*node, i, options);
+      const std::optional<Shrinking::Form> form = FormFor(*node, i, mode, action);
       if (!form) continue;
       const bool by_columns =
           form > Shrinking::kHalfOfLayer && node->op().Is<ops::DepthwiseConv2D>();
@@ -159,8 +188,9 @@ absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options)
     }
   }
   if (shrinkings.empty()) return absl::OkStatus();
-  ThreadPool(options.threads).ParallelFor(shrinkings.size(), [&](int64_t i, int) {
+  ThreadPool(policy.threads).ParallelFor(shrinkings.size(), [&](int64_t i, int) {
     shrinkings[i].result = Shrink(shrinkings[i]);
+    if (means != nullptr) CorrectBiases(shrinkings[i], *means);
   });
   DropHalfHalvedLayers(shrinkings);
   Builder builder(function);
@@ -170,7 +200,12 @@ absl::Status ShrinkConstants(Function& function, const QuantizeOptions& options)
     builder.InsertBefore(first);
     builder.SetOrigin(std::make_shared<const Origin>(Origin{.operation = "Dequantize"}));
     Value* real = builder.Emit(ops::Dequantize{}, {builder.Constant(*shrinking.result)});
-    for (const auto& [node, index] : shrinking.readers) function.SetInput(*node, index, real);
+    for (const auto& [node, index] : shrinking.readers) {
+      function.SetInput(*node, index, real);
+      const auto bias = shrinking.corrected_biases.find(node);
+      if (bias == shrinking.corrected_biases.end()) continue;
+      function.SetInput(*node, Layer::Of(*node)->bias_index(), builder.Constant(bias->second));
+    }
   }
   function.RemoveDeadNodes();
   return builder.status();
@@ -223,18 +258,38 @@ void UseHybridKernel(const Node& node, Patch& patch) {
 
 }  // namespace
 
-absl::Status ShrinkWeights(Model& model, const QuantizeOptions& options) {
+bool HasShrinkableConstant(const Node& node, QuantizeMode mode) {
+  for (int i = 0; i < node.input_count(); ++i) {
+    if (FormFor(node, i, mode, LayerRule::kDefault)) return true;
+  }
+  return false;
+}
+
+absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy,
+                           NodeFilter applies, const Statistics* means) {
   std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
   std::vector<Rule> preparations;
-  if (options.mode == QuantizeMode::kFloat16) {
+  if (mode == QuantizeMode::kFloat16) {
     preparations.push_back({"give_convolution_a_bias", nullptr, GiveConvolutionABias});
-  } else if (options.mode == QuantizeMode::kDynamic) {
+  } else if (mode == QuantizeMode::kDynamic) {
     preparations.push_back(MakeRule<AddRepeatedBiasOnce>("add_repeated_bias_once"));
     rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
   }
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(Rewrite(*function, preparations, nullptr).status());
-    FL_RETURN_IF_ERROR(ShrinkConstants(*function, options));
+    const std::vector<bool> delicate = FindDelicateNodes(*function);
+    const auto shrinks = [&](const Node& node) {
+      // A node that balancing adds is newer than the search, and stands for one that passed it.
+      const size_t id = node.outputs().empty() ? delicate.size() : node.output()->id();
+      return HasShrinkableConstant(node, mode) && (id >= delicate.size() || !delicate[id]) &&
+             ActionFor(policy.rules, node) != LayerRule::kKeepFloat && applies(node);
+    };
+    if (mode != QuantizeMode::kFloat16) {
+      FL_RETURN_IF_ERROR(BalanceTables(*function, true, shrinks));
+      FL_RETURN_IF_ERROR(BalanceInputColumns(*function, shrinks));
+    }
+    FL_RETURN_IF_ERROR(
+        ShrinkConstants(*function, mode, policy, shrinks, means ? &means->at(*function) : nullptr));
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
   }
   return absl::OkStatus();

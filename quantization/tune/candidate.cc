@@ -2,7 +2,13 @@
 
 #include <utility>
 
+#include "graph/ops/indexing.h"
+#include "quantization/layer.h"
+#include "quantization/plan/kernels.h"
+#include "quantization/plan/placement.h"
+#include "quantization/plan/weights.h"
 #include "quantization/rewrite/integer_graph.h"
+#include "quantization/rewrite/weights_only.h"
 #include "quantization/tune/boundaries.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/fitting.h"
@@ -11,6 +17,31 @@
 #include "support/status.h"
 
 namespace flatlite::quantization {
+namespace {
+
+FloatOperator Described(const Node& node, std::string_view reason) {
+  return {ReportedName(node), std::string(node.op().name()), std::string(reason),
+          IsComposite(node)};
+}
+
+// Without any rounding of activations, a candidate differs only in which weights it spares.
+absl::StatusOr<Candidate> BuildShrunk(const Problem& problem, Rewritten rewritten) {
+  const Policy& policy = rewritten.policy;
+  const auto is_rounded = [&](const Node& node) {
+    return policy.PrecisionOf(node) == Precision::kRounded;
+  };
+  Candidate candidate{.model = std::move(rewritten.model)};
+  for (const auto& function : candidate.model.functions()) {
+    for (const Node& node : function->nodes()) {
+      if (!is_rounded(node)) candidate.in_float.push_back(Described(node, kSparedInFloat));
+    }
+  }
+  FL_RETURN_IF_ERROR(ShrinkWeights(candidate.model, problem.mode, policy, is_rounded,
+                                   policy.correct_biases ? &rewritten.statistics : nullptr));
+  return candidate;
+}
+
+}  // namespace
 
 std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan) {
   std::vector<FloatOperator> operators;
@@ -18,8 +49,7 @@ std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan
     for (const Node& node : function->nodes()) {
       if (node.outputs().empty()) continue;
       const std::string& reason = plan.values.at(*function)[node.output()->id()].producer.reason;
-      if (!reason.empty())
-        operators.push_back({ReportedName(node), std::string(node.op().name()), reason});
+      if (!reason.empty()) operators.push_back(Described(node, reason));
     }
   }
   return operators;
@@ -30,6 +60,8 @@ absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& 
                       problem.policy};
   auto& [recipe, real, statistics, policy] = rewritten;
   policy.only_products = recipe.only_products;
+  policy.correct_biases = recipe.correct_biases;
+  if (!IsCalibrated(problem.mode)) return rewritten;
   if (recipe.gate_splits > 0) {
     FL_ASSIGN_OR_RETURN(recipe.gate_splits,
                         SplitGates(real, recipe.gate_splits, policy, statistics));
@@ -38,30 +70,64 @@ absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& 
     FL_ASSIGN_OR_RETURN(const int64_t count, NormalizeByL2(real, policy, statistics));
     recipe.normalize_by_l2 = count > 0;
   }
-  if (recipe.only_products) FL_RETURN_IF_ERROR(AddBoundaryFactors(real, statistics));
+  const bool has_factors = recipe.only_products && recipe.equalize;
+  if (has_factors) FL_RETURN_IF_ERROR(AddBoundaryFactors(real, statistics));
   recipe.equalize = recipe.equalize && Equalize(real, policy, statistics) > 0;
-  if (recipe.only_products) {
-    RemoveIdleFactors(real);
-  } else if (problem.spell_out_hard_swish) {
+  if (has_factors) RemoveIdleFactors(real);
+  if (!recipe.only_products && problem.spell_out_hard_swish) {
     FL_RETURN_IF_ERROR(SpellOutHardSwish(real, policy, statistics));
   }
+  recipe.headroom = recipe.headroom && AddHeadroom(real, policy.activations, statistics);
+  if (recipe.clipping_caution > 0) {
+    ClipRanges(real, *recipe.levels, recipe.clipping_caution, statistics);
+  }
+  for (const auto& function : real.functions()) statistics[*function];
   return rewritten;
 }
 
-absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, const Recipe& wanted,
-                                         bool count_levels, const ValueTable<LevelCounts>* levels) {
-  FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem, wanted));
-  auto& [recipe, real, statistics, policy] = rewritten;
-  if (recipe.clipping_caution > 0) ClipRanges(real, *levels, recipe.clipping_caution, statistics);
-  const Plan plan = MakePlan(real, statistics, policy);
+std::function<bool(const Node&)> RoundedNodes(const Problem& problem, const Rewritten& rewritten) {
+  if (!IsCalibrated(problem.mode)) {
+    return [mode = problem.mode](const Node& node) { return HasShrinkableConstant(node, mode); };
+  }
+  Plan plan;
+  for (const auto& function : rewritten.model.functions()) {
+    PlaceKernels(*function, rewritten.statistics.at(*function), rewritten.policy,
+                 plan.values[*function], plan.warnings);
+  }
+  return [plan = std::move(plan)](const Node& node) {
+    return RunsOnIntegers(plan.values.at(node.function()), node) && !MovesData(node) &&
+           IsActivation(node.output());
+  };
+}
 
-  Candidate candidate{recipe, real.Clone(), FloatOperatorsOf(real, plan), plan.warnings};
+absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Rewritten rewritten,
+                                         BuildOptions options) {
+  if (!IsCalibrated(problem.mode)) return BuildShrunk(problem, std::move(rewritten));
+  const Model& real = rewritten.model;
+  const Policy& policy = rewritten.policy;
+  const Plan plan = MakePlan(real, rewritten.statistics, policy);
+  Candidate candidate{rewritten.recipe, real.Clone(), FloatOperatorsOf(real, plan), plan.warnings};
   FL_RETURN_IF_ERROR(ApplyPlan(plan, policy, candidate.model));
-  for (const auto& function : real.functions()) candidate.levels[*function];
-  const FittingOptions options{recipe.refit_weights, count_levels ? &candidate.levels : nullptr,
-                               policy.threads};
+  if (policy.precision_of) {
+    const auto is_hybrid = [&](const Node& node) {
+      return policy.PrecisionOf(node) == Precision::kHybrid;
+    };
+    FL_RETURN_IF_ERROR(ShrinkWeights(candidate.model, QuantizeMode::kDynamic, policy, is_hybrid,
+                                     policy.correct_biases ? &rewritten.statistics : nullptr));
+  }
+
+  if (options.count_levels) {
+    candidate.levels = std::make_shared<ValueTable<LevelCounts>>();
+    for (const auto& function : real.functions()) (*candidate.levels)[*function];
+  } else if (!options.fit || !policy.correct_biases) {
+    return candidate;
+  }
+  const SharedWeights shared(real);
+  const FittingOptions fitting{rewritten.recipe.refit_weights,
+                               rewritten.recipe.behind_rectifiers ? &rewritten.statistics : nullptr,
+                               candidate.levels.get(), &shared, policy.threads};
   for (const KeptSamples& samples : problem.calibration->kept) {
-    FL_RETURN_IF_ERROR(FitLayers(real, plan, samples, options, candidate.model));
+    FL_RETURN_IF_ERROR(FitLayers(real, plan, samples, fitting, candidate.model));
   }
   return candidate;
 }

@@ -1,7 +1,10 @@
-// One way to quantize a calibrated model, and how good it is.
+// One way to quantize a model that has been measured on samples.
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -11,21 +14,31 @@
 
 namespace flatlite::quantization {
 
+// By default, plain ranges and nothing else.
 struct Recipe {
-  bool equalize = true;
+  bool correct_biases = false;
+  bool behind_rectifiers = false;  // Whether that correction also matches the means there.
+  bool equalize = false;
+  bool headroom = false;
   int64_t gate_splits = 0;
   double clipping_caution = 0;  // Zero does not clip.
+  // To clip by: those of a candidate with the same splits and equalization.
+  std::shared_ptr<const ValueTable<LevelCounts>> levels;
   bool refit_weights = false;
   bool normalize_by_l2 = false;
   bool only_products = false;  // See Policy.
+
+  bool operator==(const Recipe&) const = default;
 };
 
 // What every candidate starts from.
 struct Problem {
   const Model* model = nullptr;
   const Calibration* calibration = nullptr;
+  QuantizeMode mode = QuantizeMode::kInt8;
   Policy policy;
   bool spell_out_hard_swish = true;
+  bool has_hybrid_products = false;  // Whether a spared product may keep its int8 weights.
 };
 
 struct Candidate {
@@ -33,7 +46,7 @@ struct Candidate {
   Model model;
   std::vector<FloatOperator> in_float;
   std::vector<std::string> warnings;
-  ValueTable<LevelCounts> levels;
+  std::shared_ptr<ValueTable<LevelCounts>> levels;  // Null unless they were counted.
 };
 
 // The float model as a recipe rewrites it, ready to be planned.
@@ -42,14 +55,22 @@ struct Rewritten {
   Model model;
   Statistics statistics;
   Policy policy;
+
+  Rewritten Clone() const { return {recipe, model.Clone(), statistics, policy}; }
 };
+
 absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& wanted);
 
-// To clip, it needs the `levels` of a candidate with the same splits and equalization. It counts
-// its own if asked to.
-absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, const Recipe& wanted,
-                                         bool count_levels,
-                                         const ValueTable<LevelCounts>* levels = nullptr);
+// Tells the nodes of `rewritten` that quantizing it rounds.
+std::function<bool(const Node&)> RoundedNodes(const Problem& problem, const Rewritten& rewritten);
+
+struct BuildOptions {
+  bool fit = true;  // Whether biases are corrected on the samples, and not only by their means.
+  bool count_levels = false;
+};
+
+absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Rewritten rewritten,
+                                         BuildOptions options = {});
 
 std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan);
 

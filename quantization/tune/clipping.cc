@@ -1,6 +1,7 @@
 #include "quantization/tune/clipping.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace flatlite::quantization {
@@ -11,6 +12,8 @@ constexpr int kLevelCount = 256;
 constexpr int64_t kMostCounted = 1 << 21;
 // With fewer, the extremes that were seen understate the tails.
 constexpr int64_t kFewestCounted = 1 << 13;
+// Over the root of the count: a range from 25 numbers grows by 60%, and one from 2,500 by 6%.
+constexpr double kHeadroom = 3;
 // A histogram says too little about ranges of fewer of its levels.
 constexpr int kNarrowestLevels = 16;
 
@@ -60,6 +63,27 @@ Range LeastErrorRange(const LevelCounts& levels, double caution) {
   const float scale = levels.parameters->scale();
   return {best_lo == 0 ? -kInfinity : static_cast<float>(best_lo - zero) * scale,
           best_hi == kLevelCount - 1 ? kInfinity : static_cast<float>(best_hi - zero) * scale};
+}
+
+bool AddHeadroom(const Model& model, DType activations, Statistics& statistics) {
+  bool widened = false;
+  for (const auto& function : model.functions()) {
+    FunctionStatistics& values = statistics[*function];
+    for (const Node& node : function->nodes()) {
+      for (const Value* result : node.outputs()) {
+        ValueStatistics& seen = values[result->id()];
+        const bool spare = activations == DType::kI16;
+        if (seen.elements == 0 || (seen.elements >= kFewestCounted && !spare)) continue;
+        const auto factor =
+            static_cast<float>(spare ? 2 : 1 + kHeadroom / std::sqrt(seen.elements));
+        seen.range = Range{seen.range.lo * factor, seen.range.hi * factor}
+                         .Within(seen.needed)
+                         .Union(seen.range);
+        widened = true;
+      }
+    }
+  }
+  return widened;
 }
 
 void ClipRanges(const Model& model, const ValueTable<LevelCounts>& levels, double caution,

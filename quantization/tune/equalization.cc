@@ -185,7 +185,7 @@ Tensor RescaledWeights(const Layer& layer, const LayerFactors& factors) {
   return Tensor::Deferred(DType::kF32, source.dims(), source.deferred_depth() + 1, fill);
 }
 
-void RescaleLayer(Function& function, const LayerFactors& factors, FunctionStatistics& statistics) {
+void RescaleLayer(Function& function, const LayerFactors& factors) {
   Node& node = *factors.node;
   const Layer layer = *Layer::Of(node);
   function.SetInput(node, Layer::kWeightsIndex,
@@ -194,9 +194,6 @@ void RescaleLayer(Function& function, const LayerFactors& factors, FunctionStati
     function.SetInput(node, layer.bias_index(),
                       function.AddConstant(TimesChannels(*layer.bias()->constant(), factors.rows)));
   }
-  if (factors.columns.empty()) return;
-  std::vector<double>& patch = statistics[node.output()->id()].patches.sums;
-  for (size_t i = 0; i < patch.size(); ++i) patch[i] *= factors.columns[i % layer.inputs];
 }
 
 int64_t EqualizeFunction(Function& function, const Policy& policy, const SharedWeights& shared,
@@ -230,18 +227,26 @@ int64_t EqualizeFunction(Function& function, const Policy& policy, const SharedW
       MarkRescaled(function, *member->producer());
     }
   }
-  for (const auto& [id, factors] : layers) RescaleLayer(function, factors, statistics);
+  for (const auto& [id, factors] : layers) {
+    RescaleLayer(function, factors);
+    if (factors.columns.empty()) continue;
+    std::vector<double>& patch = statistics[id].patches.sums;
+    for (size_t i = 0; i < patch.size(); ++i)
+      patch[i] *= factors.columns[i % factors.columns.size()];
+  }
   function.RemoveDeadNodes();
   return std::count_if(chosen.begin(), chosen.end(), [](const Factors& f) { return !f.empty(); });
 }
 
 }  // namespace
 
+void MultiplyRows(Function& function, Node& layer, const std::vector<float>& factors) {
+  RescaleLayer(function, {&layer, factors});
+}
+
 void MarkRescaled(Function& function, Node& node) {
   if (node.origin()->layer.ends_with(kRescaledSuffix)) return;
-  Origin origin = *node.origin();
-  origin.layer += kRescaledSuffix;
-  function.SetOrigin(node, std::make_shared<const Origin>(std::move(origin)));
+  function.SetOrigin(node, WithSuffix(node.origin(), kRescaledSuffix));
   function.SetName(node.output(), "");
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "quantization/plan/plan.h"
 
@@ -13,6 +14,9 @@ namespace flatlite::quantization {
 // the same, but that a raised channel meets a ReLU6's ceiling sooner, well above all that
 // calibration saw. Returns the number of groups of activations that it rescaled.
 int64_t Equalize(Model& model, const Policy& policy, Statistics& statistics);
+
+// Multiplies each output channel of a layer with constant weights.
+void MultiplyRows(Function& function, Node& layer, const std::vector<float>& factors);
 
 // Marks a node whose result is no longer its layer's, but a multiple of it.
 void MarkRescaled(Function& function, Node& node);

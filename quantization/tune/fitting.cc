@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "graph/ops/elementwise.h"
+#include "passes/matching.h"
 #include "quantization/measure/wavefront.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/rounding.h"
@@ -16,6 +18,8 @@ namespace {
 // For a layer's covariance, over all samples.
 constexpr int64_t kMostPatches = 8192;
 constexpr int64_t kMostPatchElements = 1 << 23;
+// A channel that seldom passes its rectifier says little, and is corrected less.
+constexpr int64_t kDoubtedElements = 16;
 
 absl::StatusOr<Ints> ResultDims(const Node& node, const Wavefront& front, int64_t sample) {
   std::vector<Type> types;
@@ -29,6 +33,48 @@ absl::StatusOr<Ints> ResultDims(const Node& node, const Wavefront& front, int64_
   return *results[0].type.shape.numbers();
 }
 
+bool IsRectified(Activation activation) {
+  return activation == Activation::kRelu || activation == Activation::kRelu6;
+}
+
+// The residual sum that alone reads a layer's result and rectifies it, or null.
+const Node* RectifyingSum(const Layer& layer) {
+  const Node* user = SoleUser(layer.node->output());
+  const auto* sum = user != nullptr ? user->As<ops::Binary>() : nullptr;
+  const bool fits = sum && sum->kind == ops::Binary::kAdd && IsRectified(sum->activation) &&
+                    layer.activation == Activation::kNone &&
+                    user->output()->shape() == layer.node->output()->shape();
+  return fits ? user : nullptr;
+}
+
+// What each channel's bias lacks for the mean of these int8 results to be the float model's.
+std::vector<double> MissingBias(const std::vector<Tensor>& results, const ValueStatistics& wanted) {
+  const auto channels = std::ssize(wanted.channels);
+  std::vector<int64_t> sums(channels);
+  std::vector<int64_t> passed(channels);
+  int64_t rows = 0;
+  for (const Tensor& result : results) {
+    const auto zero = static_cast<int>(result.quantization()->zero_point());
+    for (int64_t start = 0; start < result.size(); start += channels, ++rows) {
+      const int8_t* levels = result.data<int8_t>() + start;
+#pragma omp simd
+      for (int64_t c = 0; c < channels; ++c) {
+        sums[c] += levels[c] - zero;
+        passed[c] += levels[c] > zero && levels[c] < INT8_MAX ? 1 : 0;
+      }
+    }
+  }
+  std::vector<double> missing(channels);
+  if (rows != wanted.summed_rows) return missing;
+  const double scale = results[0].quantization()->scale();
+  for (int64_t c = 0; c < channels; ++c) {
+    // A bias moves only the elements that the rectifier passes.
+    missing[c] = (wanted.channels[c].sum - scale * static_cast<double>(sums[c])) /
+                 static_cast<double>(passed[c] + kDoubtedElements);
+  }
+  return missing;
+}
+
 class LayerFitter {
  public:
   LayerFitter(const Model& real, const Plan& plan, const KeptSamples& samples,
@@ -36,7 +82,6 @@ class LayerFitter {
       : function_(function),
         plan_(plan.values.at(function)),
         options_(options),
-        shared_(real),
         threads_(options.threads),
         count_(std::ssize(samples.fitting)),
         real_nodes_(plan_.size()),
@@ -49,7 +94,13 @@ class LayerFitter {
   }
 
   absl::Status Run() {
-    for (Node* node = function_.first_node(); node != nullptr; node = node->next()) {
+    // Nothing after the last layer that is corrected needs to run.
+    const Node* end = function_.first_node();
+    for (const Node& node : function_.nodes()) {
+      const std::optional<Layer> layer = Layer::Of(node);
+      if (options_.levels || (layer && layer->input()->quantization())) end = node.next();
+    }
+    for (Node* node = function_.first_node(); node != end; node = node->next()) {
       FL_RETURN_IF_ERROR(Correct(*node));
       front_.AdvancePast(*node);
       if (options_.levels != nullptr) CountLevels(*node);
@@ -76,7 +127,7 @@ class LayerFitter {
     real_front_->AdvanceTo(*real.node);
     const std::vector<Tensor>& exact = real_front_->Of(*real.input());
     const std::vector<Tensor>& rounded = front_.Of(*layer.input());
-    if (exact.empty() || shared_.Contains(*real.weights())) return std::nullopt;
+    if (exact.empty() || options_.shared->Contains(*real.weights())) return std::nullopt;
     const int64_t wanted =
         std::min(kMostPatches, kMostPatchElements / (layer.taps() * layer.inputs));
     const int64_t each = std::max<int64_t>(wanted / count_, 1);
@@ -95,7 +146,8 @@ class LayerFitter {
   // Matches each channel's mean, before the activation, to the float model's.
   absl::Status Correct(Node& node) {
     const std::optional<Layer> layer = Layer::Of(node);
-    if (!layer) return absl::OkStatus();
+    // A hybrid product is newer than the plan.
+    if (!layer || layer->input()->quantization() == nullptr) return absl::OkStatus();
     const NodePlan& plan = plan_[node.output()->id()].producer;
     const auto is_known = [&](const Value* v) { return v->constant() || !front_.Of(*v).empty(); };
     if (plan.target_means.empty() ||
@@ -122,16 +174,36 @@ class LayerFitter {
     const Tensor& weights = *layer->weights()->constant();
     std::vector<double> bias = layer->Apply(RealRows(*layer, weights), total.Mean());
     for (size_t c = 0; c < bias.size(); ++c) bias[c] = plan.target_means[c] - bias[c];
-    function_.SetInput(node, layer->bias_index(),
-                       function_.AddConstant(RoundBias(bias, input.quantization()->scale(),
-                                                       *weights.quantization(), input.dtype())));
+    const auto set_bias = [&] {
+      function_.SetInput(node, layer->bias_index(),
+                         function_.AddConstant(RoundBias(bias, input.quantization()->scale(),
+                                                         *weights.quantization(), input.dtype())));
+    };
+    set_bias();
+    const std::vector<double> missing = MissingBehindRectifier(*layer);
+    for (size_t c = 0; c < missing.size(); ++c) bias[c] += missing[c];
+    if (!missing.empty()) set_bias();
     return absl::OkStatus();
+  }
+
+  // Where a rectifier passes few elements, the mean ahead of it is mostly of those that it drops.
+  // Matching only that lets the ones that count drift, and the next layer's correction adds to it.
+  std::vector<double> MissingBehindRectifier(const Layer& layer) const {
+    const Node* last = IsRectified(layer.activation) ? layer.node : RectifyingSum(layer);
+    if (options_.statistics == nullptr || last == nullptr ||
+        last->output()->dtype() != DType::kI8) {
+      return {};
+    }
+    const ValueStatistics& wanted = options_.statistics->at(function_)[last->output()->id()];
+    if (!wanted.sums_hold || std::ssize(wanted.channels) != layer.outputs) return {};
+    std::vector<Tensor> results = front_.Preview(*layer.node);
+    if (last != layer.node && !results.empty()) results = front_.Preview(*last, results);
+    return results.empty() ? std::vector<double>() : MissingBias(results, wanted);
   }
 
   Function& function_;
   const FunctionPlan& plan_;
   const FittingOptions& options_;
-  SharedWeights shared_;
   ThreadPool threads_;
   int64_t count_;
   std::vector<const Node*> real_nodes_;  // By their first result.

@@ -5,13 +5,17 @@
 #include "absl/status/status.h"
 #include "quantization/measure/calibration.h"
 #include "quantization/plan/plan.h"
+#include "quantization/plan/weights.h"
 #include "quantization/tune/clipping.h"
 
 namespace flatlite::quantization {
 
 struct FittingOptions {
   bool refit_weights = false;
+  // Of the float model. If given, means are matched behind rectifiers too.
+  const Statistics* statistics = nullptr;
   ValueTable<LevelCounts>* levels = nullptr;  // Counts the int8 results, if given.
+  const SharedWeights* shared = nullptr;
   int threads = 1;
 };
 

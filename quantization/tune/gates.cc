@@ -28,16 +28,11 @@ ValueStatistics Affine(ValueStatistics x, float factor, float offset) {
   const auto map = [&](Range r) { return Range{r.lo * factor + offset, r.hi * factor + offset}; };
   x.range = map(x.range);
   x.needed = kAllNumbers;
+  x.sums_hold = x.sums_hold && offset == 0;
   for (ChannelStatistics& channel : x.channels) {
     channel = {map(channel.range), channel.sum * factor, channel.squares * factor * factor};
   }
   return x;
-}
-
-OriginPtr GateOrigin(const Node& node) {
-  Origin origin = *node.origin();
-  origin.layer += kGateSuffix;
-  return std::make_shared<const Origin>(std::move(origin));
 }
 
 struct GatedLayer {
@@ -105,7 +100,7 @@ absl::Status SplitGate(const GatedLayer& gated, Statistics& statistics) {
   const Tensor bias = *layer.bias()->constant();
   Builder builder(function);
   builder.InsertBefore(&node);
-  builder.SetOrigin(GateOrigin(node));
+  builder.SetOrigin(WithSuffix(node.origin(), kGateSuffix));
   Values inputs = node.inputs();
   inputs[Layer::kWeightsIndex] = builder.Constant(weights.Clone());
   inputs[layer.bias_index()] = builder.Constant(AffineTensor(bias, 1, hard ? 3 : 0));
@@ -183,7 +178,7 @@ absl::Status SpellOutHardSwish(Model& model, const Policy& policy, Statistics& s
       }
       Value* x = node.input(0);
       builder.InsertBefore(&node);
-      builder.SetOrigin(GateOrigin(node));
+      builder.SetOrigin(WithSuffix(node.origin(), kGateSuffix));
       Value* sixfold =
           builder.Emit(ops::Binary{ops::Binary::kAdd, Activation::kRelu6}, {x, builder.Scalar(3)});
       Value* gate = builder.Mul(sixfold, builder.Scalar(1.0 / 6));

@@ -2,123 +2,97 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "graph/ops/neural.h"
-#include "graph/rewriter.h"
-#include "quantization/measure/sample_runner.h"
-#include "quantization/measure/tally.h"
+#include "quantization/measure/output_score.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
 namespace {
 
-constexpr float kTemperature = 4;
-constexpr float kLeastLogProbability = -8;
+constexpr double kPoorAgreement = 0.8;
+// Above this, only scores that are all but equal change places.
+constexpr double kSqnrOfMereTies = 25;
 
-// The error in a classifier's probabilities comes from the few samples that it is unsure of, and so
-// takes very many to measure. A root of the unrounded probabilities lets every class have a say.
-Tensor Softened(const Tensor& logits, float beta) {
-  Tensor result = RealTensor(logits).Clone();
-  for (int64_t start = 0; start < result.size(); start += result.dim(-1)) {
-    const std::span<float> row = result.mutable_values<float>().subspan(start, result.dim(-1));
-    const float peak = RangeOf(row).hi;
-    float sum = 0;
-    for (const float logit : row) sum += std::exp((logit - peak) * beta);
-    const float log_sum = std::log(sum);
-    for (float& number : row) {
-      number =
-          std::exp(std::max((number - peak) * beta - log_sum, kLeastLogProbability) / kTemperature);
-    }
-  }
-  return result;
+// By two standard errors.
+bool IsClearlyPoor(Agreement agreement) {
+  const auto total = static_cast<double>(agreement.total);
+  return static_cast<double>(agreement.same) <
+         kPoorAgreement * total - 2 * std::sqrt(total * kPoorAgreement * (1 - kPoorAgreement));
 }
-
-// Keeps the softened form of each output that is a softmax's result in the float model.
-class SoftmaxWatcher final : public RunObserver {
- public:
-  explicit SoftmaxWatcher(const Function& real) : function_(real.name()) {
-    for (const Value* output : real.outputs()) {
-      if (Producer<ops::Softmax>(output)) softened[output->id()];
-    }
-  }
-
-  void AfterNode(const Node& node, std::span<const Tensor* const> inputs) override {
-    const auto* softmax = node.As<ops::Softmax>();
-    if (softmax == nullptr || node.function().name() != function_) return;
-    const auto entry = softened.find(node.output()->id());
-    if (entry != softened.end()) entry->second = Softened(*inputs[0], softmax->beta);
-  }
-
-  std::map<int, Tensor> softened;  // By the value's id.
-
- private:
-  std::string function_;
-};
 
 }  // namespace
 
+bool Disagrees(const OutputDifference& output) {
+  return output.judged_sqnr < kSqnrOfMereTies &&
+         (IsClearlyPoor(output.top1) || IsClearlyPoor(output.choices));
+}
+
+Verdict Verdict::On(std::span<const OutputDifference> outputs) {
+  Verdict verdict;
+  for (const OutputDifference& output : outputs) {
+    verdict.noise += output.noise;
+    verdict.worst_sqnr = std::min(verdict.worst_sqnr, output.judged_sqnr);
+    verdict.disagrees = verdict.disagrees || Disagrees(output);
+  }
+  return verdict;
+}
+
 absl::StatusOr<Judge> Judge::Create(const Model& real, const Calibration& calibration, int threads,
-                                    int64_t max_samples) {
+                                    Part part) {
   Judge judge;
+  judge.part_ = part;
   judge.real_ = &real;
   judge.calibration_ = &calibration;
-  judge.max_samples_ = max_samples;
   judge.threads_ = threads;
-  for (const KeptSamples& samples : calibration.kept) {
-    FL_ASSIGN_OR_RETURN(judge.expected_.emplace_back(), judge.Run(real, samples));
+  for (const KeptSamples& kept : calibration.kept) {
+    const Crew crew = CrewFor(real, kept.signature, threads);
+    Examiner examiner(real, kept.signature, crew, KernelSet::kFast);
+    std::vector<Answer>& answers = judge.expected_.emplace_back((kept.*part).size());
+    const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
+      FL_ASSIGN_OR_RETURN(answers[index], examiner.Run(slot, sample));
+      return absl::OkStatus();
+    };
+    MemorySamples stream(kept.*part);
+    const auto merge_nothing = [](int, int64_t, const Sample&) {};
+    FL_RETURN_IF_ERROR(RunInWaves(stream, 0, INT64_MAX, crew, run, merge_nothing).status());
   }
   return judge;
 }
 
-absl::StatusOr<Judge::Results> Judge::Run(const Model& model, const KeptSamples& samples) const {
-  const Function& real = real_->FunctionOf(samples.signature);
-  const Crew crew = CrewFor({&model}, threads_);
-  std::vector<SoftmaxWatcher> watchers(crew.slots, SoftmaxWatcher(real));
-  std::vector<RunObserver*> observers;
-  for (SoftmaxWatcher& watcher : watchers) observers.push_back(&watcher);
-  SlotInterpreters interpreters(model, samples.signature, crew, KernelSet::kFast, observers);
-  Results results(std::min<int64_t>(samples.checking.size(), max_samples_));
-  const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
-    FL_ASSIGN_OR_RETURN(const auto outputs, interpreters.Run(slot, sample));
-    const std::map<int, Tensor>& softened = watchers[slot].softened;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const Tensor output = outputs[i].Clone();
-      const auto entry = softened.find(real.outputs()[i]->id());
-      results[index].push_back({output, entry != softened.end() ? entry->second : output});
-    }
-    return absl::OkStatus();
-  };
-  MemorySamples stream(samples.checking);
-  const auto merge_nothing = [](int, int64_t, const Sample&) {};
-  FL_RETURN_IF_ERROR(RunInWaves(stream, 0, results.size(), crew, run, merge_nothing).status());
-  return results;
-}
-
-absl::StatusOr<Judge::Verdict> Judge::Measure(const Model& model) const {
-  Verdict verdict;
+absl::StatusOr<Verdict> Judge::Measure(const Model& model, int64_t max_samples) const {
+  std::vector<OutputDifference> outputs;
   for (size_t signature = 0; signature < expected_.size(); ++signature) {
-    const Results& expected = expected_[signature];
-    FL_ASSIGN_OR_RETURN(const Results actual, Run(model, calibration_->kept[signature]));
-    for (size_t output = 0; output < expected[0].size(); ++output) {
-      const auto difference_in = [&](Tensor Result::*part) {
-        Tally tally;
-        for (size_t i = 0; i < expected.size(); ++i) {
-          tally.Add(expected[i][output].*part, actual[i][output].*part);
-        }
-        return tally.difference();
-      };
-      const Difference difference = difference_in(&Result::output);
-      if (IsReal(expected[0][output].output.type())) {
-        verdict.noise += std::min(std::pow(10, -difference_in(&Result::evidence).sqnr / 10), 100.0);
-        verdict.worst_sqnr = std::min(verdict.worst_sqnr, difference.sqnr);
-      } else if (difference.elements > 0) {
-        verdict.noise +=
-            static_cast<double>(difference.unequal) / static_cast<double>(difference.elements);
-      }
+    const KeptSamples& kept = calibration_->kept[signature];
+    const Crew crew = CrewFor(model, kept.signature, threads_);
+    const int64_t all = std::ssize(kept.*part_);
+    const int64_t count = std::min(all, max_samples);
+    std::vector<Sample> samples;
+    std::vector<const Answer*> expected;
+    for (int64_t i = 0; i < count; ++i) {
+      // A model's state must see the same samples as the float model's did.
+      const int64_t position = crew.keeps_state ? i : i * all / count;
+      samples.push_back((kept.*part_)[position]);
+      expected.push_back(&expected_[signature][position]);
     }
+
+    Examiner examiner(model, kept.signature, crew, KernelSet::kFast);
+    std::vector<OutputScore> scores =
+        ScoresFor(*real_, kept.signature, DecisionSites(*real_, kept.signature));
+    std::vector<Answer> answers(crew.slots);
+    const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
+      FL_ASSIGN_OR_RETURN(answers[slot], examiner.Run(slot, sample, expected[index]));
+      return absl::OkStatus();
+    };
+    const auto merge = [&](int slot, int64_t index, const Sample&) {
+      for (OutputScore& score : scores) score.Add(*expected[index], answers[slot], answers[slot]);
+    };
+    MemorySamples stream(std::move(samples));
+    const absl::Status status = RunInWaves(stream, 0, count, crew, run, merge).status();
+    // Rounding can push an index out of range, or keep a loop from ending.
+    if (!status.ok()) return Verdict{.noise = kInfinity, .worst_sqnr = -kMaxSqnr};
+    for (const OutputScore& score : scores) outputs.push_back(score.Finish());
   }
-  return verdict;
+  return Verdict::On(outputs);
 }
 
 }  // namespace flatlite::quantization

@@ -1,75 +1,135 @@
 #include "quantization/tune/search.h"
 
 #include <algorithm>
-#include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "graph/ops/elementwise.h"
-#include "quantization/tune/judge.h"
+#include "quantization/measure/tally.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
 namespace {
 
 constexpr double kMostQuickWork = 6e7;
-// At normal effort, a result this good is left alone.
+// At normal effort, a result this good is left alone. A large model's is sooner.
 constexpr double kAmpleSqnr = 36;
-// Splitting gates makes a model larger and slower, so at normal effort it is only for one this
-// poor.
-constexpr double kRescuedSqnr = 15;
-// Float between the products is for a result that is useless otherwise, and that gains 6 dB by it.
-constexpr double kUselessSqnr = 10;
-constexpr double kFarLess = 0.25;
+constexpr double kAmpleSqnrOfLargeModel = 30;
+// No method brings a large transformer from here to where it needs no repair.
+constexpr double kUselessSqnr = 8;
 // A smaller fall in the noise may be chance.
 constexpr double kClearlyLess = 0.96;
-constexpr int64_t kMostSteps = 14;
+// The few samples that are held out may show this much more noise by chance.
+constexpr double kNotClearlyMore = 1.3;
+constexpr double kClearlyMoreSqnr = 1;
+constexpr int64_t kMostSteps = 16;
 
 class Search {
  public:
-  Search(const Problem& problem, Judge judge, Monitor& monitor)
-      : problem_(problem), judge_(std::move(judge)), monitor_(monitor) {}
+  // The second judge, if any, has the fitting samples. They make for a steadier ranking, and those
+  // that are held out must then bear it out.
+  Search(const Problem& problem, const Judge& judge, std::optional<Judge> second, Monitor& monitor)
+      : problem_(problem), judge_(judge), second_(std::move(second)), monitor_(monitor) {}
 
-  // Keeps it if the noise falls below `bar` times the least so far. Returns the recipe as it turned
-  // out.
-  absl::StatusOr<Recipe> Try(const Recipe& recipe, double bar = kClearlyLess) {
+  // Keeps it if it is clearly the best so far. Returns the recipe as it turned out.
+  absl::StatusOr<Recipe> Try(const Recipe& recipe) {
     monitor_.Progress("searching", std::min(++steps_, kMostSteps - 1), kMostSteps);
-    const bool clips = recipe.clipping_caution > 0;
-    FL_ASSIGN_OR_RETURN(Candidate candidate, BuildCandidate(problem_, recipe, !clips, &levels_));
-    FL_ASSIGN_OR_RETURN(const Judge::Verdict verdict, judge_.Measure(candidate.model));
-    const Recipe outcome = candidate.recipe;
-    if (steps_ == 1 || verdict.noise < verdict_.noise * bar) {
-      if (!clips) levels_ = std::move(candidate.levels);
-      best_ = std::move(candidate);
-      verdict_ = verdict;
+    FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem_, recipe));
+    const Recipe outcome = rewritten.recipe;
+    if (std::count(tried_.begin(), tried_.end(), outcome) > 0) return outcome;
+    tried_.push_back(outcome);
+    // Correcting the biases runs the samples anyway.
+    const bool counts =
+        IsCalibrated(problem_.mode) && recipe.correct_biases && recipe.clipping_caution == 0;
+    FL_ASSIGN_OR_RETURN(Candidate candidate,
+                        BuildCandidate(problem_, std::move(rewritten), {.count_levels = counts}));
+    FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model));
+    double noise = verdict.noise;
+    if (second_) {
+      FL_ASSIGN_OR_RETURN(const Verdict fitted, second_->Measure(candidate.model));
+      noise = (noise + 2 * fitted.noise) / 3;
+    }
+    if (steps_ == 1) plain_noise_ = verdict.noise;
+    // Only samples that set no range can show what headroom is for.
+    const bool widens = outcome.headroom && !this->recipe().headroom;
+    const bool is_better =
+        widens ? verdict.worst_sqnr > best_.verdict.worst_sqnr + kClearlyMoreSqnr
+               : noise < least_noise_ * kClearlyLess && IsBorneOut(outcome, verdict);
+    if (steps_ == 1 || is_better) {
+      best_ = {std::move(candidate), verdict};
+      least_noise_ = noise;
     }
     return outcome;
   }
 
   // The best recipe so far, with one thing changed.
   template <class T>
-  absl::StatusOr<Recipe> TryWith(T Recipe::*field, T value) {
-    Recipe recipe = best_.recipe;
-    recipe.*field = value;
-    return Try(recipe);
+  absl::Status TryWith(T Recipe::*field, T value) {
+    Recipe changed = recipe();
+    changed.*field = value;
+    return Try(changed).status();
   }
 
-  const Recipe& recipe() const { return best_.recipe; }
-  double sqnr() const { return verdict_.worst_sqnr; }
+  absl::Status TryClipping(bool thorough) {
+    Recipe clipped = recipe();
+    clipped.levels = best_.candidate.levels;
+    if (clipped.levels == nullptr) {
+      FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem_, recipe()));
+      FL_ASSIGN_OR_RETURN(const Candidate counted,
+                          BuildCandidate(problem_, std::move(rewritten), {.count_levels = true}));
+      clipped.levels = counted.levels;
+    }
+    for (const double caution :
+         thorough ? std::vector{16.0, 4.0, 1.0, 0.25, 0.0625} : std::vector{8.0, 1.0, 0.125}) {
+      clipped.clipping_caution = caution;
+      FL_RETURN_IF_ERROR(Try(clipped).status());
+      if (!thorough && recipe().clipping_caution != caution) break;
+    }
+    return absl::OkStatus();
+  }
 
-  Candidate Finish() {
+  absl::Status TryGateSplits() {
+    Recipe split = recipe();
+    split.equalize = true;
+    for (const int64_t count : {2, 4, 8, 64}) {
+      split.gate_splits = count;
+      FL_ASSIGN_OR_RETURN(const Recipe outcome, Try(split));
+      if (outcome.gate_splits < count) break;
+    }
+    return absl::OkStatus();
+  }
+
+  const Recipe& recipe() const { return best_.candidate.recipe; }
+  double steady_sqnr() const { return ToDecibels(1, least_noise_); }
+  double sqnr() const { return best_.verdict.worst_sqnr; }
+
+  Judged Finish() {
     monitor_.Progress("searching", kMostSteps, kMostSteps);
     return std::move(best_);
   }
 
  private:
+  bool IsBorneOut(const Recipe& outcome, const Verdict& held_out) const {
+    const Verdict& best = best_.verdict;
+    if (held_out.noise * kClearlyLess > plain_noise_) return false;
+    if (outcome.clipping_caution == recipe().clipping_caution) {
+      return held_out.noise <= best.noise * kNotClearlyMore;
+    }
+    // Clipping does least harm to the samples that set the ranges, so they cannot vouch for it. It
+    // also does its harm to few, which the ranking all but overlooks.
+    return held_out.noise <= best.noise && held_out.worst_sqnr >= best.worst_sqnr - 1;
+  }
+
   const Problem& problem_;
-  Judge judge_;
+  const Judge& judge_;
+  std::optional<Judge> second_;
   Monitor& monitor_;
   int64_t steps_ = 0;
-  Candidate best_;
-  Judge::Verdict verdict_;
-  ValueTable<LevelCounts> levels_;  // Of the best candidate that is not clipped.
+  std::vector<Recipe> tried_;
+  Judged best_;
+  double least_noise_ = 0;
+  double plain_noise_ = 0;
 };
 
 bool HasUnary(const Model& model, ops::Unary::Kind kind) {
@@ -80,59 +140,84 @@ bool HasUnary(const Model& model, ops::Unary::Kind kind) {
   });
 }
 
-absl::Status TryClipping(Search& search, bool thorough) {
-  const std::vector<double> cautions =
-      thorough ? std::vector{16.0, 4.0, 1.0, 0.25, 0.0625} : std::vector{8.0, 1.0, 0.125};
-  for (const double caution : cautions) {
-    FL_RETURN_IF_ERROR(search.TryWith(&Recipe::clipping_caution, caution).status());
-    if (!thorough && search.recipe().clipping_caution != caution) break;
-  }
-  return absl::OkStatus();
-}
-
-absl::Status TryGateSplits(Search& search) {
-  Recipe recipe = search.recipe();
-  recipe.equalize = true;
-  for (const int64_t count : {2, 4, 8, 64}) {
-    recipe.gate_splits = count;
-    FL_ASSIGN_OR_RETURN(const Recipe outcome, search.Try(recipe));
-    if (outcome.gate_splits < count) break;
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 bool IsQuickToSearch(const Calibration& calibration) {
-  double work = 0;
-  for (const KeptSamples& samples : calibration.kept) work += samples.work;
-  return work <= kMostQuickWork;
+  return calibration.work() <= kMostQuickWork;
 }
 
-absl::StatusOr<Candidate> SearchRecipes(const Problem& problem, Effort effort, Monitor& monitor) {
+bool IsClearlyBetter(const Verdict& verdict, const Verdict& than) {
+  return verdict.noise < than.noise * kClearlyLess;
+}
+
+bool MayNeedFloatBetweenProducts(const Problem& problem) {
+  return IsCalibrated(problem.mode) && !problem.policy.integer_only &&
+         HasUnary(*problem.model, ops::Unary::kRsqrt);
+}
+
+absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge, Effort effort,
+                                     double bar, Monitor& monitor) {
+  const Calibration& calibration = *problem.calibration;
+  // On the samples that it was fitted to alone, a method would seem to help whether or not it does.
+  const bool has_methods = std::ranges::all_of(calibration.kept, [](const KeptSamples& kept) {
+    return kept.held_out && !kept.fitting.empty();
+  });
   const bool thorough = effort == Effort::kMax;
-  const bool int8 = problem.policy.activations == DType::kI8;
-  FL_ASSIGN_OR_RETURN(Judge judge,
-                      Judge::Create(*problem.model, *problem.calibration, problem.policy.threads));
-  Search search(problem, std::move(judge), monitor);
+  const bool quick = IsQuickToSearch(calibration);
+  std::optional<Judge> second;
+  if (has_methods && quick) {
+    FL_ASSIGN_OR_RETURN(second, Judge::Create(*problem.model, calibration, problem.policy.threads,
+                                              &KeptSamples::fitting));
+  }
+  Search search(problem, judge, std::move(second), monitor);
   FL_RETURN_IF_ERROR(search.Try({}).status());
-  if (!thorough && search.sqnr() >= kAmpleSqnr) return search.Finish();
-  const bool normalizes = HasUnary(*problem.model, ops::Unary::kRsqrt);
-  if (normalizes && int8) FL_RETURN_IF_ERROR(search.Try({.normalize_by_l2 = true}).status());
-  if (normalizes && search.sqnr() < kUselessSqnr && !problem.policy.integer_only) {
-    FL_RETURN_IF_ERROR(search.Try({.only_products = true}, kFarLess).status());
+  if (!has_methods) return search.Finish();
+
+  if (!IsCalibrated(problem.mode)) {
+    FL_RETURN_IF_ERROR(search.Try({.correct_biases = true}).status());
+    return search.Finish();
   }
-  if (search.recipe().equalize) {
-    FL_RETURN_IF_ERROR(search.TryWith(&Recipe::equalize, false).status());
+
+  const bool int8 = problem.mode == QuantizeMode::kInt8;
+  if (quick || !int8) FL_RETURN_IF_ERROR(search.Try({.headroom = true}).status());
+  const auto try_basics = [&](bool correct_biases, bool behind_rectifiers, bool equalize) {
+    return search.Try({correct_biases, behind_rectifiers, equalize, search.recipe().headroom})
+        .status();
+  };
+  FL_RETURN_IF_ERROR(try_basics(true, int8, true));
+  if (!thorough && search.sqnr() >= bar &&
+      search.steady_sqnr() >= (quick ? kAmpleSqnr : kAmpleSqnrOfLargeModel)) {
+    return search.Finish();
   }
-  const bool gated = HasUnary(*problem.model, ops::Unary::kHardSwish) ||
-                     HasUnary(*problem.model, ops::Unary::kLogistic);
-  if (int8 && gated && !search.recipe().only_products &&
-      (thorough || search.sqnr() < kRescuedSqnr)) {
-    FL_RETURN_IF_ERROR(TryGateSplits(search));
+  if (!quick && search.sqnr() < std::min(bar, kUselessSqnr) &&
+      MayNeedFloatBetweenProducts(problem)) {
+    return search.Finish();
   }
-  if (int8) FL_RETURN_IF_ERROR(TryClipping(search, thorough));
-  if (thorough) FL_RETURN_IF_ERROR(search.TryWith(&Recipe::refit_weights, true).status());
+  if (quick || thorough) {
+    FL_RETURN_IF_ERROR(try_basics(true, false, true));
+  }
+  const bool behind = search.recipe().correct_biases ? search.recipe().behind_rectifiers : int8;
+  FL_RETURN_IF_ERROR(try_basics(true, behind, false));
+  if (thorough || !search.recipe().correct_biases) {
+    FL_RETURN_IF_ERROR(try_basics(false, false, true));
+  }
+
+  if (int8) {
+    if (HasUnary(*problem.model, ops::Unary::kRsqrt)) {
+      FL_RETURN_IF_ERROR(search.TryWith(&Recipe::normalize_by_l2, true));
+    }
+    // Splitting gates makes a model larger and slower, so at normal effort it is a rescue.
+    const bool gated = HasUnary(*problem.model, ops::Unary::kHardSwish) ||
+                       HasUnary(*problem.model, ops::Unary::kLogistic);
+    if (gated && (thorough || search.sqnr() < kPoorSqnr))
+      FL_RETURN_IF_ERROR(search.TryGateSplits());
+    FL_RETURN_IF_ERROR(search.TryClipping(thorough));
+  }
+  if (thorough) {
+    Recipe refitted = search.recipe();
+    refitted.correct_biases = refitted.refit_weights = true;
+    FL_RETURN_IF_ERROR(search.Try(refitted).status());
+  }
   return search.Finish();
 }
 

@@ -1,13 +1,28 @@
-// No method helps every model, so each is kept only where the error at the outputs falls.
+// No method helps every model. The search starts from plain ranges, and keeps each method only
+// where the error at the outputs falls.
 #pragma once
 
+#include "absl/status/statusor.h"
 #include "quantization/tune/candidate.h"
+#include "quantization/tune/judge.h"
 
 namespace flatlite::quantization {
 
-// At normal effort, a large model is searched only once it has turned out poor without.
 bool IsQuickToSearch(const Calibration& calibration);
 
-absl::StatusOr<Candidate> SearchRecipes(const Problem& problem, Effort effort, Monitor& monitor);
+// By more than chance would explain.
+bool IsClearlyBetter(const Verdict& verdict, const Verdict& than);
+
+// Whether the model has normalizations, which let outliers grow, and float is allowed.
+bool MayNeedFloatBetweenProducts(const Problem& problem);
+
+struct Judged {
+  Candidate candidate;
+  Verdict verdict;
+};
+
+// `bar` is the SQNR under which a repair will follow.
+absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge, Effort effort,
+                                     double bar, Monitor& monitor);
 
 }  // namespace flatlite::quantization

@@ -73,8 +73,7 @@ TEST(Pipeline, VerifyingNamesTheFirstLayerThatDiffers) {
   Monitor monitor;
   const auto verify = [&](std::string_view middle) {
     return VerifySameResults(model("exp"), model(middle), {}, kRewriteTolerance, "a rule", 1,
-                             monitor)
-        .status();
+                             monitor);
   };
   EXPECT_EQ(verify("exp"), absl::OkStatus());
   ExpectError(verify("tanh"), absl::StatusCode::kOutOfRange, "first layer that differs is 'b'");

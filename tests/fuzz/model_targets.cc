@@ -96,14 +96,14 @@ absl::StatusOr<std::string> ConvertForSeed(const std::string& folder, QuantizeMo
   PipelineOptions options;
   options.quantizing = {.mode = mode, .threads = 1};
   options.writing.strip_names = true;
-  options.open_samples = [&](const Model& model) -> absl::StatusOr<SamplesBySignature> {
+  options.open_samples = [&](const Model& model) -> absl::StatusOr<QuantizeSamples> {
     SamplesBySignature samples;
     for (const Signature& signature : model.signatures()) {
       if (!IsCalibrated(mode)) break;
       FL_ASSIGN_OR_RETURN(streams.emplace_back(), RandomSamples(InputsOf(model, signature), 2));
       samples[signature.name] = streams.back().get();
     }
-    return samples;
+    return QuantizeSamples{samples};
   };
   Monitor silent;
   FL_ASSIGN_OR_RETURN(const PipelineResult result, RunPipeline(folder, options, nullptr, silent));

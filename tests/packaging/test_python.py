@@ -58,7 +58,6 @@ def test_every_form_of_samples_gives_the_same_file(output):
         list(ROWS),
         ({"x": row} for row in ROWS),
         lambda: ([row[np.newaxis]] for row in ROWS),
-        itertools.cycle(ROWS),
     ]
     files = set()
     for form in forms:
@@ -66,6 +65,18 @@ def test_every_form_of_samples_gives_the_same_file(output):
         assert report["calibration_samples"] == 12
         files.add(output.read_bytes())
     assert len(files) == 1
+
+
+def test_endless_generator_is_spread(output):
+    rows = (ROWS[i % 12] * (1 if i < 200 else 100) for i in itertools.count())
+    with pytest.warns(flatlite.FlatliteWarning, match="had not ended"):
+        report = flatlite.convert(DENSE, output, quantize="int8", calibration=rows, max_samples=12)
+    assert report["input_ranges"][0]["max"] == pytest.approx(100 * ROWS.max(), rel=0.5)
+
+
+def test_validation_is_measured_on(output):
+    report = flatlite.convert(DENSE, output, quantize="dynamic", validation=ROWS[:7])
+    assert report["accuracy"]["samples"] == 7
 
 
 @pytest.mark.parametrize("name", ["tf1_session", "running_mean", "vocabulary"])

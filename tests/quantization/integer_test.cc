@@ -175,7 +175,7 @@ TEST(Guards, ALayerThatBarelyWakesKeepsItsMultiplierInRange) {
     const Quantized result =
         QuantizeText(Cat("x = input f32[1,1]\nw = constant f32[1,1] [100]\nb = constant f32[1] [",
                          bias, "]\ny = fully_connected(x, w, b) activation=relu\nreturn y"),
-                     kInt8, &samples);
+                     kUnmendedInt8, &samples);
     const Node& layer = NodeOf(result.model, "y");
     EXPECT_LT(ScaleOf(layer.input(0)) * ScaleOf(layer.input(1)) / ScaleOf(layer.output()), 256);
   }
@@ -193,10 +193,9 @@ TEST(Guards, ADeadLayersSumDoesNotOverflowAndWakeIt) {
 
 TEST(Guards, ADifferenceOfNearlyEqualOperandsKeepsItsMultiplierInRange) {
   const Quantized result =
-      QuantizeText("x = input f32[1,16]\ny = sub(x, mul(x, 1.00001))\nreturn y");
+      QuantizeText("x = input f32[1,16]\ny = sub(x, mul(x, 1.00001))\nreturn y", kUnmendedInt8);
   const Node& difference = NodeOf(result.model, "y");
   EXPECT_LT(ScaleOf(difference.input(0)) / ScaleOf(difference.output()), 256);
-  EXPECT_THAT(result.warnings, Contains(HasSubstr("costs much accuracy")));
 }
 
 TEST(Guards, ATinyAddendStaysWithinWhatXnnpackTakes) {
@@ -254,7 +253,8 @@ TEST(Guards, UnlikeRangesThatMustBeJoinedGetAWarning) {
 }
 
 TEST(Guards, InfiniteResultsStayInFloat) {
-  const Quantized result = QuantizeText("x = input f32[1,16]\ny = exp(mul(x, 1000.0))\nreturn y");
+  const Quantized result =
+      QuantizeText("x = input f32[1,16]\ny = exp(mul(x, 1000.0))\nreturn y", kUnmendedInt8);
   ASSERT_EQ(result.report.in_float.size(), 1);
   EXPECT_EQ(result.report.in_float[0].reason, "its numbers are infinite or too large");
 }

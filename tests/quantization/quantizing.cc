@@ -20,6 +20,22 @@ class WarningList final : public Monitor {
   std::vector<std::string> warnings;
 };
 
+absl::StatusOr<Quantized> QuantizeStreams(std::string_view text, const QuantizeOptions& options,
+                                          SampleStream* calibration, SampleStream* validation) {
+  Quantized result{ModelOf(text)};
+  Must(Lift(result.real));
+  result.model = result.real.Clone();
+  QuantizeSamples streams;
+  const std::string& signature = result.real.signatures().at(0).name;
+  if (calibration != nullptr) streams.calibration[signature] = calibration;
+  if (validation != nullptr) streams.validation[signature] = validation;
+  WarningList monitor;
+  FL_ASSIGN_OR_RETURN(result.report, Quantize(result.model, options, streams, monitor));
+  Must(Verify(result.model));
+  result.warnings = std::move(monitor.warnings);
+  return result;
+}
+
 }  // namespace
 
 Samples RandomSamples(const Model& model, int count, uint32_t seed) {
@@ -30,17 +46,14 @@ Samples RandomSamples(const Model& model, int count, uint32_t seed) {
 
 absl::StatusOr<Quantized> TryQuantize(std::string_view text, const QuantizeOptions& options,
                                       const Samples* samples) {
-  Quantized result{ModelOf(text)};
-  Must(Lift(result.real));
-  result.model = result.real.Clone();
-  MemorySamples stream(samples != nullptr ? *samples : RandomSamples(result.real, 64));
-  SamplesBySignature streams;
-  if (IsCalibrated(options.mode)) streams[result.real.signatures().at(0).name] = &stream;
-  WarningList monitor;
-  FL_ASSIGN_OR_RETURN(result.report, Quantize(result.model, options, streams, monitor));
-  Must(Verify(result.model));
-  result.warnings = std::move(monitor.warnings);
-  return result;
+  MemorySamples stream(samples != nullptr ? *samples : RandomSamples(ModelOf(text), 64));
+  return QuantizeStreams(text, options, IsCalibrated(options.mode) ? &stream : nullptr, nullptr);
+}
+
+Quantized QuantizeAndMeasure(std::string_view text, const QuantizeOptions& options,
+                             const Samples& samples, SampleStream* validation) {
+  MemorySamples stream(samples);
+  return Must(QuantizeStreams(text, options, &stream, validation));
 }
 
 Quantized QuantizeText(std::string_view text, const QuantizeOptions& options,
@@ -52,7 +65,7 @@ quantization::Calibration CalibrateModel(const Model& model) {
   MemorySamples stream(RandomSamples(model, 64));
   Monitor silent;
   quantization::Calibration calibration = Must(
-      quantization::Calibrate(model, {{model.signatures().at(0).name, &stream}}, kInt8, silent));
+      quantization::Calibrate(model, {{{model.signatures().at(0).name, &stream}}}, kInt8, silent));
   quantization::BoundByConsumers(model, DType::kI8, calibration.statistics);
   return calibration;
 }

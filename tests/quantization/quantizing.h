@@ -17,6 +17,8 @@ namespace flatlite::testing {
 using Samples = std::vector<Sample>;
 
 inline const QuantizeOptions kInt8{.mode = QuantizeMode::kInt8};
+// With no repair, however poor the result.
+inline const QuantizeOptions kUnmendedInt8{.mode = QuantizeMode::kInt8, .min_sqnr = -kMaxSqnr};
 inline const QuantizeOptions kInt16x8{.mode = QuantizeMode::kInt16x8};
 
 struct Quantized {
@@ -34,6 +36,10 @@ absl::StatusOr<Quantized> TryQuantize(std::string_view text, const QuantizeOptio
                                       const Samples* samples = nullptr);
 Quantized QuantizeText(std::string_view text, const QuantizeOptions& options = kInt8,
                        const Samples* samples = nullptr);
+
+// Measures on `samples` in any mode, and on `validation` if that is given.
+Quantized QuantizeAndMeasure(std::string_view text, const QuantizeOptions& options,
+                             const Samples& samples, SampleStream* validation = nullptr);
 
 // On 64 random samples, with the ranges bounded by their consumers.
 quantization::Calibration CalibrateModel(const Model& model);

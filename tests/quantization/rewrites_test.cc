@@ -54,8 +54,33 @@ TEST(Spelling, ReplacesWhatHasNoInt16Kernel) {
   EXPECT_EQ(Spelled("y = gelu(x)", DType::kI16, 5e-4), "mul mul add mul logistic mul");
 }
 
+TEST(Spelling, SplitsAMeanThatWouldOverflowInInt16) {
+  EXPECT_EQ(Spelled("y = mean(tile(x, [1,75,75,1]), [1,2])", DType::kI16, 1e-3), "tile mean mean");
+  EXPECT_EQ(Spelled("y = mean(tile(x, [1,64,64,1]), [1,2])", DType::kI16), "tile mean");
+}
+
+TEST(Spelling, StacksTheFramesOfA3DConvolution) {
+  for (const char* window :
+       {"", "padding=same", "padding=same strides=[2,2,1]", "dilations=[2,1,1]"}) {
+    const std::string operators = Spelled(Cat(R"(
+        w = constant f32[2,3,2,2,5] random
+        b = constant f32[5] random
+        clip = reshape(tile(x, [1,1,4,1]), [-1,4,4,4,2])
+        y = conv3d(mul(clip, f32[4,1,1,1]=[1,2,3,4]), w, b) activation=relu )",
+                                              window));
+    EXPECT_THAT(operators, ::testing::EndsWith("concat reshape conv2d reshape")) << window;
+  }
+}
+
+TEST(Spelling, LeavesA3DConvolutionWhoseStrideXnnpackWouldMiscompute) {
+  EXPECT_EQ(Spelled("w = constant f32[1,1,1,2,3] random\n"
+                    "y = conv3d(reshape(x, [-1,1,4,4,2]), w) padding=same strides=[1,2,2]"),
+            "reshape conv3d");
+}
+
 TEST(Spelling, LeavesWhatItCannotKeep) {
   EXPECT_EQ(Spelled("y = div(x, 0.0)"), "div");
+  EXPECT_EQ(Spelled("y = floor(div(x, 41.0))"), "div floor");
   EXPECT_EQ(Spelled("y = sum(x, [0])"), "sum");
   EXPECT_EQ(Spelled("y = average_pool2d(x) size=[4,4] padding=same"), "average_pool2d");
   EXPECT_EQ(Spelled("y = average_pool2d(x) size=[4,4] activation=relu"), "average_pool2d");
@@ -232,11 +257,11 @@ TEST(Boundaries, RescueANormalizationWithOutliers) {
   const Quantized mixed = QuantizeText(kText, kInt8, &samples);
   EXPECT_GT(WorstSqnr(mixed.real, mixed.model, samples), 25);
   EXPECT_EQ(NodeOf(mixed.model, "y").output()->dtype(), DType::kI8);
-  EXPECT_THAT(mixed.report.in_float.at(0).reason, ::testing::HasSubstr("outliers"));
+  EXPECT_TRUE(mixed.report.repair);
 
   const Quantized strict =
       QuantizeText(kText, {.mode = QuantizeMode::kInt8, .integer_only = true}, &samples);
-  EXPECT_THAT(strict.warnings, ::testing::Contains(::testing::HasSubstr("costs much accuracy")));
+  EXPECT_TRUE(strict.report.shortfall);
 }
 
 TEST(Boundaries, LetOutliersMoveIntoTheWeightsOnBothSides) {

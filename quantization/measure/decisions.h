@@ -1,0 +1,83 @@
+// A decision turns real numbers into indices or truths: an argmax, a suppression, a comparison.
+// Its result says little about how near it came to going otherwise, and one that does go otherwise
+// changes all that follows. So the numbers that decide are recorded, and a second model is made to
+// follow the first one's choices.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "graph/model.h"
+#include "runtime/interpreter.h"
+
+namespace flatlite::quantization {
+
+// Whether it picks among scores: an argmax, a top-k, a suppression or a draw.
+bool IsChoice(const Node& node);
+
+// The highest scores that a choice had before it, best first, without those that are masked.
+struct Contenders {
+  std::vector<int64_t> positions;
+  std::vector<int64_t> row_ends;  // Into `positions`.
+  int64_t picked = 0;             // Of each row, at most.
+};
+Contenders ContendersOf(const Node& choice, std::span<const Tensor* const> inputs);
+const Tensor& ScoresOf(const Node& decision, std::span<const Tensor* const> inputs);
+
+// Names the decisions that a signature reaches, so that those of two models can be paired.
+class DecisionSites {
+ public:
+  DecisionSites(const Model& model, const Signature& signature);
+
+  // Null for a node that decides no output. It may be of a copy of the model.
+  const std::string* Find(const Node& node) const;
+  // Those that decide an output.
+  const std::vector<std::string>& Behind(size_t output) const { return behind_[output]; }
+  bool has_choices() const { return has_choices_; }
+
+ private:
+  std::map<std::pair<std::string_view, int>, std::string> names_;
+  std::vector<std::vector<std::string>> behind_;
+  bool has_choices_ = false;
+};
+
+// One run of a decision.
+struct Decision {
+  Ints dims;  // Of its scores.
+  Contenders contenders;
+  std::vector<float> scores;    // Of the contenders. A choice's are less their row's mean.
+  std::vector<Tensor> results;  // Of a choice, as it would have gone by itself.
+  bool in_loop = false;
+};
+
+// By site, in running order.
+using Tape = std::map<std::string, std::vector<Decision>>;
+
+class DecisionRecorder final : public RunObserver {
+ public:
+  DecisionRecorder(const DecisionSites& sites, std::string entry_function)
+      : sites_(&sites), entry_function_(std::move(entry_function)) {}
+
+  // With a leader, the same contenders are recorded, and each choice is replaced by the leader's.
+  void Begin(const Tape* leader);
+  Tape Finish() { return std::move(tape_); }
+
+  void AfterNode(const Node& node, std::span<const Tensor* const> inputs) override;
+  void OnValue(const Function& function, const Value& value, const Tensor& tensor) override;
+
+ private:
+  const DecisionSites* sites_;
+  std::string entry_function_;
+  const Tape* leader_ = nullptr;
+  Tape tape_;
+  const Node* choice_ = nullptr;  // Whose results come next.
+  Decision* recorded_ = nullptr;
+  const Decision* followed_ = nullptr;
+};
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,14 @@
+// Quantizing where there are samples: measure, search, repair, and measure again.
+#pragma once
+
+#include "absl/status/status.h"
+#include "quantization/plan/plan.h"
+#include "quantization/quantize.h"
+
+namespace flatlite::quantization {
+
+absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const QuantizeOptions& options,
+                               const QuantizeSamples& samples, Monitor& monitor,
+                               QuantizationReport& report);
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,29 @@
+// Mends a poor result by sparing the fewest layers: they compute in float, or as hybrid products.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "quantization/tune/candidate.h"
+#include "quantization/tune/judge.h"
+
+namespace flatlite::quantization {
+
+struct RepairGoal {
+  double bar = kPoorSqnr;
+  // Whether the user set the bar. If not, a model that must be mixed anyway is made good, not just
+  // passable.
+  bool given = false;
+};
+
+struct RepairOutcome {
+  std::optional<Candidate> mended;    // Empty where that is forbidden or out of reach.
+  std::vector<std::string> culprits;  // The worst first.
+  bool blames_io = false;             // Whether integer inputs and outputs alone miss the bar.
+};
+
+absl::StatusOr<RepairOutcome> Repair(const Problem& problem, const Judge& judge,
+                                     const Recipe& recipe, RepairGoal goal, Monitor& monitor);
+
+}  // namespace flatlite::quantization

@@ -1,0 +1,22 @@
+// A constant whose rows or columns are very unlike cannot share one int8 scale. These rewrites
+// divide each by a factor of its own, and multiply that back in as the model runs.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "graph/model.h"
+
+namespace flatlite::quantization {
+
+using NodeFilter = absl::FunctionRef<bool(const Node&)>;
+
+// For gathered tables. Factors by row help only where the rows that are picked stay in float.
+absl::Status BalanceTables(Function& function, bool by_rows_too, NodeFilter applies);
+
+// For a dense layer that reads the model's input, whose features may be of any size.
+absl::Status BalanceInputColumns(Function& function, NodeFilter applies);
+
+// Whether `rounded` has lost the bulk of the numbers to a few, as to a mask.
+bool LosesItsBulk(const Tensor& real, const Tensor& rounded);
+
+}  // namespace flatlite::quantization

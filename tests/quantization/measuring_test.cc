@@ -1,0 +1,158 @@
+// Which samples a result is measured on, and that the methods earn their place on those.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "quantization/measure/sample_runner.h"
+#include "quantization/tune/candidate.h"
+#include "tests/quantization/quantizing.h"
+
+namespace flatlite::testing {
+namespace {
+
+constexpr std::string_view kTwoLayers = R"(
+    x = input f32[1,16]
+    w = constant f32[64,16] random
+    v = constant f32[16,64] random
+    return fully_connected(fully_connected(x, w) activation=relu, v))";
+
+// Each sample is its own number.
+quantization::Calibration CalibrateNumbered(const std::vector<float>& numbers) {
+  const Model model = ModelOf("x = input f32[1]\nreturn mul(x, 2.0)");
+  Samples samples;
+  for (const float number : numbers) samples.push_back({Tensor::Of<float>({1}, {number})});
+  MemorySamples stream(samples);
+  Monitor silent;
+  return Must(quantization::Calibrate(model, {{{"serving_default", &stream}}}, kInt8, silent));
+}
+
+TEST(HeldOut, SamplesFitNothingAndSetNoRange) {
+  std::vector<float> numbers(200);
+  std::iota(numbers.begin(), numbers.end(), 1000.0F);
+  const quantization::Calibration calibration = CalibrateNumbered(numbers);
+  const quantization::KeptSamples& kept = calibration.kept.at(0);
+  ASSERT_EQ(kept.checking.size(), 50);
+  for (size_t i = 0; i < kept.checking.size(); ++i) {
+    const double number = kept.checking[i][0].NumberAt(0);
+    EXPECT_NEAR(number, 1001.5 + 4.0 * i, 1.5);
+    for (const Sample& fitted : kept.fitting) EXPECT_NE(fitted[0].NumberAt(0), number);
+  }
+  const Model model = ModelOf("x = input f32[1]\nreturn mul(x, 2.0)");
+  EXPECT_EQ(calibration.statistics.at(*model.functions()[0])[0].samples, 150);
+}
+
+TEST(HeldOut, NeverASampleThatMarksTheEndOfARange) {
+  const Model model = ModelOf("x = input f32[1]\nreturn mul(x, 2.0)");
+  for (size_t place = 0; place < 16; ++place) {
+    std::vector<float> numbers(16, 1);
+    numbers[place] = 255;
+    EXPECT_EQ(CalibrateNumbered(numbers).statistics.at(*model.functions()[0])[0].range.hi, 255);
+  }
+}
+
+TEST(HeldOut, WithTooFewSamplesTheFigureIsMarkedAndNoMethodIsTrusted) {
+  const Samples samples = RandomSamples(ModelOf(kTwoLayers), 5);
+  const Quantized result = QuantizeText(kTwoLayers, kInt8, &samples);
+  EXPECT_FALSE(result.report.accuracy.held_out);
+  EXPECT_THAT(result.report.methods, ::testing::IsEmpty());
+}
+
+TEST(Measure, IsNearTheTruthInEveryMode) {
+  const Samples samples = RandomSamples(ModelOf(kTwoLayers), 512);
+  for (const QuantizeMode mode :
+       {QuantizeMode::kFloat16, QuantizeMode::kWeights, QuantizeMode::kDynamic, QuantizeMode::kInt8,
+        QuantizeMode::kInt16x8}) {
+    const Quantized result = QuantizeAndMeasure(kTwoLayers, {.mode = mode}, samples);
+    EXPECT_TRUE(result.report.accuracy.held_out);
+    EXPECT_NEAR(result.report.accuracy.outputs.at(0).difference.sqnr,
+                WorstSqnr(result.real, result.model, RandomSamples(result.real, 512, 1)), 3);
+  }
+}
+
+// The validation samples are ten times as loud as those that set the ranges.
+TEST(Validation, ShowsWhatCalibrationMissed) {
+  const Model model = ModelOf(kTwoLayers);
+  Samples loud = RandomSamples(model, 20, 1);
+  for (Sample& sample : loud) {
+    for (float& number : sample[0].mutable_values<float>()) number *= 10;
+  }
+  MemorySamples validation(loud);
+  const Quantized result =
+      QuantizeAndMeasure(kTwoLayers, {.mode = QuantizeMode::kInt8, .integer_only = true},
+                         RandomSamples(model, 64), &validation);
+  EXPECT_EQ(result.report.accuracy.samples, 20);
+  EXPECT_TRUE(result.report.shortfall);
+  EXPECT_NEAR(result.report.inputs.at(0).hi, 1, 0.05);
+}
+
+// Most of each layer's results lie far below its rectifier, and the rest are a few levels tall.
+std::string SparseStack() {
+  std::string text = "h0 = input f32[32,48]\n";
+  for (int i = 0; i < 6; ++i) {
+    text += Cat("w", i, " = constant f32[48,48] random(-0.5, 0.4)\nb", i,
+                " = constant f32[48] random(-0.1, 0.3)\nh", i + 1, " = fully_connected(h", i, ", w",
+                i, ", b", i, ") activation=relu\n");
+  }
+  return text + "return h6";
+}
+
+TEST(Methods, NeverLoseToPlainRanges) {
+  for (const std::string& text : {std::string(kTwoLayers), SparseStack()}) {
+    const Model model = ModelOf(text);
+    const Samples samples = RandomSamples(model, 96);
+    const Samples unseen = RandomSamples(model, 64, 1);
+    quantization::Calibration calibration = CalibrateModel(model);
+    const quantization::CarriedConstants carried;
+    const quantization::Problem problem{
+        &model, &calibration, QuantizeMode::kInt8, {.carried = &carried}};
+    const Model plain = Must(BuildCandidate(problem, Must(RewriteByRecipe(problem, {})))).model;
+    EXPECT_GT(WorstSqnr(model, QuantizeText(text, kInt8, &samples).model, unseen),
+              WorstSqnr(model, plain, unseen) - 0.2);
+  }
+}
+
+// The second channel sets a step of 1/4. The first passes its rectifier by 0.6 at most, 3 times in
+// 10, for a mean of 0.09. What is under half a step is lost, and rounding to 0.5 loses more.
+TEST(Methods, BiasCorrectionMatchesTheMeanBehindARectifier) {
+  const Model model = ModelOf(R"(
+      x = input f32[1024,1]
+      w = constant f32[2,1] [1, 0]
+      b = constant f32[2] [-0.4, 63.75]
+      return fully_connected(x, w, b) activation=relu)");
+  const quantization::Calibration calibration = CalibrateModel(model);
+  const quantization::CarriedConstants carried;
+  const quantization::Problem problem{
+      &model, &calibration, QuantizeMode::kInt8, {.carried = &carried}};
+  const auto miss_with = [&](bool behind_rectifiers) {
+    const quantization::Recipe recipe{.correct_biases = true,
+                                      .behind_rectifiers = behind_rectifiers};
+    const Model rounded =
+        Must(BuildCandidate(problem, Must(RewriteByRecipe(problem, recipe)))).model;
+    double sum = 0;
+    Tensor x = Tensor::Zeros(DType::kF32, {1024, 1});
+    for (int row = 0; row < 1024; ++row) x.mutable_data<float>()[row] = (row + 0.5F) / 512 - 1;
+    const Tensor y = RunModel(rounded, {x})[0];
+    for (int64_t row = 0; row < 1024; ++row) sum += y.NumberAt(2 * row);
+    return std::abs(sum / 1024 - 0.09);
+  };
+  EXPECT_LT(miss_with(true), miss_with(false) / 2);
+}
+
+TEST(Waves, HoldFewerSamplesWhereEachTakesMuchMemory) {
+  const Model model = ModelOf("x = input f32[n]\nreturn tanh(tile(x, [50000]))");
+  const Sample small = {Tensor::Zeros(DType::kF32, {1})};
+  const Sample large = {Tensor::Zeros(DType::kF32, {1000})};  // Two tensors of 200 MB.
+  MemorySamples stream({small, small, large, large, small});
+  std::vector<int> slots(5);
+  const auto run = [&](int slot, int64_t index, const Sample&) {
+    slots[index] = slot;
+    return absl::OkStatus();
+  };
+  const quantization::Crew crew = quantization::CrewFor(model, model.signatures()[0], 8);
+  EXPECT_EQ(Must(RunInWaves(stream, 0, 5, crew, run, [](int, int64_t, const Sample&) {})), 5);
+  EXPECT_THAT(slots, ::testing::ElementsAre(0, 1, 2, 0, 1));
+}
+
+}  // namespace
+}  // namespace flatlite::testing

@@ -1,0 +1,165 @@
+// A poor result is mended, or else reported as a shortfall. It is never passed off as good.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "quantization/repair/culprits.h"
+#include "tests/quantization/quantizing.h"
+
+namespace flatlite::testing {
+namespace {
+
+// The second layer takes the difference of two large, nearly equal channels.
+constexpr std::string_view kCancelling = R"(
+    x = input f32[16,2]
+    w0 = constant f32[2,2] [1, 0, 0, 1]
+    sturdy = fully_connected(x, w0)
+    w1 = constant f32[2,2] [120, 1, 120, -1]
+    wide = fully_connected(sturdy, w1)
+    w2 = constant f32[1,2] [1, -1]
+    narrow = fully_connected(wide, w2)
+    w3 = constant f32[2,1] [1, 2]
+    last = fully_connected(narrow, w3)
+    return last)";
+
+DType TypeAt(const Quantized& result, std::string_view layer) {
+  return NodeOf(result.model, layer).output()->dtype();
+}
+
+std::string ShortfallIn(const Quantized& result) {
+  return result.report.shortfall ? result.report.shortfall->message : "none";
+}
+
+TEST(Repair, KeepsOnlyTheCulpritsInFloat) {
+  for (const std::optional<double> bar : {std::optional<double>(), std::optional(30.0)}) {
+    const Quantized result =
+        QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = bar});
+    EXPECT_GT(WorstSqnr(result), 29);
+    EXPECT_EQ(TypeAt(result, "wide"), DType::kF32);
+    EXPECT_EQ(TypeAt(result, "narrow"), DType::kF32);
+    EXPECT_EQ(TypeAt(result, "sturdy"), DType::kI8);
+    EXPECT_EQ(TypeAt(result, "last"), DType::kI8);
+    ASSERT_TRUE(result.report.repair);
+    EXPECT_THAT(result.report.repair->culprits,
+                ::testing::UnorderedElementsAre("'wide'", "'narrow'"));
+    EXPECT_EQ(result.report.repair->float_operators, 2);
+    EXPECT_LT(result.report.repair->sqnr_before, 15);
+    EXPECT_EQ(ShortfallIn(result), "none");
+  }
+}
+
+TEST(Repair, FindsACulpritThatIsNoProduct) {
+  const Quantized result = QuantizeText(R"(
+      x = input f32[8,8]
+      w = constant f32[8,8] random
+      first = fully_connected(x, w)
+      raised = add(tanh(first), 3000.0)
+      lowered = sub(raised, 3000.0)
+      v = constant f32[8,8] random
+      last = fully_connected(lowered, v)
+      return last)");
+  EXPECT_THAT(result.report.repair.value().culprits,
+              ::testing::UnorderedElementsAre("'raised'", "'lowered'"));
+  EXPECT_EQ(TypeAt(result, "first"), DType::kI8);
+  EXPECT_EQ(TypeAt(result, "last"), DType::kI8);
+  EXPECT_GT(WorstSqnr(result), 29);
+}
+
+// One scale cannot serve a loud row and a quiet one. A scale for each row, found as it runs, can.
+constexpr std::string_view kUnlikeRows = R"(
+    x = input f32[2,32]
+    spread = mul(x, [[1000.0], [1.0]])
+    w = constant f32[32,32] random
+    product = fully_connected(spread, w)
+    even = mul(product, [[0.001], [1.0]])
+    return even)";
+
+TEST(Repair, PrefersAHybridProductToFloatWeights) {
+  const Quantized result = QuantizeText(kUnlikeRows);
+  EXPECT_EQ(result.report.repair.value().hybrid_products, 1);
+  EXPECT_EQ(NodeOf(result.model, "product").input(1)->dtype(), DType::kI8);
+  EXPECT_GT(WorstSqnr(result), 35);
+}
+
+TEST(Repair, UsesNoHybridProductForMicro) {
+  const Quantized result =
+      QuantizeText(kUnlikeRows, {.mode = QuantizeMode::kInt8, .for_micro = true});
+  EXPECT_EQ(NodeOf(result.model, "product").input(1)->dtype(), DType::kF32);
+  EXPECT_GT(WorstSqnr(result), 35);
+}
+
+TEST(Repair, JudgesAModelThatGivesOnlyIndices) {
+  std::string text(kCancelling);
+  text.replace(text.rfind("return"), std::string::npos, "return arg_max(last, 0)");
+  EXPECT_EQ(TypeAt(QuantizeText(text), "narrow"), DType::kF32);
+  EXPECT_THAT(ShortfallIn(QuantizeText(text, {.mode = QuantizeMode::kInt8, .integer_only = true})),
+              ::testing::HasSubstr("the numbers that decide the output"));
+}
+
+TEST(Repair, WorksInEveryMode) {
+  constexpr std::string_view kText = R"(
+      x = input f32[4,32]
+      w = constant f32[32,32] random
+      first = fully_connected(x, w)
+      v = constant f32[32,32] random(1, 1.002)
+      u = constant f32[32,32] [1]
+      rounded = fully_connected(first, v)
+      return sub(rounded, fully_connected(first, u)))";
+  const Samples samples = RandomSamples(ModelOf(kText), 32);
+  for (const QuantizeMode mode :
+       {QuantizeMode::kFloat16, QuantizeMode::kWeights, QuantizeMode::kDynamic}) {
+    const Quantized result = QuantizeAndMeasure(kText, {.mode = mode, .min_sqnr = 30}, samples);
+    EXPECT_GT(WorstSqnr(result), 29);
+    EXPECT_EQ(result.report.repair.value().culprits.at(0), "'rounded'");
+    EXPECT_GE(result.report.quantized_composites, 1);
+  }
+}
+
+TEST(Repair, ChangesNothingWhereTheBarIsMet) {
+  const Quantized result =
+      QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = -10});
+  EXPECT_THAT(result.report.in_float, ::testing::IsEmpty());
+  EXPECT_FALSE(result.report.repair);
+  EXPECT_EQ(ShortfallIn(result), "none");
+}
+
+TEST(Shortfall, NamesTheCulpritWhereFloatIsForbidden) {
+  EXPECT_THAT(
+      ShortfallIn(QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .integer_only = true})),
+      ::testing::AllOf(::testing::HasSubstr("'narrow'"),
+                       ::testing::HasSubstr("no layer may stay in float"),
+                       ::testing::Not(::testing::HasSubstr("'sturdy'"))));
+}
+
+TEST(Shortfall, SaysWhenAFigureIsOutOfReach) {
+  EXPECT_THAT(ShortfallIn(QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = 90})),
+              ::testing::HasSubstr("out of reach"));
+}
+
+TEST(Shortfall, BlamesIntegerInputsThatCannotCarryTheSignal) {
+  constexpr std::string_view kText =
+      "x = input f32[1,2]\nw = constant f32[1,2] [1, -1]\nreturn fully_connected(x, w)";
+  Samples samples = RandomSamples(ModelOf(kText), 64);
+  for (Sample& sample : samples) {
+    float* pair = sample[0].mutable_data<float>();
+    pair[1] = pair[0] + pair[1] * 1e-4F;
+  }
+  EXPECT_THAT(ShortfallIn(QuantizeText(kText, {.mode = QuantizeMode::kInt8, .io_type = DType::kI8},
+                                       &samples)),
+              ::testing::HasSubstr("inputs and outputs alone"));
+}
+
+TEST(RankBlocks, FindsTwoCulpritsAmongThousandsInFewTrials) {
+  int trials = 0;
+  const auto noise_of = [&](quantization::Block block) -> absl::StatusOr<double> {
+    ++trials;
+    return 1e-8 * block.size() + (block.Contains(77) ? 1 : 0) + (block.Contains(3000) ? 2 : 0);
+  };
+  const std::vector<quantization::Block> blocks =
+      Must(quantization::RankBlocks(4096, 1e-3, 1000, noise_of));
+  EXPECT_EQ(std::pair(blocks[0].begin, blocks[0].end), std::pair(3000, 3001));
+  EXPECT_EQ(std::pair(blocks[1].begin, blocks[1].end), std::pair(77, 78));
+  EXPECT_LE(trials, 2 * 2 * 12);
+}
+
+}  // namespace
+}  // namespace flatlite::testing
