@@ -70,7 +70,8 @@ RepairReport ReportOnRepair(const Judged& before, const RepairOutcome& outcome) 
       .added_bytes = ConstantBytesOf(mended.model) - ConstantBytesOf(before.candidate.model)};
   for (const FloatOperator& op : mended.in_float) {
     if (op.reason == kSparedAsHybrid) ++report.hybrid_products;
-    if (op.reason == kSparedInFloat || op.reason == kBetweenProducts) ++report.float_operators;
+    if (op.reason == kSparedInFloat || op.reason == kSparedInput || op.reason == kBetweenProducts)
+      ++report.float_operators;
   }
   return report;
 }
@@ -104,7 +105,8 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Quantiz
                         options.mode,
                         policy,
                         options.for_xnnpack || policy.activations == DType::kI16,
-                        calibrated && !policy.for_micro && !policy.integer_only};
+                        calibrated ? !policy.for_micro && !policy.integer_only
+                                   : options.mode == QuantizeMode::kDynamic};
   const auto assess = [&](const Candidate& candidate) {
     return Assess(model, candidate.model, calibration, samples.validation, options.threads,
                   monitor);

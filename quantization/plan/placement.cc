@@ -159,7 +159,7 @@ class Placer {
     if (!needs_float.empty()) return std::string(needs_float);
     if (const Precision precision = policy_.PrecisionOf(node);
         precision != Precision::kRounded && !MovesData(node)) {
-      const bool hybrid = precision == Precision::kHybrid && HasInt8Weights(node);
+      const bool hybrid = precision == Precision::kInt8Weights && HasInt8Weights(node);
       return std::string(hybrid ? kSparedAsHybrid : kSparedInFloat);
     }
     if (policy_.only_products && !IsComposite(node) && !MovesData(node)) {

@@ -13,6 +13,8 @@ namespace flatlite::quantization {
 inline constexpr std::string_view kSparedInFloat = "the accuracy needs it in float";
 inline constexpr std::string_view kSparedAsHybrid =
     "the accuracy needs it hybrid: int8 weights, and an input scale found as it runs";
+inline constexpr std::string_view kSparedInput =
+    "the accuracy needs its input unrounded; its weights stay int8";
 inline constexpr std::string_view kBetweenProducts =
     "the model's outliers need float between its products";
 

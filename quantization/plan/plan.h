@@ -31,9 +31,9 @@ class CarriedConstants {
   std::map<const void*, Entry> entries_;
 };
 
-// What becomes of a node that could be rounded. A hybrid product has int8 weights, and rounds its
-// float input as it runs. Any other node that is not rounded computes in float.
-enum class Precision : uint8_t { kRounded, kHybrid, kFloat };
+// What becomes of a node that could be rounded. With kInt8Weights it gives and takes floats: among
+// integer kernels a product is then hybrid, and among hybrid ones it rounds no input.
+enum class Precision : uint8_t { kRounded, kInt8Weights, kFloat };
 
 struct Policy {
   DType activations = DType::kI8;

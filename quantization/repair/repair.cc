@@ -74,12 +74,14 @@ class Mender {
     if (problem_.policy.integer_only) return outcome;
 
     FL_RETURN_IF_ERROR(Lower(best, level_, Precision::kRounded));
-    if (level_ == Precision::kFloat && problem_.has_hybrid_products) {
-      FL_RETURN_IF_ERROR(Lower(best, Precision::kFloat, Precision::kHybrid));
+    if (level_ == Precision::kFloat && problem_.spares_with_int8_weights) {
+      FL_RETURN_IF_ERROR(Lower(best, Precision::kFloat, Precision::kInt8Weights));
     }
-    const bool all_float =
-        std::ranges::count(best.precisions, Precision::kRounded) == 0 &&
-        std::ranges::count(best.candidate.in_float, kSparedAsHybrid, &FloatOperator::reason) == 0;
+    const auto keeps_int8 = [](const FloatOperator& op) {
+      return op.reason == kSparedAsHybrid || op.reason == kSparedInput;
+    };
+    const bool all_float = std::ranges::count(best.precisions, Precision::kRounded) == 0 &&
+                           std::ranges::none_of(best.candidate.in_float, keeps_int8);
     if (all_float && goal.given) return outcome;
     FL_ASSIGN_OR_RETURN(outcome.mended, WithoutIdleMethods(std::move(best)));
     return outcome;
@@ -120,15 +122,17 @@ class Mender {
 
   // Shows how good the model can get, and so settles the aim and what spared products become.
   absl::StatusOr<Trial> SpareAll(RepairGoal goal) {
-    if (problem_.has_hybrid_products) {
-      FL_ASSIGN_OR_RETURN(Trial hybrid, Try(Precisions(suspects_.count(), Precision::kHybrid)));
+    if (problem_.spares_with_int8_weights) {
+      FL_ASSIGN_OR_RETURN(Trial hybrid,
+                          Try(Precisions(suspects_.count(), Precision::kInt8Weights)));
       // Products in float would make a large model several times larger.
       const bool settles = goal.given || !IsQuickToSearch(*problem_.calibration);
       if (hybrid.verdict.Meets(settles ? goal.bar : std::max(goal.bar, kPassableSqnr))) {
-        level_ = Precision::kHybrid;
+        level_ = Precision::kInt8Weights;
         return SettleAim(std::move(hybrid), goal);
       }
     }
+    if (!IsQuickToSearch(*problem_.calibration)) aim_ = std::min(aim_, kPassableSqnr);
     FL_ASSIGN_OR_RETURN(Trial plain, Try(Precisions(suspects_.count(), Precision::kFloat)));
     return SettleAim(std::move(plain), goal);
   }

@@ -27,17 +27,26 @@ FloatOperator Described(const Node& node, std::string_view reason) {
 // Without any rounding of activations, a candidate differs only in which weights it spares.
 absl::StatusOr<Candidate> BuildShrunk(const Problem& problem, Rewritten rewritten) {
   const Policy& policy = rewritten.policy;
-  const auto is_rounded = [&](const Node& node) {
-    return policy.PrecisionOf(node) == Precision::kRounded;
-  };
-  Candidate candidate{.model = std::move(rewritten.model)};
+  Candidate candidate{rewritten.recipe, std::move(rewritten.model)};
   for (const auto& function : candidate.model.functions()) {
     for (const Node& node : function->nodes()) {
-      if (!is_rounded(node)) candidate.in_float.push_back(Described(node, kSparedInFloat));
+      const Precision precision = policy.PrecisionOf(node);
+      if (precision == Precision::kFloat ||
+          (precision == Precision::kInt8Weights && Layer::Of(node))) {
+        candidate.in_float.push_back(
+            Described(node, precision == Precision::kFloat ? kSparedInFloat : kSparedInput));
+      }
     }
   }
-  FL_RETURN_IF_ERROR(ShrinkWeights(candidate.model, problem.mode, policy, is_rounded,
-                                   policy.correct_biases ? &rewritten.statistics : nullptr));
+  const auto shrink = [&](QuantizeMode mode, Precision precision) {
+    return ShrinkWeights(
+        candidate.model, mode, policy,
+        [&](const Node& node) { return policy.PrecisionOf(node) == precision; },
+        policy.correct_biases ? &rewritten.statistics : nullptr);
+  };
+  FL_RETURN_IF_ERROR(shrink(problem.mode, Precision::kRounded));
+  if (policy.precision_of)
+    FL_RETURN_IF_ERROR(shrink(QuantizeMode::kWeights, Precision::kInt8Weights));
   return candidate;
 }
 
@@ -110,7 +119,7 @@ absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Rewritten rewri
   FL_RETURN_IF_ERROR(ApplyPlan(plan, policy, candidate.model));
   if (policy.precision_of) {
     const auto is_hybrid = [&](const Node& node) {
-      return policy.PrecisionOf(node) == Precision::kHybrid;
+      return policy.PrecisionOf(node) == Precision::kInt8Weights;
     };
     FL_RETURN_IF_ERROR(ShrinkWeights(candidate.model, QuantizeMode::kDynamic, policy, is_hybrid,
                                      policy.correct_biases ? &rewritten.statistics : nullptr));

@@ -38,7 +38,7 @@ struct Problem {
   QuantizeMode mode = QuantizeMode::kInt8;
   Policy policy;
   bool spell_out_hard_swish = true;
-  bool has_hybrid_products = false;  // Whether a spared product may keep its int8 weights.
+  bool spares_with_int8_weights = false;  // Whether Precision::kInt8Weights may be used.
 };
 
 struct Candidate {

@@ -53,8 +53,10 @@ class Search {
     if (steps_ == 1) plain_noise_ = verdict.noise;
     // Only samples that set no range can show what headroom is for.
     const bool widens = outcome.headroom && !this->recipe().headroom;
+    // In int16 it costs next to nothing, and guards against extremes that no sample had.
+    const double least_gain = problem_.mode == QuantizeMode::kInt8 ? kClearlyMoreSqnr : -0.1;
     const bool is_better =
-        widens ? verdict.worst_sqnr > best_.verdict.worst_sqnr + kClearlyMoreSqnr
+        widens ? verdict.worst_sqnr > best_.verdict.worst_sqnr + least_gain
                : noise < least_noise_ * kClearlyLess && IsBorneOut(outcome, verdict);
     if (steps_ == 1 || is_better) {
       best_ = {std::move(candidate), verdict};

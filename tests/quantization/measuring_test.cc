@@ -12,7 +12,7 @@ namespace flatlite::testing {
 namespace {
 
 constexpr std::string_view kTwoLayers = R"(
-    x = input f32[1,16]
+    x = input f32[16,16]
     w = constant f32[64,16] random
     v = constant f32[16,64] random
     return fully_connected(fully_connected(x, w) activation=relu, v))";
@@ -59,14 +59,14 @@ TEST(HeldOut, WithTooFewSamplesTheFigureIsMarkedAndNoMethodIsTrusted) {
 }
 
 TEST(Measure, IsNearTheTruthInEveryMode) {
-  const Samples samples = RandomSamples(ModelOf(kTwoLayers), 512);
+  const Samples samples = RandomSamples(ModelOf(kTwoLayers), 128);
   for (const QuantizeMode mode :
        {QuantizeMode::kFloat16, QuantizeMode::kWeights, QuantizeMode::kDynamic, QuantizeMode::kInt8,
         QuantizeMode::kInt16x8}) {
     const Quantized result = QuantizeAndMeasure(kTwoLayers, {.mode = mode}, samples);
     EXPECT_TRUE(result.report.accuracy.held_out);
     EXPECT_NEAR(result.report.accuracy.outputs.at(0).difference.sqnr,
-                WorstSqnr(result.real, result.model, RandomSamples(result.real, 512, 1)), 3);
+                WorstSqnr(result.real, result.model, RandomSamples(result.real, 128, 1)), 3);
   }
 }
 

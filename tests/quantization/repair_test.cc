@@ -114,6 +114,20 @@ TEST(Repair, WorksInEveryMode) {
   }
 }
 
+// One feature is so large that the others round to nothing beside it, and its weights are zero.
+TEST(Repair, LeavesTheInputOfAHybridProductUnroundedBeforeItsWeights) {
+  const Tensor random = RandomTensor(DType::kF32, {32, 32}, 1);
+  std::vector<double> weights = NumbersOf(random);
+  for (size_t row = 0; row < 32; ++row) weights[32 * row + 31] = 0;
+  const std::string text =
+      Cat("x = input f32[4,31]\nw = constant f32[32,32] [", Join(weights),
+          "]\ny = fully_connected(pad(x, [[0,0],[0,1]], 5000.0), w)\nreturn y");
+  const Quantized result =
+      QuantizeAndMeasure(text, {.mode = QuantizeMode::kDynamic}, RandomSamples(ModelOf(text), 16));
+  EXPECT_EQ(OperatorsOf(result.model), "pad dequantize fully_connected");
+  EXPECT_GT(WorstSqnr(result), 40);
+}
+
 TEST(Repair, ChangesNothingWhereTheBarIsMet) {
   const Quantized result =
       QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = -10});
