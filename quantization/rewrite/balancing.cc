@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/builder.h"
+#include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
 #include "quantization/layer.h"
@@ -144,12 +145,17 @@ absl::Status BalanceInputColumns(Function& function, NodeFilter applies) {
     if (!(extents.all < kLargestMagnitude) || SpreadOf(extents.columns, 0) < kUnlikeFeatures) {
       continue;
     }
-    const std::vector<float> factors = FactorsFrom(extents.columns, extents.all);
+    // Powers of two are exact in float16, which halves what they add to the file.
+    std::vector<float> factors = FactorsFrom(extents.columns, extents.all);
+    Tensor halves = Tensor::Uninitialized(DType::kF16, {layer->depth});
+    for (int64_t c = 0; c < layer->depth; ++c) {
+      factors[c] = std::ldexp(1.0F, std::max(std::ilogb(factors[c]) + 15, -14));
+      halves.mutable_data<uint16_t>()[c] = FloatToHalf(factors[c]);
+    }
     builder.InsertBefore(node);
     builder.SetOrigin(WithSuffix(node->origin(), kFactorsSuffix));
-    function.SetInput(
-        *node, 0,
-        builder.Mul(layer->input(), builder.Constant(Tensor::Of({layer->depth}, factors))));
+    Value* widened = builder.Emit(ops::Dequantize{}, {builder.Constant(halves)});
+    function.SetInput(*node, 0, builder.Mul(layer->input(), widened));
     function.SetInput(*node, Layer::kWeightsIndex,
                       builder.Constant(DividedBy(weights, factors, false)));
   }

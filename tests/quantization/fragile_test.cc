@@ -147,7 +147,7 @@ TEST(Balancing, GivesUnlikeRowsOrColumnsFactorsOfTheirOwn) {
   EXPECT_EQ(Balanced(Cat("x = input f32[1,32]\nw = ", Matrix(32, 32, UnlikeColumns),
                          "return fully_connected(x, w)"),
                      true),
-            "mul fully_connected");
+            "dequantize mul fully_connected");
 }
 
 TEST(Balancing, LeavesWhatIsAlikeOrWouldNotGain) {
