@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/converter/wording.h"
+#include "reports/wording.h"
 #include "flatlite/error.h"
 #include "flatlite/samples.h"
 

@@ -4,7 +4,7 @@
 #include <exception>
 #include <string_view>
 
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "cli/command_line.h"
 #include "cli/json_output.h"
 #include "support/heap.h"

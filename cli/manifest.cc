@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "cli/values.h"
 #include "samples/unicode.h"
 #include "support/mapped_file.h"

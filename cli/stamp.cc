@@ -5,8 +5,8 @@
 
 #include "absl/strings/escaping.h"
 #include "api/converter/sample_sources.h"
-#include "api/runtime/errors.h"
-#include "converter/reader/model_files.h"
+#include "support/errors.h"
+#include "converter/tensorflow/reader/model_files.h"
 #include "flatlite/runtime.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"

@@ -6,7 +6,8 @@ function(flatlite_set_options target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
     -ffunction-sections -fdata-sections)
-  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}>")
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}>"
+    "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}/include>")
   if(CMAKE_UNITY_BUILD)
     flatlite_unbundle_highway_sources(${target})
   endif()
@@ -32,6 +33,11 @@ function(flatlite_library name)
   add_library(flatlite_${name} STATIC ${sources})
   flatlite_set_options(flatlite_${name})
   target_link_libraries(flatlite_${name} PUBLIC ${ARGN})
+endfunction()
+
+# Lets the loops marked "omp simd" use vectors. It links no OpenMP library.
+function(flatlite_vectorize_loops target)
+  target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math)
 endfunction()
 
 # flatlite_tests(FOLDER [libraries...]) builds the sources under tests/FOLDER as build/tests/FOLDER_test.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "converter/importer/input_shapes.h"
+#include "converter/tensorflow/importer/input_shapes.h"
 #include "graph/verifier.h"
 #include "samples/sample_stream.h"
 #include "support/mapped_file.h"

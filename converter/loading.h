@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "converter/importer/importer.h"
-#include "converter/inliner/inliner.h"
+#include "converter/tensorflow/importer/importer.h"
+#include "converter/tensorflow/inliner/inliner.h"
 
 namespace flatlite {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "converter/loading.h"
-#include "converter/verification.h"
+#include "reports/comparison/verification.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
 #include "passes/legalize/shared_buffers.h"

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "converter/importer/importer.h"
-#include "converter/inliner/inliner.h"
+#include "converter/tensorflow/importer/importer.h"
+#include "converter/tensorflow/inliner/inliner.h"
 #include "graph/model.h"
 #include "passes/passes.h"
 #include "quantization/quantize.h"

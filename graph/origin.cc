@@ -1,8 +1,34 @@
 #include "graph/origin.h"
 
 #include "support/text.h"
+#include <string_view>
+#include <utility>
 
 namespace flatlite {
+
+namespace {
+
+constexpr std::string_view kPartSuffixes[] = {"", "/rescaled", "/gate", "/factors"};
+
+}  // namespace
+
+OriginPtr AsPart(const OriginPtr& origin, Origin::Part part) {
+  Origin changed = *origin;
+  changed.part = part;
+  return std::make_shared<const Origin>(std::move(changed));
+}
+
+std::string TensorNameFor(const Origin& origin) {
+  return Cat(origin.layer, kPartSuffixes[static_cast<size_t>(origin.part)]);
+}
+
+Origin OriginOfTensorName(std::string name) {
+  // A model's own layer may well be called a gate, and nothing needs to know of ours.
+  const std::string_view suffix = kPartSuffixes[static_cast<size_t>(Origin::Part::kRescaled)];
+  if (!name.ends_with(suffix)) return {.layer = std::move(name)};
+  name.resize(name.size() - suffix.size());
+  return {.layer = std::move(name), .part = Origin::Part::kRescaled};
+}
 
 std::string ToString(const Origin& origin) {
   if (origin.layer.empty()) return "an unnamed layer";

@@ -5,7 +5,7 @@
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/passes.h"
 #include "passes/simplify/rules.h"
 #include "passes/weighted.h"

@@ -11,7 +11,7 @@
 #include "graph/ops/control.h"
 #include "graph/ops/state.h"
 #include "graph/rewriter.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/passes.h"
 #include "support/status.h"
 

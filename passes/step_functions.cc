@@ -12,7 +12,7 @@
 #include "graph/ops/neural.h"
 #include "graph/ops/reduction.h"
 #include "graph/ops/shaping.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/weighted.h"
 
 namespace flatlite {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/ops/neural.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 
 namespace flatlite {
 namespace {

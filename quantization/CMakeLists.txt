@@ -1,4 +1,3 @@
-flatlite_library(quantization flatlite_passes flatlite_samples)
-# Lets the loops marked "omp simd" use vectors. It links no OpenMP library.
-target_compile_options(flatlite_quantization PRIVATE -fopenmp-simd -fno-trapping-math)
+flatlite_library(quantization flatlite_passes flatlite_reports)
+flatlite_vectorize_loops(flatlite_quantization)
 flatlite_tests(quantization flatlite_quantization)

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "quantization/compare.h"
+#include "reports/comparison/compare.h"
 #include "quantization/measure/calibration.h"
 #include "quantization/repair/repair.h"
 

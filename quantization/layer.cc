@@ -5,7 +5,7 @@
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 
 namespace flatlite::quantization {
 namespace {

@@ -12,7 +12,7 @@
 #include "quantization/plan/placement.h"
 #include "quantization/repair/repair.h"
 #include "quantization/rewrite/channel_norms.h"
-#include "quantization/rewrite/spelling.h"
+#include "quantization/rewrite/substitutes.h"
 #include "quantization/tune/search.h"
 #include "support/status.h"
 

@@ -11,7 +11,7 @@
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
 #include "quantization/rewrite/weights_only.h"
-#include "quantization/rules.h"
+#include "quantization/layer_patterns.h"
 #include "quantization/tune/candidate.h"
 #include "support/status.h"
 #include "support/thread_pool.h"

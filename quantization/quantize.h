@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "graph/model.h"
-#include "quantization/compare.h"
+#include "reports/comparison/compare.h"
 #include "quantization/options.h"
 #include "samples/sample_stream.h"
 #include "support/monitor.h"

@@ -5,7 +5,7 @@
 
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
 #include "support/status.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "api/converter/wording.h"
+#include "reports/wording.h"
 #include "support/status.h"
 
 namespace flatlite {

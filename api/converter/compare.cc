@@ -1,10 +1,10 @@
-#include "quantization/compare.h"
+#include "reports/comparison/compare.h"
 
 #include "api/converter/callback_monitor.h"
 #include "api/converter/pipeline_options.h"
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
 

@@ -5,7 +5,7 @@
 
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
-#include "quantization/measure/tally.h"
+#include "reports/comparison/tally.h"
 #include "runtime/interpreter.h"
 #include "samples/array_file.h"
 #include "support/status.h"

@@ -1,6 +1,6 @@
 #include "api/converter/pipeline_options.h"
 
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "api/runtime/public_types.h"
 
 namespace flatlite {

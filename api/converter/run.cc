@@ -4,7 +4,7 @@
 #include "api/converter/callback_monitor.h"
 #include "api/converter/output_set.h"
 #include "api/converter/sample_sources.h"
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
 #include "samples/fitting.h"

@@ -6,7 +6,7 @@
 
 #include "flatlite/reports.h"
 #include "graph/model.h"
-#include "quantization/compare.h"
+#include "reports/comparison/compare.h"
 #include "quantization/quantize.h"
 #include "runtime/interpreter.h"
 

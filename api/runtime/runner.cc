@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/runtime.h"
 #include "tflite/reader.h"

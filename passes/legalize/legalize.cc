@@ -5,7 +5,7 @@
 #include "passes/common_subexpressions.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/simplify/rules.h"
 #include "support/status.h"
 

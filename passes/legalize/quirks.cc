@@ -10,8 +10,8 @@
 #include "graph/ops/shaping.h"
 #include "passes/legalize/reduction_quirks.h"
 #include "passes/legalize/rules.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "passes/step_functions.h"
 #include "passes/weighted.h"
 

@@ -8,8 +8,8 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "passes/step_functions.h"
 #include "passes/weighted.h"
 

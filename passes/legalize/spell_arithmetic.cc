@@ -10,8 +10,8 @@
 #include "passes/element_types.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 
 namespace flatlite {
 namespace {

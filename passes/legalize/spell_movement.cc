@@ -5,8 +5,8 @@
 #include "graph/ops/signal.h"
 #include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 
 namespace flatlite {
 namespace {

@@ -9,9 +9,9 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/passes.h"
-#include "passes/reshaping.h"
+#include "graph/compose/reshaping.h"
 
 namespace flatlite {
 namespace {

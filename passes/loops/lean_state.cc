@@ -6,8 +6,8 @@
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "support/status.h"
 
 namespace flatlite {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "graph/ops/control.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/passes.h"
 #include "support/status.h"
 

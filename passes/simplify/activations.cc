@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

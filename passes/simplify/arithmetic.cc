@@ -6,7 +6,7 @@
 #include "graph/ops/random.h"
 #include "graph/ops/shaping.h"
 #include "passes/element_types.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/simplify/rules.h"
 #include "passes/step_functions.h"
 

@@ -4,8 +4,8 @@
 
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

@@ -2,7 +2,7 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

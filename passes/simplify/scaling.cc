@@ -6,8 +6,8 @@
 
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "passes/simplify/rules.h"
 #include "passes/step_functions.h"
 #include "passes/weighted.h"

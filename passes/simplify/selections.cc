@@ -3,8 +3,8 @@
 
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "support/status.h"
 
 namespace flatlite {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "quantization/measure/collector.h"
-#include "quantization/measure/sample_runner.h"
+#include "reports/comparison/sample_runner.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {

@@ -9,7 +9,7 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "quantization/measure/decisions.h"
+#include "reports/comparison/decisions.h"
 #include "quantization/plan/kernels.h"
 
 namespace flatlite::quantization {

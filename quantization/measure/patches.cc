@@ -4,7 +4,7 @@
 #include <map>
 
 #include "graph/ops/filter_axis.h"
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 
 namespace flatlite::quantization {
 namespace {

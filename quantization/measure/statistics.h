@@ -9,7 +9,7 @@
 
 #include "graph/model.h"
 #include "quantization/measure/patches.h"
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 
 namespace flatlite::quantization {
 

@@ -11,7 +11,7 @@
 #include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
 #include "graph/ops/state.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "quantization/layer.h"
 
 namespace flatlite::quantization {

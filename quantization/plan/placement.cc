@@ -9,13 +9,13 @@
 #include "graph/ops/reduction.h"
 #include "graph/ops/shaping.h"
 #include "graph/rewriter.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "quantization/layer.h"
-#include "quantization/measure/decisions.h"
+#include "reports/comparison/decisions.h"
 #include "quantization/micro.h"
 #include "quantization/plan/kernels.h"
-#include "quantization/rules.h"
+#include "quantization/layer_patterns.h"
 #include "support/text.h"
 
 namespace flatlite::quantization {

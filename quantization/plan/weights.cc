@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "quantization/rules.h"
+#include "quantization/layer_patterns.h"
 #include "support/thread_pool.h"
 
 namespace flatlite::quantization {

@@ -12,7 +12,7 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
 #include "quantization/layer.h"
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 #include "quantization/plan/plan.h"
 
 namespace flatlite::quantization {

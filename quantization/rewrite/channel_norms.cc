@@ -10,8 +10,8 @@
 #include "graph/ops/elementwise.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/reduction.h"
-#include "passes/matching.h"
-#include "passes/reshaping.h"
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "quantization/layer.h"
 #include "quantization/tune/equalization.h"
 

@@ -6,9 +6,9 @@
 #include "graph/ops/elementwise.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "passes/matching.h"
+#include "graph/compose/matching.h"
 #include "quantization/layer.h"
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 #include "quantization/plan/plan.h"
 
 namespace flatlite::quantization {

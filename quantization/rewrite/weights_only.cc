@@ -15,8 +15,8 @@
 #include "quantization/layer.h"
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/delicate.h"
-#include "quantization/rewrite/spelling.h"
-#include "quantization/rules.h"
+#include "quantization/rewrite/substitutes.h"
+#include "quantization/layer_patterns.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
 

@@ -9,7 +9,7 @@
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/weights_only.h"
-#include "quantization/tune/boundaries.h"
+#include "quantization/tune/outlier_factors.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/fitting.h"
 #include "quantization/tune/gates.h"

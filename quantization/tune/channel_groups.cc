@@ -14,7 +14,7 @@
 #include "graph/rewriter.h"
 #include "quantization/disjoint_sets.h"
 #include "quantization/plan/weights.h"
-#include "quantization/rules.h"
+#include "quantization/layer_patterns.h"
 
 namespace flatlite::quantization {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "graph/ops/elementwise.h"
-#include "passes/matching.h"
-#include "quantization/measure/wavefront.h"
+#include "graph/compose/matching.h"
+#include "quantization/measure/stepwise_run.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/rounding.h"
 #include "support/status.h"

@@ -8,7 +8,7 @@
 #include "graph/ops/neural.h"
 #include "graph/rewriter.h"
 #include "quantization/plan/weights.h"
-#include "quantization/rules.h"
+#include "quantization/layer_patterns.h"
 #include "quantization/tune/equalization.h"
 
 namespace flatlite::quantization {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "quantization/measure/output_score.h"
+#include "reports/comparison/output_score.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {

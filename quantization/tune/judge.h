@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "quantization/measure/calibration.h"
-#include "quantization/measure/difference.h"
-#include "quantization/measure/examiner.h"
+#include "reports/comparison/difference.h"
+#include "reports/comparison/examiner.h"
 
 namespace flatlite::quantization {
 

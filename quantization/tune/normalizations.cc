@@ -7,7 +7,7 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/rewriter.h"
-#include "quantization/rules.h"
+#include "quantization/layer_patterns.h"
 
 namespace flatlite::quantization {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/ops/elementwise.h"
-#include "quantization/measure/tally.h"
+#include "reports/comparison/tally.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "api/runtime/errors.h"
+#include "support/errors.h"
 #include "flatlite/converter.h"
 #include "flatlite/runtime.h"
 #include "samples/npz_writer.h"

@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "converter/verification.h"
+#include "reports/comparison/verification.h"
 #include "support/text.h"
-#include "tests/converter/text_model.h"
+#include "tests/converter/tensorflow/text_model.h"
 #include "tests/testing/graphs.h"
 
 namespace flatlite::testing {

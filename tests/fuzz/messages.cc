@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "converter/importer/operation.h"
-#include "converter/reader/wire.h"
+#include "converter/tensorflow/importer/operation.h"
+#include "converter/tensorflow/reader/wire.h"
 
 namespace flatlite::fuzz {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "converter/pipeline.h"
-#include "converter/reader/checkpoint.h"
-#include "converter/reader/crc32c.h"
-#include "converter/reader/wire.h"
+#include "converter/tensorflow/reader/checkpoint.h"
+#include "converter/tensorflow/reader/crc32c.h"
+#include "converter/tensorflow/reader/wire.h"
 #include "samples/random_samples.h"
 #include "schema/savedmodel/saved_model.pb.h"
 #include "tests/fuzz/messages.h"

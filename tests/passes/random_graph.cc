@@ -7,7 +7,7 @@
 #include "graph/builder.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
-#include "passes/reshaping.h"
+#include "graph/compose/reshaping.h"
 #include "tests/testing/graphs.h"
 
 namespace flatlite::testing {

@@ -1,4 +1,4 @@
-#include "quantization/compare.h"
+#include "reports/comparison/compare.h"
 
 #include <gtest/gtest.h>
 

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "quantization/measure/sample_runner.h"
+#include "reports/comparison/sample_runner.h"
 #include "quantization/tune/candidate.h"
 #include "tests/quantization/quantizing.h"
 

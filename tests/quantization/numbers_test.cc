@@ -1,5 +1,5 @@
 // The quantizer's arithmetic, against values worked out by hand.
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,7 +9,7 @@
 
 #include "quantization/measure/patches.h"
 #include "quantization/measure/statistics.h"
-#include "quantization/measure/tally.h"
+#include "reports/comparison/tally.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/clipping.h"
 #include "tests/quantization/quantizing.h"

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "graph/text_form.h"
-#include "quantization/numbers.h"
+#include "graph/rounding.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::testing {

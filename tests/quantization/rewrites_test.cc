@@ -7,8 +7,8 @@
 
 #include "graph/verifier.h"
 #include "quantization/plan/weights.h"
-#include "quantization/rewrite/spelling.h"
-#include "quantization/tune/boundaries.h"
+#include "quantization/rewrite/substitutes.h"
+#include "quantization/tune/outlier_factors.h"
 #include "quantization/tune/covariance.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/gates.h"

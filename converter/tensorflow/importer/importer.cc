@@ -1,0 +1,151 @@
+#include "converter/tensorflow/importer/importer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "converter/tensorflow/importer/flow/state.h"
+#include "converter/tensorflow/importer/input_shapes.h"
+#include "converter/tensorflow/importer/ops/complex.h"
+#include "converter/tensorflow/importer/precision/float64.h"
+#include "converter/tensorflow/importer/quantized_arithmetic.h"
+#include "converter/tensorflow/importer/session.h"
+#include "converter/tensorflow/importer/site.h"
+#include "graph/ops/random.h"
+#include "passes/passes.h"
+#include "support/limits.h"
+#include "support/status.h"
+
+namespace flatlite {
+namespace importer {
+namespace {
+
+absl::Status CheckPortType(const SourcePort& port, std::string_view role) {
+  if (port.type.dtype && *port.type.dtype != DType::kHandle) return absl::OkStatus();
+  return Unsupported("the ", role, " ", Quoted(port.name), " has the type ",
+                     Printable(port.type.name), ", which a .tflite signature cannot have");
+}
+
+// The signature keeps the declared type, whatever the type that is computed with.
+absl::StatusOr<Imported> AddSignatureInput(Builder& builder, const SourcePort& port,
+                                           const ImportOptions& options) {
+  FL_RETURN_IF_ERROR(CheckPortType(port, "input"));
+  FL_ASSIGN_OR_RETURN(const Shape shape, PinnedShape(port, options));
+  Ints known;
+  for (const Dim& dim : shape.dims()) known.push_back(dim.number_or(1));
+  if (const std::string reason = CheckDims(known); !reason.empty()) {
+    return Unsupported("the input ", Quoted(port.name), " is past a limit: ", reason);
+  }
+  const DType dtype = port.type.dtype.value_or(DType::kF32);
+  const Expr input(builder, builder.function().AddInput(port.name, {dtype, shape}));
+  if (dtype == DType::kC64) return Imported(SplitComplex(input));
+  if (dtype == DType::kF64) return StandInFor(input);
+  return Imported(CastTo(input, Widened(dtype)));
+}
+
+absl::StatusOr<Value*> SignatureOutput(Builder& builder, const SourcePort& port,
+                                       const Imported& result) {
+  if (result.extension) {
+    return Unsupported("the output ", Quoted(port.name), " is ", result.extension->description(),
+                       ", which a .tflite signature cannot return");
+  }
+  FL_RETURN_IF_ERROR(CheckPortType(port, "output"));
+  if (result.is_complex()) {
+    return JoinComplex({{builder, result.value}, {builder, result.imaginary}});
+  }
+  const DType declared = port.type.dtype.value_or(DType::kF32);
+  if (const Float64* known = Float64Of(result); known && known->exact && declared == DType::kF64) {
+    return known->exact;
+  }
+  const bool was_widened = IsFloat(declared) && IsFloat(result.value->dtype());
+  return was_widened ? builder.Cast(result.value, declared) : result.value;
+}
+
+// Adds no signature if obstacles are in the way.
+absl::Status ImportSignature(Session& session, const SourceSignature& source,
+                             const ImportOptions& options) {
+  Function& function = session.model().AddFunction(source.name);
+  Builder builder(function, FoldConstants);
+  Signature signature{source.name, function.name()};
+  const int64_t marks_before = session.obstacles().marks();
+
+  Results arguments;
+  for (const SourcePort& port : source.inputs) {
+    builder.SetOrigin(std::make_shared<Origin>(Origin{port.name, "Placeholder"}));
+    FL_ASSIGN_OR_RETURN(arguments.emplace_back(), AddSignatureInput(builder, port, options));
+    signature.inputs.push_back(port.name);
+  }
+  FL_ASSIGN_OR_RETURN(const Results results,
+                      session.ImportFunction(source.function, function, arguments));
+  FL_REQUIRE(results.size() == source.outputs.size(), "the signature ", Quoted(source.name),
+             " does not fit its function");
+  for (const Imported& result : results) {
+    if (result.is_blocked()) session.obstacles().MarkNeeded(result.obstacle);
+  }
+  if (session.obstacles().marks() != marks_before) return absl::OkStatus();
+
+  Values outputs;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const SourcePort& port = source.outputs[i];
+    builder.SetOrigin(std::make_shared<Origin>(Origin{port.name, "Identity"}));
+    FL_ASSIGN_OR_RETURN(outputs.emplace_back(), SignatureOutput(builder, port, results[i]));
+    signature.outputs.push_back(port.name);
+  }
+  FL_RETURN_IF_ERROR(builder.status());
+  function.SetOutputs(std::move(outputs));
+  session.model().signatures().push_back(std::move(signature));
+  return absl::OkStatus();
+}
+
+void WarnOfRandomNodes(Session& session) {
+  const Node* first = nullptr;
+  int64_t count = 0;
+  for (const auto& function : session.model().functions()) {
+    for (const Node& node : function->nodes()) {
+      if (!node.As<ops::Random>() && !node.As<ops::Multinomial>()) continue;
+      if (count++ == 0) first = &node;
+    }
+  }
+  if (first == nullptr) return;
+  session.Warn(Cat("the model draws random numbers at ", ToString(*first->origin()),
+                   count > 1 ? Cat(" and ", Counted(count - 1, "other node")) : "",
+                   ", so its results vary and differ from TensorFlow's; if that is dropout or "
+                   "noise, export it with training=False"));
+}
+
+}  // namespace
+}  // namespace importer
+
+absl::StatusOr<Model> Import(const SourceGraph& source, const ImportOptions& options,
+                             ImportRefusal* refusal) {
+  FL_RETURN_IF_ERROR(importer::CheckPins(source, options));
+  Model model;
+  importer::Session session(source, model, options.monitor);
+  for (const SourceSignature& signature : source.signatures) {
+    const absl::Status status = importer::ImportSignature(session, signature, options);
+    const bool is_pinned = options.batch_size || !options.input_shapes.empty();
+    if (is_pinned && absl::IsDataLoss(status)) {
+      return InContext(status, "with the shapes given by --input-shape or --batch-size");
+    }
+    FL_RETURN_IF_ERROR(status);
+  }
+
+  if (session.obstacles().marks() > 0) {
+    ImportRefusal found{session.obstacles().Needed()};
+    for (const Signature& signature : model.signatures()) {
+      found.convertible_signatures.push_back(signature.name);
+    }
+    if (refusal != nullptr) *refusal = found;
+    return importer::RefusalError(found);
+  }
+
+  FL_RETURN_IF_ERROR(importer::AddStateInitializer(session));
+  for (const auto& function : model.functions()) function->RemoveDeadNodes();
+  model.RemoveUnreachableFunctions();
+  for (const auto& function : model.functions()) {
+    FL_RETURN_IF_ERROR(importer::RecoverQuantization(*function));
+  }
+  importer::WarnOfRandomNodes(session);
+  return model;
+}
+
+}  // namespace flatlite

@@ -1,0 +1,18 @@
+// What the families of elementwise operations share.
+#pragma once
+
+#include "converter/tensorflow/importer/operation.h"
+
+namespace flatlite::importer {
+
+// Handlers for an operation that is one operator, or one formula of its inputs.
+Handler AsUnary(ops::Unary::Kind kind);
+Handler AsBinary(ops::Binary::Kind kind);
+Handler AsFormula(Expr (*formula)(Expr x));
+Handler AsFormula(Expr (*formula)(Expr x, Expr y));
+
+// log(1 + x) and exp(x) - 1, precise for tiny x too.
+Expr Log1p(Expr x);
+Expr Expm1(Expr x);
+
+}  // namespace flatlite::importer

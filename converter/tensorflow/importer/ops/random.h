@@ -1,0 +1,12 @@
+#pragma once
+
+#include "converter/tensorflow/importer/site.h"
+
+namespace flatlite::importer {
+
+// Dropout that is switched off compares or rounds random numbers to the same result every time.
+// These give that result, for floor(x) and for x >= threshold, or null if x is anything else.
+Value* FloorOfRandom(Site& in, Value* x);
+Value* RandomIsAtLeast(Site& in, Value* x, Value* threshold);
+
+}  // namespace flatlite::importer

@@ -1,0 +1,184 @@
+// Operations that combine or rank the elements along axes.
+#include "converter/tensorflow/importer/operation.h"
+#include "converter/tensorflow/importer/ops/composing.h"
+#include "converter/tensorflow/importer/ops/elementwise.h"
+#include "converter/tensorflow/importer/ops/looping.h"
+#include "graph/ops/indexing.h"
+
+namespace flatlite::importer {
+namespace {
+
+Expr ReduceAsGiven(Site& in, ops::Reduce::Kind kind, Value* x) {
+  const Expr axes = ReshapeTo(in, in.IndexInput(1), {-1});
+  if (axes->dim(0) == Dim(0)) return in(x);
+  return in(in.Emit(ops::Reduce{kind, in.BoolAttr("keep_dims", false)}, {x, axes}));
+}
+
+Handler AsReduction(ops::Reduce::Kind kind) {
+  return [kind](Site& in) { return ReduceAsGiven(in, kind, in.Input(0)); };
+}
+
+Results ImportEuclideanNorm(Site& in) {
+  const Expr x = in.Input(0);
+  const Expr sum = ReduceAsGiven(in, ops::Reduce::kSum, x * x);
+  return CastTo(Sqrt(CastTo(sum, DType::kF32)), x->dtype());
+}
+
+Handler AsArgReduction(ops::ArgReduce::Kind kind) {
+  return [kind](Site& in) {
+    const DType result = in.TypeAttr("output_type", DType::kI64);
+    const ops::ArgReduce op{kind, IsIndex(result) ? result : DType::kI32};
+    return in.Cast(in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))}), result);
+  };
+}
+
+Results ImportCumsum(Site& in) {
+  const ops::Cumsum op{in.BoolAttr("exclusive", false), in.BoolAttr("reverse", false)};
+  return in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))});
+}
+
+// Each round combines every element with the one twice as far back as in the round before.
+Expr Scan(Site& in, Expr (*combine)(Expr, Expr), double neutral) {
+  Expr x = in.Input(0);
+  const int axis = in.Axis(in.KnownInt(1, "axis"), in.KnownRank(x));
+  const bool reverse = in.BoolAttr("reverse", false);
+  const bool exclusive = in.BoolAttr("exclusive", false);
+  const auto neutral_for = [&](Site& at) { return at.Cast(at.Scalar(neutral), x->dtype()); };
+  if (x->dim(axis).is_number()) {
+    const auto shifted = [&](int64_t by) {
+      return reverse
+                 ? StrideAxis(in, PadAxis(in, x, axis, 0, by, neutral_for(in)), axis, by, 0, 1)
+                 : StrideAxis(in, PadAxis(in, x, axis, by, 0, neutral_for(in)), axis, 0, -by, 1);
+    };
+    const int64_t length = x->dim(axis).number();
+    if (exclusive) x = shifted(1);
+    for (int64_t distance = 1; distance < length; distance *= 2) x = combine(x, shifted(distance));
+    return x;
+  }
+  const auto shifted = [&](Site& at, Value* y, Value* by) {
+    const Expr positions = Iota(at, SizeAlong(at, y, axis));
+    const Expr sources = reverse ? positions + by : positions - by;
+    const Expr nearest = Min(Max(sources, 0), SizeAlong(at, y, axis) - 1);
+    return Where(AlongAxis(at, Equal(sources, nearest), y->rank() - 1 - axis),
+                 at.Gather(y, nearest, axis), neutral_for(at));
+  };
+  if (exclusive) x = shifted(in, x, in.Int(1));
+  return in(RepeatWhile(
+      in, "scan", {x, in.Int(1), SizeAlong(in, x, axis)},
+      [](Site& at, const Values& state) { return at(state[1]) < state[2]; },
+      [&](Site& at, Values state) {
+        state[0] = combine(at(state[0]), shifted(at, state[0], state[1]));
+        state[1] = at(state[1]) * 2;
+        return state;
+      })[0]);
+}
+
+Results ImportCumprod(Site& in) {
+  return Scan(
+      in, [](Expr a, Expr b) { return a * b; }, 1);
+}
+
+Expr LogOfSummedExps(Expr a, Expr b) {
+  const Expr larger = Max(a, b);
+  const Expr sum = larger + Log1p(Exp(Min(a, b) - larger));
+  return Where(Abs(larger) < kInfinity, sum, larger);
+}
+
+Values LargestAlongLastAxis(Site& in, Value* x, Value* count) {
+  return in.EmitAll(ops::TopK{}, {x, count}, 2);
+}
+
+Results ImportTopK(Site& in) {
+  Value* count = in.input_count() == 2 ? AsScalar(in, in.IndexInput(1)) : in.Int(in.IntAttr("k"));
+  const Values top = LargestAlongLastAxis(in, in.Input(0), count);
+  return Values{top[0], in.Cast(top[1], in.TypeAttr("index_type", DType::kI32))};
+}
+
+Results ImportApproxTopK(Site& in) {
+  if (!in.BoolAttr("aggregate_to_topk", true)) return in.Refuse("set aggregate_to_topk");
+  const int last = in.KnownRank(in.Input(0)) - 1;
+  const int axis = in.Axis(in.IntAttr("reduction_dimension", -1), last + 1);
+  const bool largest = in.BoolAttr("is_max_k", true);
+  const Expr x = MoveAxis(in, in.Input(0), axis, last);
+  const Values top = LargestAlongLastAxis(in, largest ? x : -x, in.Int(in.IntAttr("k")));
+  return Values{MoveAxis(in, largest ? in(top[0]) : -in(top[0]), last, axis),
+                MoveAxis(in, top[1], last, axis)};
+}
+
+Results ImportNthElement(Site& in) {
+  const Expr x = in.Input(0);
+  const Expr n = AsScalar(in, in.IndexInput(1));
+  const int last = in.KnownRank(x) - 1;
+  const Expr count = in.BoolAttr("reverse", false) ? n + 1 : SizeAlong(in, x, last) - n;
+  return in.IndexAxis(LargestAlongLastAxis(in, x, count)[0], last, -1);
+}
+
+// A target out of range, or a row that is not finite, is never among the top.
+Results ImportInTopK(Site& in) {
+  const Expr scores = in.Input(0);
+  const Expr targets = in.SaturatedIndexInput(1);
+  Value* count = in.input_count() == 3 ? in.IndexInput(2) : in(in.Int(in.IntAttr("k")));
+  const Expr valid = Min(Max(targets, 0), SizeAlong(in, scores, 1) - 1);
+  Value* own = in.Emit(ops::Gather{1, 1}, {scores, in.ExpandDims(valid, 1)});
+  const Expr better = SumOver(in, CastTo(scores > own, DType::kI32), {1});
+  Value* finite = in.Reduce(ops::Reduce::kAll, Abs(scores) < kInfinity, {1});
+  return And(And(better < count, finite), Equal(valid, targets));
+}
+
+Results ImportUnique(Site& in) {
+  const Expr x = in.Input(0);
+  if (in.input_count() == 2 && (in.KnownInts(1, "axis").size() > 1 || x->rank() != 1)) {
+    return in.Refuse("it takes only vectors");
+  }
+  const DType index_type = in.TypeAttr("out_idx", DType::kI32);
+  Values results = in.EmitAll(ops::Unique{DType::kI32}, {x}, 2);
+  Value* counts = in.Emit(ops::UnsortedSegment{},
+                          {FilledLike(in, results[1], 1), results[1], in.DimOf(results[0], 0)});
+  return Values{results[0], in.Cast(results[1], index_type), in.Cast(counts, index_type)};
+}
+
+// Counts, for each value, the sorted elements that stand before it.
+Handler AsSortedSearch(ops::Binary::Kind before) {
+  return [before](Site& in) {
+    const Expr sorted = in(in.ExpandDims(in.Input(0), 1));
+    const Expr values = in(in.ExpandDims(in.Input(1), 2));
+    const Expr count = SumOver(in, CastTo(Combine(before, sorted, values), DType::kI32), {2});
+    return CastTo(count, in.TypeAttr("out_type", DType::kI32));
+  };
+}
+
+}  // namespace
+
+Operations ReductionOperations() {
+  constexpr std::string_view kScan = "A constant axis. An unknown length makes a loop.";
+  return {
+      {"Sum", 2, AsReduction(ops::Reduce::kSum)},
+      {"Mean", 2, AsReduction(ops::Reduce::kMean)},
+      {"Prod", 2, AsReduction(ops::Reduce::kProd)},
+      {"Max", 2, AsReduction(ops::Reduce::kMax)},
+      {"Min", 2, AsReduction(ops::Reduce::kMin)},
+      {"Any", 2, AsReduction(ops::Reduce::kAny)},
+      {"All", 2, AsReduction(ops::Reduce::kAll)},
+      {"EuclideanNorm", 2, ImportEuclideanNorm},
+      {"ArgMax", 2, AsArgReduction(ops::ArgReduce::kMax)},
+      {"ArgMin", 2, AsArgReduction(ops::ArgReduce::kMin)},
+      {"Cumsum", 2, ImportCumsum},
+      {"Cumprod", 2, ImportCumprod, kScan},
+      {"CumulativeLogsumexp", 2, [](Site& in) { return Scan(in, LogOfSummedExps, -kInfinity); },
+       kScan},
+      {"TopK", 1, ImportTopK},
+      {"TopKV2", 2, ImportTopK},
+      {"ApproxTopK", 1, ImportApproxTopK, "Exact."},
+      {"NthElement", 2, ImportNthElement},
+      {"InTopK", 2, ImportInTopK},
+      {"InTopKV2", 3, ImportInTopK},
+      {"Unique", 1, ImportUnique},
+      {"UniqueV2", 2, ImportUnique, "Vectors."},
+      {"UniqueWithCounts", 1, ImportUnique},
+      {"UniqueWithCountsV2", 2, ImportUnique, "Vectors."},
+      {"LowerBound", 2, AsSortedSearch(ops::Binary::kLess)},
+      {"UpperBound", 2, AsSortedSearch(ops::Binary::kLessEqual)},
+  };
+}
+
+}  // namespace flatlite::importer

@@ -1,0 +1,53 @@
+#include "converter/tensorflow/importer/precision/halves.h"
+
+#include <map>
+#include <vector>
+
+#include "converter/tensorflow/importer/precision/kinds.h"
+#include "converter/tensorflow/importer/session.h"
+
+namespace flatlite::importer {
+namespace {
+
+// For each node, whether its result reaches a step by operations whose last digit is defined.
+std::vector<bool> NodesAheadOfSteps(const SourceFunction& function) {
+  std::vector<bool> is_ahead(function.nodes.size());
+  for (size_t i = function.nodes.size(); i-- > 0;) {
+    const Digits digits = DigitsOf(function.nodes[i]);
+    if (digits != Digits::kStepped && !(is_ahead[i] && digits <= Digits::kRounded)) continue;
+    for (const SourceEdge& edge : function.nodes[i].inputs) {
+      if (edge.node >= 0 && edge.node < i) is_ahead[edge.node] = true;
+    }
+  }
+  return is_ahead;
+}
+
+struct StepsByFunction {
+  std::map<const SourceFunction*, std::vector<bool>> is_ahead;
+};
+
+}  // namespace
+
+Expr RoundedTo(Site& in, Expr x, DType half) {
+  if (half == DType::kF16) return CastTo(CastTo(x, half), DType::kF32);
+  const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {x}));
+  const auto upper_half = [](Expr z) { return Combine(ops::Binary::kRightShift, z, 16); };
+  const Expr rounded = upper_half(bits + FloorMod(upper_half(bits), 2) + 0x7FFF) * 0x10000;
+  return in(in.Emit(ops::Bitcast{DType::kF32}, {rounded}));
+}
+
+void RoundHalvesWhereItShows(Site& in, Results& results) {
+  const SourceNode& node = in.node();
+  const DType half = DeclaredType(node, node.op == "Cast" ? "DstT" : "T").value_or(DType::kF32);
+  if ((half != DType::kF16 && half != DType::kBF16) || DigitsOf(node) <= Digits::kPicked ||
+      results.empty() || results[0].value == nullptr || results[0].value->dtype() != DType::kF32) {
+    return;
+  }
+  const Neighbours& neighbours = in.session().neighbours();
+  std::vector<bool>& is_ahead =
+      in.session().State<StepsByFunction>().is_ahead[&neighbours.function()];
+  if (is_ahead.empty()) is_ahead = NodesAheadOfSteps(neighbours.function());
+  if (is_ahead[neighbours.IndexOf(node)]) results[0] = RoundedTo(in, in(results[0].value), half);
+}
+
+}  // namespace flatlite::importer

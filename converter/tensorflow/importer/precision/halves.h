@@ -1,0 +1,15 @@
+// float16 and bfloat16 are computed in float32, and rounded only where the difference would be more
+// than rounding.
+#pragma once
+
+#include "converter/tensorflow/importer/site.h"
+
+namespace flatlite::importer {
+
+// To the nearest number of a half-precision type, ties to even, as float32.
+Expr RoundedTo(Site& in, Expr x, DType half);
+
+// Rounds the node's half-precision result, if a floor, a comparison or the like follows it.
+void RoundHalvesWhereItShows(Site& in, Results& results);
+
+}  // namespace flatlite::importer

@@ -1,0 +1,4 @@
+flatlite_library(reports flatlite_runtime flatlite_samples)
+target_link_libraries(flatlite_reports PRIVATE absl::strings)
+flatlite_vectorize_loops(flatlite_reports)
+flatlite_tests(reports flatlite_reports)

@@ -1,0 +1,228 @@
+#include "reports/comparison/output_score.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <numbers>
+
+#include "graph/ops/elementwise.h"
+#include "graph/rounding.h"
+
+namespace flatlite::quantization {
+namespace {
+
+// So that one hopeless output does not hide a change in the others.
+constexpr double kLoudestNoise = 100;
+// For a relative standard error of 1.
+constexpr double kTwoErrorsInDecibels = 20 / std::numbers::ln10;
+
+Tensor Vector(const std::vector<float>& numbers) {
+  return Tensor::Of<float>({std::ssize(numbers)}, numbers);
+}
+
+// The order among the picks of a top-k or a suppression does not count.
+Agreement SharedPicks(const Tensor& expected, const Tensor& actual, bool ordered) {
+  Agreement agreement{.total = expected.size()};
+  if (expected.size() != actual.size() || expected.size() == 0) return agreement;
+  Ints ours = expected.ToInts();
+  Ints theirs = actual.ToInts();
+  const int64_t length = ordered || expected.rank() == 0 ? 1 : expected.dim(-1);
+  for (int64_t start = 0; start < expected.size(); start += length) {
+    const std::span a = std::span(ours).subspan(start, length);
+    const std::span b = std::span(theirs).subspan(start, length);
+    std::ranges::sort(a);
+    std::ranges::sort(b);
+    Ints both;
+    std::ranges::set_intersection(a, b, std::back_inserter(both));
+    agreement.same += std::ssize(both);
+  }
+  return agreement;
+}
+
+// How much an error in the logits moves these probabilities, squared.
+double DoubtOf(const Tensor& probabilities) {
+  const Tensor real = RealTensor(probabilities);
+  double doubt = 0;
+  for (const float p : real.values<float>()) doubt += p * p * (1 - p) * (1 - p);
+  return doubt;
+}
+
+bool HoldsRowsOfScores(const Tensor& tensor) {
+  return IsReal(tensor.type()) && tensor.rank() >= 1 && tensor.size() > 0 && tensor.dim(-1) >= 2 &&
+         (tensor.rank() == 1 || tensor.size() == tensor.dim(0) * tensor.dim(-1));
+}
+
+}  // namespace
+
+void OutputScore::SampledTally::Add(const Tally& sample) {
+  tally.Add(sample);
+  signal_squares += sample.signal() * sample.signal();
+  noise_squares += sample.noise() * sample.noise();
+  products += sample.signal() * sample.noise();
+  noise_roots += std::sqrt(sample.noise());
+  ++samples;
+}
+
+// One sample that goes badly by chance would decide a sum of squares, and so counts only by its
+// root.
+double OutputScore::SampledTally::SteadyNoise() const {
+  const double noise =
+      noise_roots * noise_roots / static_cast<double>(std::max<int64_t>(samples, 1));
+  return std::min(std::pow(10, -ToDecibels(tally.signal(), noise) / 10), kLoudestNoise);
+}
+
+// The variance of the logarithm of a ratio of sums, to first order.
+double OutputScore::SampledTally::Margin() const {
+  const double signal = tally.signal();
+  const double noise = tally.noise();
+  const double variance = signal_squares / (signal * signal) + noise_squares / (noise * noise) -
+                          2 * products / (signal * noise);
+  if (samples < 2 || !(variance > 0) || !std::isfinite(variance)) return 0;
+  const auto count = static_cast<double>(samples);
+  return kTwoErrorsInDecibels * std::sqrt(variance * count / (count - 1));
+}
+
+OutputScore::OutputScore(const Model& expected, const Signature& signature,
+                         const DecisionSites& sites, size_t index, size_t actual_index)
+    : index_(index), actual_index_(actual_index) {
+  const Value& output = *expected.FunctionOf(signature).outputs()[index];
+  result_ = {signature.name, signature.outputs[index], IsReal(output.type())};
+  const Node* source = SourceOf(output);
+  const auto* unary = source != nullptr ? source->As<ops::Unary>() : nullptr;
+  is_probability_ = unary != nullptr && unary->kind == ops::Unary::kLogistic;
+  for (const std::string& site : sites.Behind(index)) deciding_[site];
+}
+
+void OutputScore::Add(const Answer& expected, const Answer& led, const Answer& free,
+                      const Ints& labels) {
+  const Tensor& wanted = expected.outputs[index_];
+  Tally sample;
+  sample.Add(wanted, led.outputs[actual_index_]);
+  led_.Add(sample);
+  if (&led == &free) {
+    free_.Add(sample);
+  } else {
+    free_.Add(wanted, free.outputs[actual_index_]);
+  }
+  if (expected.softened[index_].size() > 0 && led.softened[actual_index_].size() > 0) {
+    Tally softened;
+    softened.Add(expected.softened[index_], led.softened[actual_index_]);
+    softened_.Add(softened);
+    const double doubt = DoubtOf(wanted);
+    doubts_ += doubt;
+    doubt_squares_ += doubt * doubt / static_cast<double>(wanted.size() / wanted.dim(-1));
+  }
+  AddDecisions(expected.tape, led.tape);
+  AddClasses(wanted, free.outputs[actual_index_], labels);
+}
+
+void OutputScore::AddDecisions(const Tape& expected, const Tape& led) {
+  for (auto& [site, total] : deciding_) {
+    const auto ours = expected.find(site);
+    const auto theirs = led.find(site);
+    if (ours == expected.end() || theirs == led.end()) continue;
+    Tally sample;
+    bool strayed = false;
+    for (size_t run = 0; run < std::min(ours->second.size(), theirs->second.size()); ++run) {
+      const Decision& a = ours->second[run];
+      const Decision& b = theirs->second[run];
+      if (a.dims != b.dims) continue;
+      sample.Add(Vector(a.scores), Vector(b.scores));
+      if (a.results.empty() || b.results.empty()) continue;
+      Agreement picks = SharedPicks(a.results[0], b.results[0], site.starts_with("arg"));
+      if (strayed) picks.same = 0;
+      strayed = a.in_loop && picks.same < picks.total;
+      result_.choices.Add(picks);
+    }
+    total.Add(sample);
+  }
+}
+
+// Empty for an output that names no classes.
+Ints OutputScore::ClassesOf(const Tensor& output) const {
+  if (!IsReal(output.type())) {
+    return IsInteger(output.dtype()) && !deciding_.empty() ? output.ToInts() : Ints();
+  }
+  const Tensor real = RealTensor(output);
+  Ints classes;
+  if (HoldsRowsOfScores(real)) {
+    for (int64_t start = 0; start < real.size(); start += real.dim(-1)) {
+      const float* row = real.data<float>() + start;
+      classes.push_back(std::max_element(row, row + real.dim(-1)) - row);
+    }
+  } else if (is_probability_) {
+    for (const float probability : real.values<float>()) classes.push_back(probability > 0.5F);
+  }
+  return classes;
+}
+
+void OutputScore::AddClasses(const Tensor& expected, const Tensor& actual, const Ints& labels) {
+  const bool scores = HoldsRowsOfScores(expected);
+  if (!scores && labels.empty()) return;
+  const Ints ours = ClassesOf(expected);
+  const Ints theirs = ClassesOf(actual);
+  if (ours.size() != theirs.size()) return;
+  if (scores && expected.rank() >= 2) {
+    for (size_t row = 0; row < ours.size(); ++row) result_.top1.Add({ours[row] == theirs[row], 1});
+  }
+  if (labels.size() != ours.size()) return;
+  const int64_t class_count = scores ? expected.dim(-1) : result_.real ? 2 : INT64_MAX;
+  for (size_t row = 0; row < labels.size(); ++row) {
+    labels_fit_ = labels_fit_ && labels[row] >= 0 && labels[row] < class_count;
+    result_.classes[labels[row]].Add({1, ours[row] == labels[row], theirs[row] == labels[row]});
+  }
+}
+
+OutputDifference OutputScore::Finish() const {
+  OutputDifference result = result_;
+  result.difference = free_.difference();
+  result.samples = led_.samples;
+  if (!labels_fit_) result.classes.clear();
+  const auto judge_by = [&](const SampledTally& figure) {
+    const double sqnr = figure.tally.difference().sqnr;
+    if (sqnr >= result.judged_sqnr) return;
+    result.judged_sqnr = sqnr;
+    result.margin = figure.Margin();
+  };
+  for (const auto& [site, total] : deciding_) {
+    if (total.tally.difference().elements > 0) {
+      result.deciding_sqnr =
+          std::min(total.tally.difference().sqnr, result.deciding_sqnr.value_or(kMaxSqnr));
+      judge_by(total);
+      result.noise = std::max(result.noise, total.SteadyNoise());
+    }
+  }
+
+  const Difference led = led_.tally.difference();
+  if (result.real) {
+    judge_by(led_);
+    // Where few samples leave a classifier in doubt, luck with those few decides its figure.
+    if (doubts_ > 0) {
+      result.margin =
+          std::max(result.margin, kTwoErrorsInDecibels * std::sqrt(2 * doubt_squares_) / doubts_);
+    }
+    result.noise += (softened_.samples > 0 ? softened_ : led_).SteadyNoise();
+  } else if (led.elements > 0) {
+    // What differs although the choices do not, as a comparison's or a cast's results may.
+    const double share = static_cast<double>(led.unequal) / static_cast<double>(led.elements);
+    if (result.choices.total == 0) result.choices = {led.elements - led.unequal, led.elements};
+    if (!result.deciding_sqnr) {
+      result.noise = share;
+      result.judged_sqnr = ToDecibels(1, share);
+    }
+  }
+  return result;
+}
+
+std::vector<OutputScore> ScoresFor(const Model& expected, const Signature& signature,
+                                   const DecisionSites& sites,
+                                   const std::vector<size_t>& actual_indices) {
+  std::vector<OutputScore> scores;
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    scores.emplace_back(expected, signature, sites, i,
+                        actual_indices.empty() ? i : actual_indices[i]);
+  }
+  return scores;
+}
+
+}  // namespace flatlite::quantization

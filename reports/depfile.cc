@@ -1,0 +1,85 @@
+#include "reports/depfile.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "support/text.h"
+
+namespace flatlite {
+namespace {
+
+bool IsOneOf(char c, std::string_view characters) {
+  return characters.find(c) != std::string_view::npos;
+}
+
+// Make wants a backslash before = ; | and wildcards, which Ninja takes for part of the name. Ninja
+// 1.11 ends a name at & and at quotes. To Make, "a(b)" is a member of an archive.
+bool EveryToolSpells(std::string_view path) {
+  return !path.ends_with(')') && !path.starts_with('~') &&
+         std::all_of(path.begin(), path.end(), [](char c) {
+           return absl::ascii_isalnum(c) || !absl::ascii_isascii(c) ||
+                  IsOneOf(c, " #$+,/_.~(){}@!-");
+         });
+}
+
+std::string MakeSpelling(std::string_view path, std::string_view escaped) {
+  std::string spelled;
+  for (const char c : path) {
+    if (IsOneOf(c, escaped)) spelled += '\\';
+    if (c == '$') spelled += '$';
+    spelled += absl::ascii_iscntrl(c) ? '?' : c;  // Make cannot spell these, but ? matches them.
+  }
+  return spelled;
+}
+
+std::string AsTarget(std::string_view path) { return MakeSpelling(path, " #:=;%"); }
+std::string AsPrerequisite(std::string_view path) { return MakeSpelling(path, " #:=;|*?["); }
+
+// Another name for the file, by a link to the last part of its path that not every tool spells. A
+// link's name follows from what it points at, so an earlier depfile stays true.
+std::optional<std::string> ByLink(const std::filesystem::path& file,
+                                  const std::filesystem::path& links) {
+  namespace fs = std::filesystem;
+  if (!EveryToolSpells(links.string())) return std::nullopt;
+  fs::path linked = file;
+  std::string rest;
+  for (; linked.has_relative_path() && EveryToolSpells(linked.filename().string());
+       linked = linked.parent_path()) {
+    rest = Cat('/', linked.filename().string(), rest);
+  }
+  std::error_code error;
+  linked = fs::absolute(linked, error);
+  const fs::path link = links / Cat(std::hash<std::string>()(linked.string()));
+  fs::create_directory(links, error);
+  fs::create_symlink(linked, link, error);
+  if (fs::read_symlink(link, error) != linked) return std::nullopt;
+  return link.string() + rest;
+}
+
+}  // namespace
+
+std::string Depfile(const ConversionReport& report, const std::string& path) {
+  namespace fs = std::filesystem;
+  // The tools know the target only as it was given. If that is absolute, they may run elsewhere.
+  const auto as_the_target = [&](const fs::path& file) {
+    std::error_code ignored;
+    return fs::path(report.output).is_absolute() ? fs::absolute(file, ignored) : file;
+  };
+  const fs::path links =
+      as_the_target(path).replace_filename(Cat('.', fs::path(path).filename().string(), ".links"));
+  std::string rule = AsTarget(report.output) + ':';
+  std::string
+      empty_rules;  // With these, Make converts again when a file is gone, and does not stop.
+  for (const std::string& read : report.files_read) {
+    std::string file = as_the_target(read);
+    if (!EveryToolSpells(file)) file = ByLink(file, links).value_or(file);
+    rule += " \\\n  " + AsPrerequisite(file);
+    if (EveryToolSpells(file)) empty_rules += AsTarget(file) + ":\n";
+  }
+  return Cat(rule, '\n', empty_rules);
+}
+
+}  // namespace flatlite
