@@ -7,30 +7,33 @@
 namespace flatlite {
 namespace {
 
+enum class Kind : uint8_t { kFloat, kSigned, kUnsigned, kOther };
+
 struct DTypeRow {
   std::string_view name;
   std::string_view numpy_name;
-  size_t size;
+  int bits;
+  Kind kind;
 };
 
 // In the order of the enum.
 constexpr std::array<DTypeRow, 16> kDTypeRows{{
-    {"f32", "float32", 4},
-    {"f16", "float16", 2},
-    {"bf16", "bfloat16", 2},
-    {"f64", "float64", 8},
-    {"i8", "int8", 1},
-    {"i16", "int16", 2},
-    {"i32", "int32", 4},
-    {"i64", "int64", 8},
-    {"u8", "uint8", 1},
-    {"u16", "uint16", 2},
-    {"u32", "uint32", 4},
-    {"u64", "uint64", 8},
-    {"bool", "bool", 1},
-    {"c64", "complex64", 8},
-    {"string", "string", 0},
-    {"handle", "resource", 4},
+    {"f32", "float32", 32, Kind::kFloat},
+    {"f16", "float16", 16, Kind::kFloat},
+    {"bf16", "bfloat16", 16, Kind::kFloat},
+    {"f64", "float64", 64, Kind::kFloat},
+    {"i8", "int8", 8, Kind::kSigned},
+    {"i16", "int16", 16, Kind::kSigned},
+    {"i32", "int32", 32, Kind::kSigned},
+    {"i64", "int64", 64, Kind::kSigned},
+    {"u8", "uint8", 8, Kind::kUnsigned},
+    {"u16", "uint16", 16, Kind::kUnsigned},
+    {"u32", "uint32", 32, Kind::kUnsigned},
+    {"u64", "uint64", 64, Kind::kUnsigned},
+    {"bool", "bool", 8, Kind::kOther},
+    {"c64", "complex64", 64, Kind::kOther},
+    {"string", "string", 0, Kind::kOther},
+    {"handle", "resource", 32, Kind::kOther},
 }};
 
 const DTypeRow& RowOf(DType dtype) { return kDTypeRows[static_cast<size_t>(dtype)]; }
@@ -39,7 +42,9 @@ const DTypeRow& RowOf(DType dtype) { return kDTypeRows[static_cast<size_t>(dtype
 
 std::string_view ToString(DType dtype) { return RowOf(dtype).name; }
 std::string_view NumpyName(DType dtype) { return RowOf(dtype).numpy_name; }
-size_t SizeOf(DType dtype) { return RowOf(dtype).size; }
+int BitsOf(DType dtype) { return RowOf(dtype).bits; }
+size_t ByteSize(DType dtype, int64_t count) { return (count * BitsOf(dtype) + 7) / 8; }
+size_t SizeOf(DType dtype) { return ByteSize(dtype, 1); }
 
 std::optional<DType> ParseDType(std::string_view text) {
   for (size_t i = 0; i < kDTypeRows.size(); ++i) {
@@ -48,8 +53,9 @@ std::optional<DType> ParseDType(std::string_view text) {
   return std::nullopt;
 }
 
-bool IsFloat(DType dtype) { return dtype <= DType::kF64; }
-bool IsInteger(DType dtype) { return dtype >= DType::kI8 && dtype <= DType::kU64; }
+bool IsFloat(DType dtype) { return RowOf(dtype).kind == Kind::kFloat; }
+bool IsInteger(DType dtype) { return RowOf(dtype).kind == Kind::kSigned || IsUnsigned(dtype); }
+bool IsUnsigned(DType dtype) { return RowOf(dtype).kind == Kind::kUnsigned; }
 bool IsIndex(DType dtype) { return dtype == DType::kI32 || dtype == DType::kI64; }
 
 float HalfToFloat(uint16_t bits) {

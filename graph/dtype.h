@@ -34,10 +34,15 @@ std::optional<DType> ParseDType(std::string_view text);
 // As users know it: "float32", "int8", "bool".
 std::string_view NumpyName(DType dtype);
 
-// Zero for strings.
+// Of one element as it is stored. Zero for strings, whose size is in their bytes.
+int BitsOf(DType dtype);
+// The whole bytes that `count` elements take, packed.
+size_t ByteSize(DType dtype, int64_t count);
+// The step from one element to the next, for code that visits them one by one.
 size_t SizeOf(DType dtype);
 bool IsFloat(DType dtype);
 bool IsInteger(DType dtype);
+bool IsUnsigned(DType dtype);
 // int32 or int64: the types of shapes, axes and indices.
 bool IsIndex(DType dtype);
 

@@ -221,6 +221,7 @@ void Function::CopyFrom(const Function& other) {
     Value* value = NewValue(original->fact_);
     value->index_ = original->index_;
     value->name_ = original->name_;
+    value->is_shared_ = original->is_shared_;
     if (original->constant_) value->constant_ = std::make_unique<Tensor>(*original->constant_);
   }
   const auto counterparts = [this](Values values) {

@@ -46,6 +46,8 @@ class Value {
   int index() const { return index_; }
   // Null unless it is a constant.
   const Tensor* constant() const { return constant_.get(); }
+  // Whether it is a constant that other functions hold too, and that the file stores once.
+  bool is_shared() const { return is_shared_; }
   // In no fixed order.
   const std::vector<Use>& uses() const { return uses_; }
   // An input's name, or the name that a .tflite file gave. Often empty, and not unique.
@@ -65,6 +67,7 @@ class Value {
   Node* producer_ = nullptr;
   int index_ = 0;
   int id_ = 0;
+  bool is_shared_ = false;
   std::unique_ptr<Tensor> constant_;
   std::vector<Use> uses_;
   std::string name_;
@@ -150,6 +153,7 @@ class Function {
   void SetInputType(Value* input, Type type);
   void SetQuantization(Value* value, QuantizationPtr quantization);
   void SetName(Value* value, std::string name) { value->name_ = std::move(name); }
+  void SetShared(Value* constant, bool shared) { constant->is_shared_ = shared; }
   void SetOrigin(Node& node, OriginPtr origin) { node.origin_ = std::move(origin); }
 
   // Its outputs must be unused.

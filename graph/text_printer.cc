@@ -56,7 +56,8 @@ class Printer {
         Cat("  ", Join(names), names.empty() ? "" : " = ", node.op().name(), '(', operands, ')',
             Renumbered(AttributesToString(node.op())), types.empty() ? "" : " -> ", Join(types));
     const Origin& origin = *node.origin();
-    if (options_.origins && !origin.layer.empty()) text_ += Cat("  # ", Printable(origin.layer));
+    if (options_.origins && !origin.layer.empty())
+      text_ += Cat("  # ", Printable(TensorNameFor(origin)));
     if (options_.origins && !origin.composite.empty()) {
       text_ += Cat("  # ", Printable(origin.composite));
     }

@@ -19,7 +19,7 @@ QuantizationPtr PerChannel(std::vector<float> scales, int axis) {
 bool SameQuantization(const QuantizationPtr& a, const QuantizationPtr& b) {
   if (a == b || a == nullptr || b == nullptr) return a == b;
   return a->scales == b->scales && a->zero_points == b->zero_points &&
-         (!a->per_channel() || a->axis == b->axis);
+         a->block_size == b->block_size && (!a->per_channel() || a->axis == b->axis);
 }
 
 std::string ToString(const Type& type) {

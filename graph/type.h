@@ -15,6 +15,8 @@ struct Quantization {
   std::vector<float> scales;
   std::vector<int64_t> zero_points;
   int axis = 0;  // The channels' axis, where there are several pairs.
+  // The weights of a channel that share one pair, or zero for all of them. Verify refuses others.
+  int block_size = 0;
 
   bool per_channel() const { return scales.size() > 1; }
   float scale(int64_t channel = 0) const { return scales[per_channel() ? channel : 0]; }

@@ -15,6 +15,10 @@ namespace {
 absl::Status VerifyQuantization(const Type& type) {
   const Quantization* quantization = type.quantization.get();
   if (quantization == nullptr) return absl::OkStatus();
+  if (quantization->block_size != 0) {
+    return Unsupported("blockwise quantization (a block size of ", quantization->block_size,
+                       ") is not supported");
+  }
   const auto count = static_cast<int64_t>(quantization->scales.size());
   FL_REQUIRE(IsInteger(type.dtype), "a ", NumpyName(type.dtype), " tensor has a scale");
   FL_REQUIRE(count > 0 && quantization->zero_points.size() == quantization->scales.size(),
@@ -25,8 +29,8 @@ absl::Status VerifyQuantization(const Type& type) {
   for (const float scale : quantization->scales) {
     FL_REQUIRE(std::isfinite(scale) && scale >= 0, "a tensor has the scale ", scale);
   }
-  const int bits = std::min<int>(8 * SizeOf(type.dtype), 32);
-  const int64_t lowest = type.dtype >= DType::kU8 ? 0 : -(int64_t{1} << (bits - 1));
+  const int bits = std::min(BitsOf(type.dtype), 32);
+  const int64_t lowest = IsUnsigned(type.dtype) ? 0 : -(int64_t{1} << (bits - 1));
   for (const int64_t zero_point : quantization->zero_points) {
     FL_REQUIRE(zero_point >= lowest && zero_point < lowest + (int64_t{1} << bits),
                "the zero point ", zero_point, " is outside ", NumpyName(type.dtype));

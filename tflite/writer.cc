@@ -165,7 +165,7 @@ class SubgraphWriter {
     if (options_.strip_names) return "";
     if (const auto port = port_names_.find(value); port != port_names_.end()) return port->second;
     if (!value->name().empty() || value->producer() == nullptr) return value->name();
-    const std::string& layer = value->producer()->origin()->layer;
+    const std::string layer = TensorNameFor(*value->producer()->origin());
     return value->index() == 0 ? layer : Cat(layer, ':', value->index());
   }
 
