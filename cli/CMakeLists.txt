@@ -16,6 +16,8 @@ set_target_properties(flatlite PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${flatlite_B
 flatlite_tests(cli flatlite_samples nlohmann_json::nlohmann_json)
 if(TARGET cli_test)
   add_dependencies(cli_test flatlite)
+  add_test(NAME Python.KeywordsFollowTheOptions
+    COMMAND "${flatlite_SOURCE_DIR}/scripts/python_keywords.py" $<TARGET_FILE:flatlite> --check)
   target_compile_definitions(cli_test PRIVATE FLATLITE_PROGRAM="$<TARGET_FILE:flatlite>"
     FLATLITE_DOCS="${flatlite_SOURCE_DIR}/docs")
 endif()

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "reports/wording.h"
 #include "flatlite/error.h"
 #include "flatlite/samples.h"
+#include "reports/wording.h"
 
 namespace flatlite::cli {
 

@@ -33,6 +33,16 @@ Option IoTypeOption(std::string name, std::string help, Field& type) {
           [&type](const std::string& text) { type = kTypes[ParseChoice(text, kWords)]; }};
 }
 
+Option ModeOption(ConvertOptions::Quantize& field) {
+  std::vector<std::string> names;
+  for (const auto& mode : QuantizeModes()) names.push_back(mode.first);
+  const std::string words = Join(names, "|");
+  return {"--quantize", words, "Integer arithmetic needs --calibration (default: none)",
+          [&field, words](const std::string& text) {
+            field = QuantizeModes()[ParseChoice(text, words)].second;
+          }};
+}
+
 OptionGroup MainOptions(ConvertRequest& request) {
   ConvertOptions& options = request.options;
   return {"Options",
@@ -51,8 +61,7 @@ OptionGroup MainOptions(ConvertRequest& request) {
 
 OptionGroup QuantizationOptions(ConvertOptions& options) {
   return {"Quantization",
-          {ChoiceOption("--quantize", "none|float16|weights|dynamic|int8|int16x8",
-                        "int8 and int16x8 need --calibration (default: none)", options.quantize),
+          {ModeOption(options.quantize),
            {"--calibration", "[SIGNATURE=]SAMPLES...",
             "Typical inputs: an .npz, .npy or CSV file, or a folder of arrays or images",
             AddSamples(options.calibration)},

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/console.h"
-#include "cli/outcome.h"
 #include "flatlite/tools.h"
+#include "reports/outcome.h"
 
 namespace flatlite::cli {
 

@@ -4,9 +4,9 @@
 #include <exception>
 #include <string_view>
 
-#include "support/errors.h"
 #include "cli/command_line.h"
 #include "cli/json_output.h"
+#include "support/errors.h"
 #include "support/heap.h"
 #include "support/temporary_names.h"
 #include "support/text.h"

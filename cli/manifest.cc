@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <map>
 
-#include "support/errors.h"
 #include "cli/values.h"
 #include "samples/unicode.h"
+#include "support/errors.h"
 #include "support/mapped_file.h"
 
 namespace flatlite::cli {

@@ -10,42 +10,11 @@
 #include <utility>
 
 #include "cli/values.h"
-#include "support/control_characters.h"
+#include "reports/markdown.h"
 #include "support/output_file.h"
 
 namespace flatlite::cli {
 namespace {
-
-// Any ASCII punctuation may be escaped, and then is neither markup nor a link.
-std::string MarkdownText(std::string_view text) {
-  std::string escaped;
-  for (const char c : EscapeControls(text)) {
-    if (std::string_view("\\`*_[]<>|&~#!$@:").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-// Indented code has no closing mark that the text could hold.
-std::string MarkdownCode(std::string_view text) {
-  std::string block = "    ";
-  for (const char c : EscapeControls(text, "\n")) block += c == '\n' ? "\n    " : Cat(c);
-  return block + '\n';
-}
-
-std::vector<std::string> SummaryRow(const Outcome& outcome) {
-  std::vector<std::string> row{MarkdownText(outcome.output), "**failed**", "", "", "", ""};
-  if (outcome.error) return row;
-  row[1] = outcome.report ? "converted" : "up to date";
-  row[2] = FormatBytes(outcome.bytes);
-  if (!outcome.report) return row;
-  const ConversionReport& report = *outcome.report;
-  row[3] = report.quantize;
-  if (const std::optional<double> sqnr = LowestSqnr(report)) row[4] = Decibels(*sqnr);
-  if (report.file.arena) row[5] = FormatBytes(report.file.arena->bytes);
-  if (report.micro_arena_bytes) row[5] = FormatBytes(*report.micro_arena_bytes);
-  return row;
-}
 
 bool IsBinaryFile(const std::string& path) {
   std::error_code ignored;
@@ -103,29 +72,12 @@ void MarkdownSummary::AddConversion(const ConversionReport& report) {
 }
 
 void MarkdownSummary::AddRow(const Outcome& outcome) {
-  if (!std::exchange(has_rows_, true)) {
-    Append(
-        "### flatlite\n\n| File | Result | Size | Quantization | Lowest SQNR | Arena |\n"
-        "|---|---|--:|---|--:|--:|\n");
-  }
-  Append(Cat("| ", Join(SummaryRow(outcome), " | "), " |\n"));
+  if (!std::exchange(has_rows_, true)) Append(std::string(kMarkdownHeading));
+  Append(MarkdownRow(outcome));
 }
 
 void MarkdownSummary::Finish(const std::vector<Outcome>& outcomes) {
-  std::string text;
-  for (const Outcome& outcome : outcomes) {
-    const std::string name = MarkdownText(outcome.output);
-    if (outcome.error)
-      text += Cat("\nError in ", name, ":\n\n", MarkdownCode(outcome.error->what()));
-    if (outcome.report && outcome.report->repair) {
-      text +=
-          Cat("\nRepair of ", name, ":\n\n", MarkdownCode(DescribeRepair(*outcome.report->repair)));
-    }
-    for (const std::string& warning : outcome.warnings) {
-      text += Cat("\nWarning for ", name, ":\n\n", MarkdownCode(warning));
-    }
-  }
-  Append(text + '\n');
+  Append(MarkdownNotes(outcomes));
 }
 
 void MarkdownSummary::Append(const std::string& text) {

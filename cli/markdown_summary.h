@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/outcome.h"
+#include "reports/outcome.h"
 
 namespace flatlite::cli {
 

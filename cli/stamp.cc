@@ -4,10 +4,10 @@
 #include <functional>
 
 #include "absl/strings/escaping.h"
-#include "api/converter/sample_sources.h"
-#include "support/errors.h"
 #include "converter/tensorflow/reader/model_files.h"
 #include "flatlite/runtime.h"
+#include "samples/open_samples.h"
+#include "support/errors.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"
 #include "support/text.h"

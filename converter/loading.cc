@@ -12,6 +12,12 @@
 namespace flatlite {
 namespace {
 
+struct LoadOptions {
+  std::vector<std::string> tags;
+  InlineOptions inlining;
+  ImportOptions importing;
+};
+
 bool IsTfliteFile(const std::string& path) {
   const auto file = MappedFile::Open(path);
   return file.ok() && (path.ends_with(".tflite") || LooksLikeTflite((*file)->bytes()));
@@ -93,8 +99,13 @@ absl::StatusOr<LoadedModel> LoadSavedModel(const std::string& path, const LoadOp
 
 }  // namespace
 
-absl::StatusOr<LoadedModel> Load(const std::string& path, const LoadOptions& options,
+absl::StatusOr<LoadedModel> Load(const std::string& path, const ModelSelection& select,
                                  Monitor& monitor, ImportRefusal* refusal) {
+  LoadOptions options{select.tags, {select.signatures}, {select.input_shapes, select.batch_size}};
+  for (const auto& cut : select.cut_inputs)
+    options.inlining.cut_inputs.push_back({cut.name, cut.tensor});
+  for (const auto& cut : select.cut_outputs)
+    options.inlining.cut_outputs.push_back({cut.name, cut.tensor});
   return IsTfliteFile(path) ? LoadTflite(path, options)
                             : LoadSavedModel(path, options, monitor, refusal);
 }

@@ -6,14 +6,9 @@
 
 #include "converter/tensorflow/importer/importer.h"
 #include "converter/tensorflow/inliner/inliner.h"
+#include "flatlite/converter.h"
 
 namespace flatlite {
-
-struct LoadOptions {
-  std::vector<std::string> tags;
-  InlineOptions inlining;
-  ImportOptions importing;
-};
 
 struct LoadedModel {
   Model model;  // Verified.
@@ -22,7 +17,7 @@ struct LoadedModel {
 };
 
 // Reads, inlines and imports a SavedModel, or reads a .tflite file.
-absl::StatusOr<LoadedModel> Load(const std::string& path, const LoadOptions& options,
+absl::StatusOr<LoadedModel> Load(const std::string& path, const ModelSelection& select,
                                  Monitor& monitor, ImportRefusal* refusal);
 
 }  // namespace flatlite

@@ -4,12 +4,13 @@
 #include <filesystem>
 
 #include "converter/loading.h"
-#include "reports/comparison/verification.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
 #include "passes/legalize/shared_buffers.h"
 #include "passes/loops/loops.h"
+#include "passes/passes.h"
 #include "passes/settle_variables.h"
+#include "reports/comparison/verification.h"
 #include "support/status.h"
 #include "tflite/reader.h"
 
@@ -23,45 +24,23 @@ class DiscardingSink final : public ByteSink {
   }
 };
 
-// Ends each stage: checks the graph that it left, and writes it out for --dump-ir.
-class Stages {
- public:
-  Stages(const Model& model, const std::string& dump_folder)
-      : model_(model), dump_folder_(dump_folder) {}
+// What the stages work on.
+struct Conversion {
+  const ConvertOptions& options;
+  const SampleOpener& open_samples;
+  Monitor& monitor;
+  PipelineResult result;
+  QuantizeSamples samples;
+  Model imported;  // For --verify.
 
-  absl::Status After(std::string_view stage, const absl::Status& status) {
-    FL_RETURN_IF_ERROR(status);
-    FL_RETURN_IF_ERROR(Dump(stage));
-    const absl::Status verdict = Verify(model_);
-    if (verdict.ok()) return absl::OkStatus();
-    return InternalError("the stage '", stage, "' left a broken graph: ", MessageOf(verdict));
+  Model& model() { return result.model; }
+
+  SamplesBySignature AnySamples() const {
+    SamplesBySignature any = samples.validation;
+    any.insert(samples.calibration.begin(), samples.calibration.end());
+    return any;
   }
-
-  absl::Status Dump(std::string_view stage) {
-    if (dump_folder_.empty()) return absl::OkStatus();
-    std::error_code reported_by_the_write;
-    std::filesystem::create_directories(dump_folder_, reported_by_the_write);
-    return WriteFileAtomically(Cat(dump_folder_, '/', ++count_, '-', stage, ".txt"),
-                               Print(model_, {.origins = true}));
-  }
-
- private:
-  const Model& model_;
-  const std::string& dump_folder_;
-  int count_ = 0;
 };
-
-LoadOptions LoadOptionsOf(const PipelineOptions& options) {
-  LoadOptions load{options.tags, options.inlining, options.importing};
-  if (options.target == Target::kMicro && !load.importing.batch_size) load.importing.batch_size = 1;
-  return load;
-}
-
-// Unrolled, a recurrent layer runs in integers throughout, and each step gets its own scales.
-Unrolling UnrollingOf(const PipelineOptions& options) {
-  if (options.unroll) return Unrolling::kAll;
-  return IsCalibrated(options.quantizing.mode) ? Unrolling::kModest : Unrolling::kNone;
-}
 
 // The rewrites take integers for plain numbers, which quantized ones are not.
 absl::Status RequireUnquantized(const Model& model, const std::string& path) {
@@ -77,84 +56,127 @@ absl::Status RequireUnquantized(const Model& model, const std::string& path) {
   return absl::OkStatus();
 }
 
+// Unrolled, a recurrent layer runs in integers throughout, and each step gets its own scales.
+Unrolling UnrollingOf(const ConvertOptions& options) {
+  if (options.unroll) return Unrolling::kAll;
+  return IsCalibrated(options.quantize) ? Unrolling::kModest : Unrolling::kNone;
+}
+
+// Settles what the signatures are, and so what samples they take.
+absl::Status FinishImport(Conversion& c) {
+  if (c.options.state_as_io) FL_RETURN_IF_ERROR(TurnStateIntoIo(c.model()));
+  if (c.open_samples) {
+    FL_ASSIGN_OR_RETURN(c.samples, c.open_samples(c.model()));
+  }
+  if (c.options.verify) c.imported = c.model().Clone();
+  return absl::OkStatus();
+}
+
 // Loops come out leaner once their variables are gone, and what they leave may settle more.
-absl::Status OptimizeLoopsAndState(Model& model, Unrolling unrolling, Monitor& monitor) {
-  FL_RETURN_IF_ERROR(SettleVariables(model));
-  FL_RETURN_IF_ERROR(OptimizeControlFlow(model, unrolling, monitor));
-  return SettleVariables(model);
+absl::Status OptimizeLoopsAndState(Conversion& c) {
+  FL_RETURN_IF_ERROR(SettleVariables(c.model()));
+  FL_RETURN_IF_ERROR(OptimizeControlFlow(c.model(), UnrollingOf(c.options), c.monitor));
+  return SettleVariables(c.model());
+}
+
+absl::Status VerifyRewrites(Conversion& c) {
+  if (!c.options.verify) return absl::OkStatus();
+  return VerifySameResults(c.imported, c.model(), c.AnySamples(), kRewriteTolerance,
+                           "rewriting the graph", c.options.threads, c.monitor);
+}
+
+absl::Status QuantizeModel(Conversion& c) {
+  FL_ASSIGN_OR_RETURN(c.result.quantization, Quantize(c.model(), c.options, c.samples, c.monitor));
+  return absl::OkStatus();
+}
+
+absl::Status WorkAround(Conversion& c) {
+  FL_RETURN_IF_ERROR(AvoidControlFlowQuirks(c.model()));
+  return SeparateSharedBuffers(c.model());
+}
+
+struct Stage {
+  std::string_view name;
+  absl::Status (*run)(Conversion&);
+  bool changes_graph = true;
+};
+
+constexpr Stage kStages[] = {
+    {"import", FinishImport},
+    {"simplify", [](Conversion& c) { return Simplify(c.model()); }},
+    {"loops", OptimizeLoopsAndState},
+    {"legalize",
+     [](Conversion& c) { return Legalize(c.model(), static_cast<Target>(c.options.target)); }},
+    {"lift", [](Conversion& c) { return Lift(c.model()); }},
+    {"verify", VerifyRewrites, false},
+    {"quantize", QuantizeModel},
+    {"workarounds", WorkAround},
+};
+
+// After each that changes the graph, writes it out for --dump-ir, and checks it.
+absl::Status RunStages(Conversion& c) {
+  const std::string& folder = c.options.dump_ir;
+  int count = 0;
+  for (const Stage& stage : kStages) {
+    FL_RETURN_IF_ERROR(stage.run(c));
+    if (!stage.changes_graph) continue;
+    if (!folder.empty()) {
+      std::error_code reported_by_the_write;
+      std::filesystem::create_directories(folder, reported_by_the_write);
+      FL_RETURN_IF_ERROR(WriteFileAtomically(Cat(folder, '/', ++count, '-', stage.name, ".txt"),
+                                             Print(c.model(), {.origins = true})));
+    }
+    if (const absl::Status verdict = Verify(c.model()); !verdict.ok()) {
+      return InternalError("the stage '", stage.name,
+                           "' left a broken graph: ", MessageOf(verdict));
+    }
+  }
+  return absl::OkStatus();
 }
 
 // Measures the file against the graph as imported, on samples that fitted nothing where there are
 // some. The file must also give what the graph that it was written from gives, to the bit.
-absl::StatusOr<Comparison> VerifyFile(const Model& imported, const PipelineResult& result,
-                                      const OutputFile& file, SamplesBySignature samples,
-                                      int threads, Monitor& monitor) {
+absl::StatusOr<Comparison> VerifyFile(Conversion& c, const OutputFile& file) {
   FL_ASSIGN_OR_RETURN(const Model written, ReadTfliteFile(file.pending_path()));
+  SamplesBySignature samples = c.AnySamples();
   std::deque<MemorySamples> unseen;
-  for (const auto& [signature, checking] : result.quantization.checking) {
+  for (const auto& [signature, checking] : c.result.quantization.checking) {
     samples[signature] = &unseen.emplace_back(checking);
   }
-  FL_RETURN_IF_ERROR(
-      VerifySameResults(result.model, written, samples, 0, "writing the file", threads, monitor));
-  FL_ASSIGN_OR_RETURN(Comparison comparison,
-                      MeasureDifference(imported, written, samples, threads, monitor));
-  comparison.held_out = result.quantization.accuracy.held_out;
+  FL_RETURN_IF_ERROR(VerifySameResults(c.model(), written, samples, 0, "writing the file",
+                                       c.options.threads, c.monitor));
+  FL_ASSIGN_OR_RETURN(Comparison comparison, MeasureDifference(c.imported, written, samples,
+                                                               c.options.threads, c.monitor));
+  comparison.held_out = c.result.quantization.accuracy.held_out;
   return comparison;
 }
 
 }  // namespace
 
-absl::StatusOr<Model> LoadModel(const std::string& path, const PipelineOptions& options,
-                                Monitor& monitor, ImportRefusal* refusal) {
-  FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, LoadOptionsOf(options), monitor, refusal));
-  return std::move(loaded.model);
-}
-
-absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const PipelineOptions& options,
+absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const ConvertOptions& options,
                                            OutputFile* output, Monitor& monitor,
-                                           ImportRefusal* refusal) {
-  QuantizeOptions quantizing = options.quantizing;
-  quantizing.for_micro = options.target == Target::kMicro;
-  FL_RETURN_IF_ERROR(CheckQuantizeOptions(quantizing));
-
-  FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, LoadOptionsOf(options), monitor, refusal));
+                                           ImportRefusal* refusal,
+                                           const SampleOpener& open_samples) {
+  FL_RETURN_IF_ERROR(CheckQuantizeOptions(options));
+  ModelSelection select = options.select;
+  if (options.target == ConvertOptions::Target::kMicro && !select.batch_size) select.batch_size = 1;
+  FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, select, monitor, refusal));
   if (loaded.from_tflite) FL_RETURN_IF_ERROR(RequireUnquantized(loaded.model, path));
-  PipelineResult result{.model = std::move(loaded.model), .files_read = loaded.files_read};
-  Model& model = result.model;
-  Stages stages(model, options.dump_folder);
-  FL_RETURN_IF_ERROR(stages.Dump("import"));
-  if (options.state_as_io) FL_RETURN_IF_ERROR(stages.After("state", TurnStateIntoIo(model)));
 
-  QuantizeSamples samples;
-  if (options.open_samples) {
-    FL_ASSIGN_OR_RETURN(samples, options.open_samples(model));
-  }
-  SamplesBySignature any_samples = samples.validation;
-  any_samples.insert(samples.calibration.begin(), samples.calibration.end());
-  const Model imported = options.verify ? model.Clone() : Model();
+  Conversion conversion{options,
+                        open_samples,
+                        monitor,
+                        {.model = std::move(loaded.model), .files_read = loaded.files_read}};
+  FL_RETURN_IF_ERROR(RunStages(conversion));
 
-  FL_RETURN_IF_ERROR(stages.After("simplify", Simplify(model)));
-  FL_RETURN_IF_ERROR(
-      stages.After("loops", OptimizeLoopsAndState(model, UnrollingOf(options), monitor)));
-  FL_RETURN_IF_ERROR(stages.After("legalize", Legalize(model, options.target)));
-  FL_RETURN_IF_ERROR(stages.After("lift", Lift(model)));
-  if (options.verify) {
-    FL_RETURN_IF_ERROR(VerifySameResults(imported, model, any_samples, kRewriteTolerance,
-                                         "rewriting the graph", quantizing.threads, monitor));
-  }
-
-  FL_ASSIGN_OR_RETURN(result.quantization, Quantize(model, quantizing, samples, monitor));
-  FL_RETURN_IF_ERROR(AvoidControlFlowQuirks(model));
-  FL_RETURN_IF_ERROR(stages.After("quantize", SeparateSharedBuffers(model)));
-
+  PipelineResult& result = conversion.result;
   DiscardingSink nowhere;
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;
-  FL_ASSIGN_OR_RETURN(result.file, WriteTflite(model, sink, options.writing));
+  FL_ASSIGN_OR_RETURN(result.file, WriteTflite(result.model, sink, {.strip_names = options.strip}));
   if (options.verify && output != nullptr) {
-    FL_ASSIGN_OR_RETURN(result.verification, VerifyFile(imported, result, *output, any_samples,
-                                                        quantizing.threads, monitor));
+    FL_ASSIGN_OR_RETURN(result.verification, VerifyFile(conversion, *output));
   }
-  return result;
+  return std::move(result);
 }
 
 }  // namespace flatlite

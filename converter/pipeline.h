@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "converter/tensorflow/importer/importer.h"
-#include "converter/tensorflow/inliner/inliner.h"
+#include "converter/loading.h"
+#include "flatlite/converter.h"
 #include "graph/model.h"
-#include "passes/passes.h"
 #include "quantization/quantize.h"
 #include "support/monitor.h"
 #include "support/output_file.h"
@@ -18,20 +17,8 @@
 
 namespace flatlite {
 
-struct PipelineOptions {
-  std::vector<std::string> tags;
-  InlineOptions inlining;
-  ImportOptions importing;
-  bool unroll = false;
-  bool state_as_io = false;
-  Target target = Target::kLiteRt;  // kMicro also pins the batch size and forbids hybrid kernels.
-  QuantizeOptions quantizing;
-  WriteOptions writing;
-  bool verify = false;
-  std::string dump_folder;  // Gets the graph after each stage, unless empty.
-  // Asked once, when the signatures are final. The streams outlive the conversion. May be null.
-  std::function<absl::StatusOr<QuantizeSamples>(const Model&)> open_samples;
-};
+// Asked once, when the signatures are final. The streams outlive the conversion.
+using SampleOpener = std::function<absl::StatusOr<QuantizeSamples>(const Model&)>;
 
 struct PipelineResult {
   Model model;  // As written.
@@ -41,13 +28,10 @@ struct PipelineResult {
   std::vector<std::string> files_read;
 };
 
-// A SavedModel as imported, or a .tflite file as it is, ready for the interpreter.
-absl::StatusOr<Model> LoadModel(const std::string& path, const PipelineOptions& options,
-                                Monitor& monitor, ImportRefusal* refusal = nullptr);
-
 // Leaves `output` for the caller to commit. Without one, the file's bytes are only counted.
-absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const PipelineOptions& options,
+absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const ConvertOptions& options,
                                            OutputFile* output, Monitor& monitor,
-                                           ImportRefusal* refusal = nullptr);
+                                           ImportRefusal* refusal = nullptr,
+                                           const SampleOpener& open_samples = {});
 
 }  // namespace flatlite

@@ -1,8 +1,9 @@
 #include "graph/origin.h"
 
-#include "support/text.h"
 #include <string_view>
 #include <utility>
+
+#include "support/text.h"
 
 namespace flatlite {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace flatlite::quantization {
+namespace flatlite {
 namespace {
 
 // How many elements in a row share one channel's parameters.
@@ -133,4 +133,4 @@ Tensor RealTensor(const Tensor& tensor) {
   return real;
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

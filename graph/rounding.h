@@ -8,7 +8,7 @@
 #include "graph/ops/activation.h"
 #include "graph/tensor.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 // Keeps the product of two scales a normal float32.
 inline constexpr float kSmallestScale = 1e-18F;
@@ -57,4 +57,4 @@ Tensor QuantizeTensor(const Tensor& real, DType dtype, const QuantizationPtr& pa
 // Any tensor of numbers as float32.
 Tensor RealTensor(const Tensor& tensor);
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

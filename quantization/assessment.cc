@@ -47,7 +47,7 @@ absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
 }
 
 Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
-                      const QuantizeOptions& options) {
+                      const ConvertOptions& options) {
   const double bar = options.min_sqnr.value_or(kPoorSqnr);
   const OutputDifference* worst = nullptr;
   for (const OutputDifference& output : accuracy.outputs) {
@@ -66,9 +66,9 @@ Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
                                     : ", and that figure is out of reach with any layer quantized";
     if (options.integer_only) ways.emplace_back("leaving out --integer-only");
   }
-  if (IsCalibrated(options.mode) && options.effort != Effort::kMax)
+  if (IsCalibrated(options.quantize) && options.effort != Effort::kMax)
     ways.emplace_back("--effort max");
-  if (options.mode == QuantizeMode::kInt8) ways.emplace_back("--quantize int16x8");
+  if (ModeOf(options.quantize).activations == DType::kI8) ways.emplace_back("--quantize int16x8");
   const double accepted =
       std::min(std::floor(worst->judged_sqnr), Disagrees(*worst) ? kPoorSqnr - 1 : bar);
   message += Cat(". ", ways.empty() ? "" : Cat("Try ", Join(ways, ", or "), ". "),

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "reports/comparison/compare.h"
 #include "quantization/measure/calibration.h"
 #include "quantization/repair/repair.h"
+#include "reports/comparison/compare.h"
 
 namespace flatlite::quantization {
 
@@ -18,6 +18,6 @@ absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
 
 // For a result that misses its bar, and that `repair` did not mend.
 Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
-                      const QuantizeOptions& options);
+                      const ConvertOptions& options);
 
 }  // namespace flatlite::quantization

@@ -133,18 +133,8 @@ std::vector<int> ProductDepths(const Function& function) {
   return depths;
 }
 
-OriginPtr WithSuffix(const OriginPtr& origin, std::string_view suffix) {
-  Origin changed = *origin;
-  changed.layer += suffix;
-  return std::make_shared<const Origin>(std::move(changed));
-}
-
 std::string ReportedName(const Node& node) {
-  std::string_view name = node.origin()->layer;
-  for (const std::string_view suffix : {kRescaledSuffix, kGateSuffix, kFactorsSuffix}) {
-    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  }
-  return name.empty() ? node.origin()->composite : std::string(name);
+  return node.origin()->layer.empty() ? node.origin()->composite : node.origin()->layer;
 }
 
 }  // namespace flatlite::quantization

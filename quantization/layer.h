@@ -67,14 +67,6 @@ inline constexpr int64_t kFewestInt8Weights = 1024;
 // By value id, the most composites on any path from the function's inputs, its producer included.
 std::vector<int> ProductDepths(const Function& function);
 
-// These end the layer names of nodes that the quantizer has changed or added: one whose channels
-// were each multiplied by a factor of their own, a gate, and such factors themselves.
-inline constexpr std::string_view kRescaledSuffix = "/rescaled";
-inline constexpr std::string_view kGateSuffix = "/gate";
-inline constexpr std::string_view kFactorsSuffix = "/factors";
-
-OriginPtr WithSuffix(const OriginPtr& origin, std::string_view suffix);
-
 // The name that a report gives and a rule can match: the source layer's, or else the composite's.
 std::string ReportedName(const Node& node);
 

@@ -44,10 +44,10 @@ LayerRule::Action ActionFor(std::span<const LayerRule> rules, const Node& node) 
   for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
     if (RuleMatches(*rule, node)) return rule->action;
   }
-  return LayerRule::kDefault;
+  return LayerRule::Action::kDefault;
 }
 
-absl::Status CheckRulesMatch(std::span<const LayerRule> rules, const Model& model) {
+absl::Status CheckPatternsMatch(std::span<const LayerRule> rules, const Model& model) {
   constexpr size_t kExamples = 4;
   for (const LayerRule& rule : rules) {
     bool matched = false;

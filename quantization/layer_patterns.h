@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "graph/model.h"
-#include "quantization/options.h"
+#include "quantization/modes.h"
 
 namespace flatlite::quantization {
 
@@ -13,6 +13,6 @@ namespace flatlite::quantization {
 LayerRule::Action ActionFor(std::span<const LayerRule> rules, const Node& node);
 
 // Fails on a rule that matches no node.
-absl::Status CheckRulesMatch(std::span<const LayerRule> rules, const Model& model);
+absl::Status CheckPatternsMatch(std::span<const LayerRule> rules, const Model& model);
 
 }  // namespace flatlite::quantization

@@ -78,9 +78,9 @@ RepairReport ReportOnRepair(const Judged& before, const RepairOutcome& outcome) 
 
 // Readies the float model for integers, and learns its ranges.
 absl::StatusOr<Calibration> CalibrateForIntegers(Model& model, const Policy& policy,
-                                                 const QuantizeOptions& options,
+                                                 const ConvertOptions& options,
                                                  const QuantizeSamples& samples, Monitor& monitor) {
-  FL_RETURN_IF_ERROR(SpellForIntegers(model, policy.activations));
+  FL_RETURN_IF_ERROR(SubstituteForIntegers(model, policy.activations));
   FL_ASSIGN_OR_RETURN(Calibration calibration, Calibrate(model, samples, options, monitor));
   if (policy.carried->empty() && BalanceNormalizedChannels(model, calibration.statistics) > 0) {
     FL_ASSIGN_OR_RETURN(calibration, Calibrate(model, samples, options, monitor));
@@ -93,27 +93,27 @@ absl::StatusOr<Calibration> CalibrateForIntegers(Model& model, const Policy& pol
 
 }  // namespace
 
-absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const QuantizeOptions& options,
+absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const ConvertOptions& options,
                                const QuantizeSamples& samples, Monitor& monitor,
                                QuantizationReport& report) {
-  const bool calibrated = IsCalibrated(options.mode);
+  const bool calibrated = IsCalibrated(options.quantize);
   FL_ASSIGN_OR_RETURN(const Calibration calibration,
                       calibrated ? CalibrateForIntegers(model, policy, options, samples, monitor)
                                  : Calibrate(model, samples, options, monitor));
-  const Problem problem{&model,
-                        &calibration,
-                        options.mode,
-                        policy,
-                        options.for_xnnpack || policy.activations == DType::kI16,
-                        calibrated ? !policy.for_micro && !policy.integer_only
-                                   : options.mode == QuantizeMode::kDynamic};
+  const MeasuredModel measured{
+      &model,
+      &calibration,
+      options.quantize,
+      policy,
+      true,
+      calibrated ? !policy.for_micro && !policy.integer_only : ModeOf(options.quantize).hybrid};
   const auto assess = [&](const Candidate& candidate) {
     return Assess(model, candidate.model, calibration, samples.validation, options.threads,
                   monitor);
   };
   const double bar = options.min_sqnr.value_or(kPoorSqnr);
   FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(model, calibration, policy.threads));
-  FL_ASSIGN_OR_RETURN(Judged best, SearchRecipes(problem, judge, options.effort, bar, monitor));
+  FL_ASSIGN_OR_RETURN(Judged best, SearchRecipes(measured, judge, options.effort, bar, monitor));
 
   Candidate* result = &best.candidate;
   std::optional<Comparison> accuracy;
@@ -128,7 +128,7 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Quantiz
       const double reached = round == 0 ? best.verdict.worst_sqnr : goal.bar;
       goal.bar = reached + std::max(bar - Verdict::On(accuracy->outputs).worst_sqnr, 0.0) + 1;
     }
-    FL_ASSIGN_OR_RETURN(repair, Repair(problem, judge, best.candidate.recipe, goal, monitor));
+    FL_ASSIGN_OR_RETURN(repair, Repair(measured, judge, best.candidate.recipe, goal, monitor));
     result = repair.mended ? &*repair.mended : &best.candidate;
     FL_ASSIGN_OR_RETURN(accuracy, assess(*result));
     if (!repair.mended) break;

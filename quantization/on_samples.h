@@ -7,7 +7,7 @@
 
 namespace flatlite::quantization {
 
-absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const QuantizeOptions& options,
+absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const ConvertOptions& options,
                                const QuantizeSamples& samples, Monitor& monitor,
                                QuantizationReport& report);
 

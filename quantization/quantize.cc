@@ -4,14 +4,15 @@
 #include <cmath>
 #include <utility>
 
+#include "graph/element_type.h"
 #include "graph/ops/elementwise.h"
 #include "graph/rewriter.h"
+#include "quantization/layer_patterns.h"
 #include "quantization/micro.h"
 #include "quantization/on_samples.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
 #include "quantization/rewrite/weights_only.h"
-#include "quantization/layer_patterns.h"
 #include "quantization/tune/candidate.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
@@ -60,7 +61,7 @@ absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
   const bool bytes = dtype == DType::kI8 || dtype == DType::kU8;
   if (!bytes && dtype != DType::kI16)
     return WrongUsage("--io-type must be float32, int8, uint8 or int16");
-  if (mode == (bytes ? QuantizeMode::kInt8 : QuantizeMode::kInt16x8)) return absl::OkStatus();
+  if (ModeOf(mode).activations == (bytes ? DType::kI8 : DType::kI16)) return absl::OkStatus();
   return WrongUsage("--io-type ", NumpyName(dtype), " needs --quantize ",
                     bytes ? "int8" : "int16x8");
 }
@@ -68,24 +69,25 @@ absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
 }  // namespace
 }  // namespace quantization
 
-absl::Status CheckQuantizeOptions(const QuantizeOptions& options) {
-  const bool calibrated = IsCalibrated(options.mode);
-  FL_RETURN_IF_ERROR(
-      quantization::CheckIoType(options.input_type.value_or(options.io_type), options.mode));
-  FL_RETURN_IF_ERROR(
-      quantization::CheckIoType(options.output_type.value_or(options.io_type), options.mode));
+absl::Status CheckQuantizeOptions(const ConvertOptions& options) {
+  const bool calibrated = IsCalibrated(options.quantize);
+  FL_RETURN_IF_ERROR(quantization::CheckIoType(
+      ToDType(options.input_type.value_or(options.io_type)), options.quantize));
+  FL_RETURN_IF_ERROR(quantization::CheckIoType(
+      ToDType(options.output_type.value_or(options.io_type)), options.quantize));
   if (!calibrated && options.integer_only) {
     return WrongUsage("--integer-only needs --quantize int8 or int16x8");
   }
-  if (options.mode == QuantizeMode::kNone && options.min_sqnr) {
+  if (options.quantize == QuantizeMode::kNone && options.min_sqnr) {
     return WrongUsage("--min-sqnr needs --quantize");
   }
   if (options.min_sqnr && !std::isfinite(*options.min_sqnr))
     return WrongUsage("--min-sqnr must be a number of dB");
-  if (options.mode == QuantizeMode::kNone && !options.rules.empty()) {
+  if (options.quantize == QuantizeMode::kNone && !options.rules.empty()) {
     return WrongUsage("--keep-float and --per-tensor need --quantize");
   }
-  if (options.for_micro && !calibrated && options.mode != QuantizeMode::kNone) {
+  if ((options.target == ConvertOptions::Target::kMicro) && !calibrated &&
+      options.quantize != QuantizeMode::kNone) {
     return WrongUsage(
         "TFLite Micro has no kernels that compute in float from narrow weights; use --quantize "
         "int8");
@@ -93,22 +95,22 @@ absl::Status CheckQuantizeOptions(const QuantizeOptions& options) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions& options,
+absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& options,
                                             const QuantizeSamples& samples, Monitor& monitor) {
   namespace q = quantization;
   FL_RETURN_IF_ERROR(CheckQuantizeOptions(options));
-  FL_RETURN_IF_ERROR(q::CheckRulesMatch(options.rules, model));
-  const bool calibrated = IsCalibrated(options.mode);
-  const bool shrinks = !calibrated && options.mode != QuantizeMode::kNone;
-  if (options.mode != QuantizeMode::kNone) q::WidenHalfConstants(model);
+  FL_RETURN_IF_ERROR(q::CheckPatternsMatch(options.rules, model));
+  const bool calibrated = IsCalibrated(options.quantize);
+  const bool shrinks = !calibrated && options.quantize != QuantizeMode::kNone;
+  if (options.quantize != QuantizeMode::kNone) q::WidenHalfConstants(model);
 
   q::CarriedConstants carried;
   const q::Policy policy{
-      .activations = options.mode == QuantizeMode::kInt16x8 ? DType::kI16 : DType::kI8,
-      .inputs = options.input_type.value_or(options.io_type),
-      .outputs = options.output_type.value_or(options.io_type),
+      .activations = ModeOf(options.quantize).activations == DType::kI16 ? DType::kI16 : DType::kI8,
+      .inputs = ToDType(options.input_type.value_or(options.io_type)),
+      .outputs = ToDType(options.output_type.value_or(options.io_type)),
       .integer_only = options.integer_only,
-      .for_micro = options.for_micro,
+      .for_micro = (options.target == ConvertOptions::Target::kMicro),
       .rules = options.rules,
       .carried = &carried,
       .threads = options.threads > 0 ? options.threads : AvailableThreads()};
@@ -117,8 +119,8 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions&
   if (options.min_sqnr && !has_samples) {
     return WrongUsage("--min-sqnr needs samples to measure on: give --calibration or --validation");
   }
-  const bool needs_no_samples =
-      options.mode == QuantizeMode::kInt8 && !has_samples && q::HasActivationMarkers(model);
+  const bool needs_no_samples = ModeOf(options.quantize).activations == DType::kI8 &&
+                                !has_samples && q::HasActivationMarkers(model);
   if (marked) FL_RETURN_IF_ERROR(q::NormalizeMarkers(model, carried));
 
   QuantizationReport report;
@@ -129,9 +131,9 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions&
     FL_RETURN_IF_ERROR(q::QuantizeOnSamples(model, policy, options, samples, monitor, report));
   } else if (shrinks) {
     FL_RETURN_IF_ERROR(
-        q::ShrinkWeights(model, options.mode, policy, [](const Node&) { return true; }));
+        q::ShrinkWeights(model, options.quantize, policy, [](const Node&) { return true; }));
   }
-  if (options.for_micro) FL_RETURN_IF_ERROR(q::RescaleAheadOfRelu6(model));
+  if (policy.for_micro) FL_RETURN_IF_ERROR(q::RescaleAheadOfRelu6(model));
   if (options.integer_only && !report.in_float.empty()) return q::RefuseFloat(report.in_float);
   q::CountComposites(model, report);
   return report;

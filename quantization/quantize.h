@@ -9,15 +9,12 @@
 
 #include "absl/status/statusor.h"
 #include "graph/model.h"
+#include "quantization/modes.h"
 #include "reports/comparison/compare.h"
-#include "quantization/options.h"
 #include "samples/sample_stream.h"
 #include "support/monitor.h"
 
 namespace flatlite {
-
-// By the signature's name. Each stream is read several times.
-using SamplesBySignature = std::map<std::string, SampleStream*>;
 
 struct QuantizeSamples {
   SamplesBySignature calibration;
@@ -70,12 +67,12 @@ struct QuantizationReport {
 };
 
 // Checks what needs no model, so that a wrong option is reported before any work.
-absl::Status CheckQuantizeOptions(const QuantizeOptions& options);
+absl::Status CheckQuantizeOptions(const ConvertOptions& options);
 
 // Takes a legal, lifted model, in any mode, and leaves a legal one without FakeQuant nodes. A
 // calibrated mode needs samples for each signature, unless the model carries its own parameters.
 // Given samples, it measures the result, and mends a poor one or reports the shortfall.
-absl::StatusOr<QuantizationReport> Quantize(Model& model, const QuantizeOptions& options,
+absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& options,
                                             const QuantizeSamples& samples, Monitor& monitor);
 
 }  // namespace flatlite

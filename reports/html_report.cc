@@ -19,34 +19,15 @@ constexpr size_t kLargestTensorsShown = 5;
 constexpr size_t kMostTableRows = 200;
 constexpr size_t kMostChartMarks = 2000;
 
+constexpr std::string_view kStyle =
+#include "html_report.css.inc"
+    ;
+
 constexpr std::string_view kPageHead = R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-:root { color-scheme: light dark; --ink: #1c2330; --faint: #5d6878; --line: #dde2ea;
-  --paper: #fff; --mark: #3672c4; --float: #d9822b; }
-@media (prefers-color-scheme: dark) { :root { --ink: #e4e9f1; --faint: #9aa6b7; --line: #333c4a;
-  --paper: #161b23; --mark: #5e97e6; } }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
-  max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
-h1 { font-size: 1.6rem; } h2 { font-size: 1.15rem; margin: 2.2rem 0 .2rem; }
-p, dt, th { color: var(--faint); } p { margin: .2rem 0 .8rem; }
-dl { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; } dd { margin: 0; font-size: 1.4rem; }
-.scroll { overflow-x: auto; } table { border-collapse: collapse; width: 100%; }
-th, td { text-align: left; padding: .25rem 1rem .25rem 0; border-bottom: 1px solid var(--line); }
-th { font-weight: 500; white-space: nowrap; }
-code { font-size: .85em; overflow-wrap: anywhere; display: inline-block; min-width: 9em; }
-.bar { display: flex; align-items: center; gap: .5rem; white-space: nowrap; width: 19rem; }
-.bar i { height: .8rem; background: var(--mark); } .bar i.float { background: var(--float); }
-.warning { color: inherit; border-left: 4px solid var(--float); padding-left: .8rem;
-  white-space: pre-wrap; }
-svg { width: 100%; min-width: 40rem; } svg text { fill: var(--faint); font-size: 13px; }
-svg line { stroke: var(--line); } svg rect { fill: var(--mark); }
-svg rect.noted { fill: var(--float); } svg rect:hover { opacity: .6; }
-.plan rect { stroke: var(--paper); stroke-width: .6; }
-</style>
 )";
 
 std::string HtmlText(std::string_view text) {
@@ -335,9 +316,9 @@ std::string HtmlReport(const ConversionReport& conversion) {
   const ConversionReport report = WithoutModelScope(conversion);
   const std::string title =
       HtmlText(Printable(std::filesystem::path(report.output).filename().string()));
-  std::string html =
-      Cat(kPageHead, "<title>", title, "</title>\n<h1>", title, "</h1>\n", HeadlineFigures(report),
-          InterfaceSection(report.file.signatures), SizeSection(report));
+  std::string html = Cat(kPageHead, "<style>\n", kStyle, "</style>\n<title>", title,
+                         "</title>\n<h1>", title, "</h1>\n", HeadlineFigures(report),
+                         InterfaceSection(report.file.signatures), SizeSection(report));
   if (report.accuracy) html += ErrorSection(*report.accuracy);
   if (report.quantize.starts_with("int") || !report.in_float.empty())
     html += FloatSection(report.in_float);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "reports/comparison/compare.h"
+#include "reports/comparison/difference.h"
 #include "support/text.h"
 
 namespace flatlite {

@@ -34,4 +34,14 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& pat
   return samples;
 }
 
+std::vector<std::string> SampleFilesAt(const std::string& path) {
+  if (path.empty()) return {};
+  std::vector<std::string> files;
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    files = ListSampleFiles(path).value_or(SampleFiles()).paths;
+  }
+  files.push_back(path);
+  return files;
+}
+
 }  // namespace flatlite

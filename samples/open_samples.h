@@ -36,4 +36,7 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& pat
                                                           std::vector<SampleInput> inputs,
                                                           const SampleOptions& options = {});
 
+// The file, or the folder and the samples in it.
+std::vector<std::string> SampleFilesAt(const std::string& path);
+
 }  // namespace flatlite

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -64,6 +65,9 @@ class SampleStream {
   // end to end along theirs. Otherwise it stood whole behind an axis that counts samples.
   virtual bool cut_from_batch_axis() const { return false; }
 };
+
+// By the signature's name. Each stream is read several times.
+using SamplesBySignature = std::map<std::string, SampleStream*>;
 
 class MemorySamples final : public SampleStream {
  public:

@@ -5,9 +5,9 @@
 
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
-#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
+#include "support/errors.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
 #include "tflite/reader.h"

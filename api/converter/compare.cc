@@ -1,23 +1,23 @@
 #include "reports/comparison/compare.h"
 
 #include "api/converter/callback_monitor.h"
-#include "api/converter/pipeline_options.h"
+#include "api/converter/refusals.h"
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
-#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
+#include "support/errors.h"
 
 namespace flatlite {
 namespace {
 
 constexpr int64_t kRandomComparisons = 8;
 
-Model LoadForComparison(const std::string& path, const PipelineOptions& options, Monitor& monitor) {
+Model LoadForComparison(const std::string& path, const ModelSelection& select, Monitor& monitor) {
   ImportRefusal refusal;
-  absl::StatusOr<Model> model = LoadModel(path, options, monitor, &refusal);
-  if (!model.ok()) throw ToError(model.status(), refusal);
-  return *std::move(model);
+  absl::StatusOr<LoadedModel> loaded = Load(path, select, monitor, &refusal);
+  if (!loaded.ok()) throw ToError(loaded.status(), refusal);
+  return std::move(loaded->model);
 }
 
 }  // namespace
@@ -26,9 +26,8 @@ AccuracyReport v1::CompareModels(const std::string& expected, const std::string&
                                  const FeedOptions& options, const std::vector<std::string>& tags) {
   return Guarded([&] {
     CallbackMonitor monitor(options.callbacks);
-    PipelineOptions loading;
-    loading.tags = tags;
-    if (!options.signature.empty()) loading.inlining.signatures = {options.signature};
+    ModelSelection loading{.tags = tags};
+    if (!options.signature.empty()) loading.signatures = {options.signature};
     const Model first = LoadForComparison(expected, loading, monitor);
     const Model second = LoadForComparison(actual, loading, monitor);
 

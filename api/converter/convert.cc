@@ -3,19 +3,19 @@
 #include <utility>
 
 #include "api/converter/budgets.h"
-#include "reports/c_source.h"
 #include "api/converter/callback_monitor.h"
 #include "api/converter/conversion_samples.h"
-#include "reports/depfile.h"
 #include "api/converter/expectation.h"
-#include "reports/html_report.h"
 #include "api/converter/micro_arena.h"
 #include "api/converter/output_set.h"
-#include "api/converter/pipeline_options.h"
+#include "api/converter/refusals.h"
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
-#include "support/errors.h"
 #include "flatlite/converter.h"
+#include "reports/c_source.h"
+#include "reports/depfile.h"
+#include "reports/html_report.h"
+#include "support/errors.h"
 #include "support/mapped_file.h"
 #include "support/status.h"
 
@@ -92,7 +92,7 @@ std::vector<std::string> AllFilesRead(const std::string& model, const ConvertOpt
 
 ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& options) {
   ConversionReport report;
-  report.quantize = kQuantizeModeNames[static_cast<size_t>(options.quantize)];
+  report.quantize = ModeOf(options.quantize).name;
   report.file = SummarizeFile(result.model, result.file.bytes);
   report.file.constant_bytes = result.file.constant_bytes;
   report.min_runtime_version = result.file.min_runtime_version;
@@ -111,8 +111,7 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
 
 // Of options that did nothing, and of signatures that cannot be run.
 void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, Monitor& monitor) {
-  const bool calibrated =
-      report.calibration_samples > 0 && IsCalibrated(static_cast<QuantizeMode>(options.quantize));
+  const bool calibrated = report.calibration_samples > 0 && IsCalibrated(options.quantize);
   if (!report.accuracy && !options.verify) {
     if (!options.calibration.empty())
       monitor.Warn("--calibration has no effect without --quantize");
@@ -134,21 +133,20 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
 
 ConversionReport ConvertOrThrow(const std::string& model, const std::string& output,
                                 const ConvertOptions& options) {
-  PipelineOptions pipeline = ToPipelineOptions(options);
-  OrThrow(CheckQuantizeOptions(pipeline.quantizing));
+  OrThrow(CheckQuantizeOptions(options));
   OrThrow(CheckBudgetOptions(options));
   if (options.max_samples.value_or(0) < 0) {
     throw Error(ErrorKind::kWrongUsage, "the number of samples cannot be negative");
   }
   ConversionSamples samples(options);
-  pipeline.open_samples = [&](const Model& imported) { return samples.Open(imported); };
+  const auto open_samples = [&](const Model& imported) { return samples.Open(imported); };
   ConversionOutputs outputs(output, options);
   OrThrow(outputs.set().RefuseToReplace(AllFilesRead(model, options, {model}, samples)));
 
   CallbackMonitor monitor(options.callbacks);
   ImportRefusal refusal;
   const absl::StatusOr<PipelineResult> result =
-      RunPipeline(model, pipeline, &outputs.model(), monitor, &refusal);
+      RunPipeline(model, options, &outputs.model(), monitor, &refusal, open_samples);
   if (!result.ok()) throw ToError(result.status(), refusal);
 
   ConversionReport report = ReportOn(*result, options);
@@ -180,6 +178,12 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, ConvertOptions::Quantize>> v1::QuantizeModes() {
+  std::vector<std::pair<std::string, ConvertOptions::Quantize>> modes;
+  for (const Mode& mode : kModes) modes.emplace_back(mode.name, mode.id);
+  return modes;
+}
 
 ConversionReport v1::Convert(const std::string& model, const std::string& output,
                              const ConvertOptions& options) {

@@ -76,7 +76,7 @@ absl::StatusOr<AccuracyReport> Replay(const Model& model, SampleStream& inputs,
                                       int threads, Monitor& monitor) {
   const Signature& signature = model.signatures().front();
   Interpreter interpreter(model, {.threads = threads});
-  std::vector<quantization::Tally> tallies(recorded.specs.size());
+  std::vector<Tally> tallies(recorded.specs.size());
   AccuracyReport report;
   for (Sample sample, expected;; ++report.samples) {
     FL_ASSIGN_OR_RETURN(const bool more_inputs, inputs.Next(sample));
@@ -99,8 +99,8 @@ absl::StatusOr<AccuracyReport> Replay(const Model& model, SampleStream& inputs,
   }
   for (size_t i = 0; i < tallies.size(); ++i) {
     const SampleInput& spec = recorded.specs[i];
-    report.outputs.push_back(SummarizeOutput(
-        {signature.name, spec.name, quantization::IsReal(spec.type), tallies[i].difference()}));
+    report.outputs.push_back(
+        SummarizeOutput({signature.name, spec.name, IsReal(spec.type), tallies[i].difference()}));
   }
   return report;
 }

@@ -1,10 +1,10 @@
 #include "api/converter/callback_monitor.h"
-#include "api/converter/pipeline_options.h"
+#include "api/converter/refusals.h"
 #include "api/converter/summaries.h"
-#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "converter/tensorflow/reader/saved_model.h"
 #include "flatlite/tools.h"
+#include "support/errors.h"
 #include "support/mapped_file.h"
 #include "tflite/reader.h"
 
@@ -49,7 +49,7 @@ Inspection InspectSavedModel(const std::string& path, const ModelSelection& sele
   inspection.saved_model = DetailsOf(OrThrow(SavedModel::Open(path, select.tags))->summary());
   ImportRefusal refusal;
   const absl::StatusOr<PipelineResult> result =
-      RunPipeline(path, ToPipelineOptions({.select = select}), nullptr, monitor, &refusal);
+      RunPipeline(path, {.select = select}, nullptr, monitor, &refusal);
   if (result.ok()) {
     inspection.file = SummarizeWithArena(result->model, result->file.bytes);
     inspection.file->constant_bytes = result->file.constant_bytes;

@@ -4,11 +4,11 @@
 #include "api/converter/callback_monitor.h"
 #include "api/converter/output_set.h"
 #include "api/converter/sample_sources.h"
-#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
 #include "samples/fitting.h"
 #include "samples/npz_writer.h"
+#include "support/errors.h"
 #include "support/status.h"
 #include "tflite/reader.h"
 

@@ -98,16 +98,6 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& option
   return OpenSource(options.samples, inputs, opening);
 }
 
-std::vector<std::string> SampleFilesAt(const std::string& path) {
-  if (path.empty()) return {};
-  std::vector<std::string> files;
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    files = ListSampleFiles(path).value_or(SampleFiles()).paths;
-  }
-  files.push_back(path);
-  return files;
-}
-
 absl::StatusOr<SamplesBySignature> CalibrationStreams::Open(const Model& model) {
   std::map<std::string, const SampleSource*> by_signature;
   for (SampleSource& source : sources_) {

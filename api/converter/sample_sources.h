@@ -26,9 +26,6 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& option
                                                        const std::vector<SampleInput>& inputs,
                                                        int64_t fallback_count, bool spread = false);
 
-// The file, or the folder and the samples in it.
-std::vector<std::string> SampleFilesAt(const std::string& path);
-
 // Assigns a conversion's sources to its signatures, and owns their streams. Past the cap, samples
 // are spread over the whole set. Messages name `flag`.
 class CalibrationStreams {

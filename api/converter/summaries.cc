@@ -67,7 +67,7 @@ LabelAccuracy SummarizeClasses(const std::map<int64_t, ClassCount>& classes,
 }  // namespace
 
 std::string LayerNameOf(const Node& node) {
-  if (!node.origin()->layer.empty() || node.outputs().empty()) return node.origin()->layer;
+  if (!node.origin()->layer.empty() || node.outputs().empty()) return TensorNameFor(*node.origin());
   return node.output()->name();
 }
 

@@ -6,8 +6,8 @@
 
 #include "flatlite/reports.h"
 #include "graph/model.h"
-#include "reports/comparison/compare.h"
 #include "quantization/quantize.h"
+#include "reports/comparison/compare.h"
 #include "runtime/interpreter.h"
 
 namespace flatlite {

@@ -8,10 +8,6 @@
 namespace flatlite {
 namespace {
 
-// The two lists of element types stand in the same order.
-static_assert(static_cast<int>(ElementType::kBool) == static_cast<int>(DType::kBool));
-static_assert(static_cast<int>(ElementType::kResource) == static_cast<int>(DType::kHandle));
-
 std::vector<TensorSpec> SpecsOf(const std::vector<std::string>& names, const Values& values) {
   std::vector<TensorSpec> specs;
   for (size_t i = 0; i < names.size(); ++i) specs.push_back(SpecOf(names[i], values[i]->type()));
@@ -34,11 +30,6 @@ absl::StatusOr<Tensor> ViewArray(const Array& array) {
 }
 
 }  // namespace
-
-std::string_view v1::NameOf(ElementType type) { return NumpyName(ToDType(type)); }
-
-ElementType ToElementType(DType dtype) { return static_cast<ElementType>(dtype); }
-DType ToDType(ElementType type) { return static_cast<DType>(type); }
 
 TensorSpec SpecOf(const std::string& name, const Type& type) {
   TensorSpec spec{.name = name, .type = ToElementType(type.dtype)};

@@ -6,13 +6,11 @@
 
 #include "absl/status/statusor.h"
 #include "flatlite/runtime.h"
+#include "graph/element_type.h"
 #include "graph/model.h"
 #include "runtime/interpreter.h"
 
 namespace flatlite {
-
-ElementType ToElementType(DType dtype);
-DType ToDType(ElementType type);
 
 TensorSpec SpecOf(const std::string& name, const Type& type);
 std::vector<SignatureSpec> SignatureSpecs(const Model& model);

@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "support/errors.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/runtime.h"
+#include "support/errors.h"
 #include "tflite/reader.h"
 
 namespace flatlite {

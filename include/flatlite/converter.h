@@ -13,6 +13,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "flatlite/error.h"
@@ -90,6 +91,9 @@ struct ConvertOptions {
   // does.
   std::function<void(const ConversionReport& report)> before_replacing;
 };
+
+// The modes in order, each with its name in flags and reports.
+std::vector<std::pair<std::string, ConvertOptions::Quantize>> QuantizeModes();
 
 // On failure, files that were at the output paths are untouched, but that a missed budget still
 // writes the report.

@@ -12,7 +12,7 @@ from ._errors import (
     UnsupportedError,
     UsageError,
 )
-from ._options import ConvertOptions, RunOptions
+from ._keywords import ConvertOptions, RunOptions
 from ._program import program
 from ._reports import ConversionReport, Inspection
 from ._samples import Samples

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import FlatliteWarning, UsageError, error_from_json
-from ._options import ConvertOptions, RunOptions, SelectionOptions, to_flags
+from ._keywords import ConvertOptions, RunOptions, SelectionOptions
+from ._options import to_flags
 from ._program import StrPath, call
 from ._reports import ConversionReport, Inspection
 from ._samples import InputNames, Samples, write_samples

@@ -1,79 +1,16 @@
-"""Keyword options. Each is the flag of the same name, which the command reference explains."""
+"""Turns keyword options into flags."""
 
 from __future__ import annotations
 
 import difflib
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 
 from ._errors import UsageError
-from ._program import StrPath
-
-IoType = Literal["float32", "int8", "uint8", "int16"]
-QuantizeMode = Literal["none", "float16", "weights", "dynamic", "int8", "int16x8"]
-
-
-class _SharedOptions(TypedDict, total=False):
-    threads: int
-    max_samples: int
-    image_mean: float | Sequence[float]
-    image_std: float | Sequence[float]
-    image_resize: Literal["stretch", "crop"]
-    image_channels: Literal["rgb", "bgr"]
-
-
-class RunOptions(_SharedOptions, total=False):
-    signature: str
-    kernels: Literal["fast", "reference"]
-    max_loop_iterations: int
-
-
-class SelectionOptions(TypedDict, total=False):
-    signature: str | Iterable[str]
-    tags: str | Iterable[str]
-    input_shape: Mapping[str, Sequence[int | None]]
-    batch_size: int
-    cut_input: Mapping[str, str]
-    cut_output: Mapping[str, str]
-
-
-class ConvertOptions(_SharedOptions, SelectionOptions, total=False):
-    target: Literal["litert", "micro"]
-    unroll: bool
-    state_as_io: bool
-    strip: bool
-
-    quantize: QuantizeMode
-    io_type: IoType
-    input_type: IoType
-    output_type: IoType
-    effort: Literal["normal", "max"]
-    integer_only: bool
-    keep_float: str | Iterable[str]
-    per_tensor: str | Iterable[str]
-    quantize_layer: str | Iterable[str]
-
-    max_size: int | str
-    max_arena: int | str
-    min_sqnr: float
-    max_accuracy_drop: float
-    verify: bool
-    expect: StrPath
-    expect_input: StrPath
-    expect_sqnr: float
-
-    emit_c: StrPath
-    report: StrPath
-    depfile: StrPath
-    summary: StrPath
-    dump_ir: StrPath
-
-
-_SWITCHES = {"unroll", "state_as_io", "strip", "integer_only", "verify"}
-_REPEATED = {"signature", "keep_float", "per_tensor", "quantize_layer"}
+from ._keywords import REPEATED, SWITCHES
 
 
 def to_flags(options: Mapping[str, Any], known: Collection[str]) -> list[str]:
@@ -86,7 +23,7 @@ def to_flags(options: Mapping[str, Any], known: Collection[str]) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if value is None:
             continue
-        if name in _SWITCHES:
+        if name in SWITCHES:
             if not isinstance(value, (bool, np.bool_)):
                 raise UsageError(f"{name} is True or False, not {value!r}")
             flags += [flag] if value else []
@@ -94,7 +31,7 @@ def to_flags(options: Mapping[str, Any], known: Collection[str]) -> list[str]:
             for key, item in value.items():
                 flags += [flag, f"{key}={_text(item)}"]
         else:
-            for item in _items(value) if name in _REPEATED else [value]:
+            for item in _items(value) if name in REPEATED else [value]:
                 flags += [flag, _text(item)]
     return flags
 

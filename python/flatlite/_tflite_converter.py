@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from ._commands import convert, scratch_folder
 from ._errors import UsageError, warn
-from ._options import ConvertOptions
+from ._keywords import ConvertOptions
 from ._program import StrPath
 from ._reports import ConversionReport
 from ._samples import Samples

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Collection, Iterable
-from typing import Any, Callable, cast, get_args
+from typing import Any, Callable, Literal, cast, get_args
 
 import numpy as np
 
 from ._errors import UsageError, warn
-from ._options import ConvertOptions, IoType
+from ._keywords import ConvertOptions
+
+IoType = Literal["float32", "int8", "uint8", "int16"]
 
 
 class Optimize(enum.Enum):

@@ -139,7 +139,7 @@ std::vector<Range> RangesOf(const Sample& sample) {
 class SignatureCalibration {
  public:
   SignatureCalibration(const Model& model, const Signature& signature,
-                       const QuantizeOptions& options, Monitor& monitor, Calibration& calibration)
+                       const ConvertOptions& options, Monitor& monitor, Calibration& calibration)
       : model_(model),
         signature_(signature),
         options_(options),
@@ -153,7 +153,8 @@ class SignatureCalibration {
   absl::Status Run(SampleStream& stream, SampleStream* validation) {
     FL_ASSIGN_OR_RETURN(const int64_t count, CountSamples(stream, signature_));
     std::vector<RunObserver*> observers;
-    const DType activations = options_.mode == QuantizeMode::kInt16x8 ? DType::kI16 : DType::kI8;
+    const DType activations =
+        ModeOf(options_.quantize).activations == DType::kI16 ? DType::kI16 : DType::kI8;
     for (int slot = 0; slot < crew_.slots; ++slot) {
       observers.push_back(&collectors_.emplace_back(signature_.function, activations,
                                                     std::max<int64_t>(kProbes / count, 16)));
@@ -166,15 +167,15 @@ class SignatureCalibration {
     cost_.largest_tensor = collectors_[0].largest_tensor;
     // Float16 has no method to fit, and samples that validate must fit nothing.
     const bool only_checks =
-        !IsCalibrated(options_.mode) && (options_.mode == QuantizeMode::kFloat16 ||
-                                         validation == &stream || count < kFewestToHoldOut);
+        !IsCalibrated(options_.quantize) && (ModeOf(options_.quantize).weights == DType::kF16 ||
+                                             validation == &stream || count < kFewestToHoldOut);
     if (only_checks) {
       kept_.fitting.clear();
     } else {
-      const auto assign = IsCalibrated(options_.mode) ? AssignRoles : AssignRolesWithoutRanges;
+      const auto assign = IsCalibrated(options_.quantize) ? AssignRoles : AssignRolesWithoutRanges;
       roles_ = assign(count, cost_, options_.effort, validation == nullptr);
       FL_RETURN_IF_ERROR(Observe(stream, 1));
-      if (IsCalibrated(options_.mode)) FL_RETURN_IF_ERROR(ReclaimExtremes());
+      if (IsCalibrated(options_.quantize)) FL_RETURN_IF_ERROR(ReclaimExtremes());
       calibration_.samples += count;
     }
     if (validation != nullptr || only_checks) {
@@ -271,7 +272,7 @@ class SignatureCalibration {
 
   const Model& model_;
   const Signature& signature_;
-  const QuantizeOptions& options_;
+  const ConvertOptions& options_;
   Monitor& monitor_;
   Calibration& calibration_;
   std::vector<const Function*> functions_;
@@ -298,11 +299,11 @@ double Calibration::work() const {
 }
 
 absl::StatusOr<Calibration> Calibrate(const Model& model, const QuantizeSamples& samples,
-                                      const QuantizeOptions& options, Monitor& monitor) {
-  const bool calibrated = IsCalibrated(options.mode);
+                                      const ConvertOptions& options, Monitor& monitor) {
+  const bool calibrated = IsCalibrated(options.quantize);
   for (const Signature& signature : model.signatures()) {
     if (calibrated && !signature.inputs.empty() && !samples.calibration.contains(signature.name)) {
-      return WrongUsage("--quantize ", kQuantizeModeNames[static_cast<int>(options.mode)],
+      return WrongUsage("--quantize ", ModeOf(options.quantize).name,
                         " needs samples for the signature ", Quoted(signature.name),
                         ": give them with --calibration ",
                         model.signatures().size() > 1 ? Printable(signature.name) + "=" : "",

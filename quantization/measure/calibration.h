@@ -32,6 +32,6 @@ struct Calibration {
 // Checking is on the validation samples where a signature has some. In a mode that needs no ranges,
 // a signature may have no samples. Fails on one that is not finite.
 absl::StatusOr<Calibration> Calibrate(const Model& model, const QuantizeSamples& samples,
-                                      const QuantizeOptions& options, Monitor& monitor);
+                                      const ConvertOptions& options, Monitor& monitor);
 
 }  // namespace flatlite::quantization

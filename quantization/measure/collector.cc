@@ -9,8 +9,8 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "reports/comparison/decisions.h"
 #include "quantization/plan/kernels.h"
+#include "reports/comparison/decisions.h"
 
 namespace flatlite::quantization {
 namespace {

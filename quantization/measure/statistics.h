@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "graph/model.h"
-#include "quantization/measure/patches.h"
 #include "graph/rounding.h"
+#include "quantization/measure/patches.h"
 
 namespace flatlite::quantization {
 

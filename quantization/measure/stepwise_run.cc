@@ -11,7 +11,8 @@
 
 namespace flatlite::quantization {
 
-Wavefront::Wavefront(const Function& function, std::span<const Sample> samples, ThreadPool& threads)
+StepwiseRun::StepwiseRun(const Function& function, std::span<const Sample> samples,
+                         ThreadPool& threads)
     : next_(function.nodes().empty() ? nullptr : &function.nodes().front()),
       count_(std::ssize(samples)),
       threads_(&threads),
@@ -28,17 +29,17 @@ Wavefront::Wavefront(const Function& function, std::span<const Sample> samples, 
   }
 }
 
-void Wavefront::AdvanceTo(const Node& node) {
+void StepwiseRun::AdvanceTo(const Node& node) {
   while (next_ != nullptr && next_ != &node) RunNext();
 }
 
-void Wavefront::AdvancePast(const Node& node) {
+void StepwiseRun::AdvancePast(const Node& node) {
   AdvanceTo(node);
   if (next_ != nullptr) RunNext();
 }
 
-std::vector<Tensor> Wavefront::Preview(const Node& node,
-                                       const std::vector<Tensor>& stand_in) const {
+std::vector<Tensor> StepwiseRun::Preview(const Node& node,
+                                         const std::vector<Tensor>& stand_in) const {
   std::vector<const std::vector<Tensor>*> operands;
   for (const Value* input : node.inputs()) {
     if (input->constant() == nullptr)
@@ -59,7 +60,7 @@ std::vector<Tensor> Wavefront::Preview(const Node& node,
   return failed ? std::vector<Tensor>() : results;
 }
 
-void Wavefront::RunNext() {
+void StepwiseRun::RunNext() {
   const Node& node = *std::exchange(next_, next_->next());
   Values operands;
   std::copy_if(node.inputs().begin(), node.inputs().end(), std::back_inserter(operands),
@@ -75,7 +76,7 @@ void Wavefront::RunNext() {
   }
 }
 
-void Wavefront::Run(const Node& node, const Values& operands) {
+void StepwiseRun::Run(const Node& node, const Values& operands) {
   std::vector<std::optional<NodeRunner>> runners(threads_->size());
   std::vector<std::vector<Tensor>> results(count_);
   threads_->ParallelFor(count_, [&](int64_t sample, int thread) {

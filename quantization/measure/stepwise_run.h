@@ -11,10 +11,10 @@
 
 namespace flatlite::quantization {
 
-class Wavefront {
+class StepwiseRun {
  public:
   // The samples are real numbers, for a quantized input too.
-  Wavefront(const Function& function, std::span<const Sample> samples, ThreadPool& threads);
+  StepwiseRun(const Function& function, std::span<const Sample> samples, ThreadPool& threads);
 
   // Runs the nodes before this one that have not run yet.
   void AdvanceTo(const Node& node);

@@ -11,12 +11,12 @@
 #include "graph/ops/signal.h"
 #include "quantization/layer.h"
 #include "quantization/measure/collector.h"
-#include "reports/comparison/decisions.h"
-#include "reports/comparison/tally.h"
 #include "quantization/plan/bounds.h"
 #include "quantization/plan/kernels.h"
 #include "quantization/plan/plan.h"
 #include "quantization/rewrite/channel_norms.h"
+#include "reports/comparison/decisions.h"
+#include "reports/comparison/tally.h"
 
 namespace flatlite::quantization {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "graph/compose/matching.h"
 #include "graph/ops/control.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
@@ -11,7 +12,6 @@
 #include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
 #include "graph/ops/state.h"
-#include "graph/compose/matching.h"
 #include "quantization/layer.h"
 
 namespace flatlite::quantization {

@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "graph/ops/buckets.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/reduction.h"
 #include "graph/ops/shaping.h"
 #include "graph/rewriter.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
 #include "quantization/layer.h"
-#include "reports/comparison/decisions.h"
+#include "quantization/layer_patterns.h"
 #include "quantization/micro.h"
 #include "quantization/plan/kernels.h"
-#include "quantization/layer_patterns.h"
+#include "reports/comparison/decisions.h"
 #include "support/text.h"
 
 namespace flatlite::quantization {
@@ -154,7 +154,8 @@ class Placer {
     if (const std::string_view fault = ReductionFault(node, policy_.activations); !fault.empty()) {
       return std::string(fault);
     }
-    if (ActionFor(policy_.rules, node) == LayerRule::kKeepFloat) return "a rule keeps it in float";
+    if (ActionFor(policy_.rules, node) == LayerRule::Action::kKeepFloat)
+      return "a rule keeps it in float";
     const std::string_view needs_float = statistics_[node.output()->id()].needs_float;
     if (!needs_float.empty()) return std::string(needs_float);
     if (const Precision precision = policy_.PrecisionOf(node);

@@ -10,7 +10,7 @@
 
 #include "graph/model.h"
 #include "quantization/measure/statistics.h"
-#include "quantization/options.h"
+#include "quantization/modes.h"
 
 namespace flatlite::quantization {
 

@@ -167,7 +167,7 @@ void PlanWeights(const Function& function, const FunctionStatistics& statistics,
       plan[node.output()->id()].producer.bias = layer->BiasNumbers();
       continue;
     }
-    const bool per_tensor = ActionFor(policy.rules, node) == LayerRule::kPerTensor;
+    const bool per_tensor = ActionFor(policy.rules, node) == LayerRule::Action::kPerTensor;
     readers[{layer->weights()->id(), layer->kind == Layer::kDepthwise, per_tensor}].push_back(
         *layer);
   }

@@ -35,13 +35,13 @@ int64_t CostOf(const Candidate& candidate) {
 // Repairs the model as one recipe leaves it.
 class Mender {
  public:
-  Mender(const Problem& problem, const Judge& judge, Rewritten rewritten, Monitor& monitor)
-      : problem_(problem),
+  Mender(const MeasuredModel& measured, const Judge& judge, Rewritten rewritten, Monitor& monitor)
+      : measured_(measured),
         judge_(judge),
         monitor_(monitor),
         rewritten_(std::move(rewritten)),
-        suspects_(rewritten_.model, RoundedNodes(problem, rewritten_)) {
-    const double work = std::max(problem.calibration->work(), 1.0);
+        suspects_(rewritten_.model, RoundedNodes(measured, rewritten_)) {
+    const double work = std::max(measured.calibration->work(), 1.0);
     ranking_samples_ =
         static_cast<int64_t>(std::clamp(kRankingWork / kMostTrials / work, 4.0, 16.0));
     trials_ = static_cast<int>(std::clamp<double>(
@@ -54,7 +54,7 @@ class Mender {
     FL_ASSIGN_OR_RETURN(Trial best, SpareAll(goal));
     outcome.blames_io = !best.verdict.Meets(goal.bar) && HasIntegerIo();
     if (!best.verdict.Meets(goal.bar)) return outcome;
-    if (rewritten_.recipe.only_products && !problem_.policy.integer_only) {
+    if (rewritten_.recipe.only_products && !measured_.policy.integer_only) {
       FL_ASSIGN_OR_RETURN(Trial none, Try(Precisions(suspects_.count(), Precision::kRounded)));
       if (none.verdict.Meets(aim_)) {
         FL_ASSIGN_OR_RETURN(outcome.mended, WithoutIdleMethods(std::move(none)));
@@ -71,10 +71,10 @@ class Mender {
           Quoted(suspects_.name(block.begin)),
           block.size() > 1 ? Cat(" to ", Quoted(suspects_.name(block.end - 1))) : std::string()));
     }
-    if (problem_.policy.integer_only) return outcome;
+    if (measured_.policy.integer_only) return outcome;
 
     FL_RETURN_IF_ERROR(Lower(best, level_, Precision::kRounded));
-    if (level_ == Precision::kFloat && problem_.spares_with_int8_weights) {
+    if (level_ == Precision::kFloat && measured_.spares_with_int8_weights) {
       FL_RETURN_IF_ERROR(Lower(best, Precision::kFloat, Precision::kInt8Weights));
     }
     const auto keeps_int8 = [](const FloatOperator& op) {
@@ -97,7 +97,7 @@ class Mender {
   };
 
   bool HasIntegerIo() const {
-    return problem_.policy.inputs != DType::kF32 || problem_.policy.outputs != DType::kF32;
+    return measured_.policy.inputs != DType::kF32 || measured_.policy.outputs != DType::kF32;
   }
 
   Rewritten With(const Rewritten& rewritten, const Precisions& precisions) const {
@@ -115,24 +115,25 @@ class Mender {
 
   absl::StatusOr<Trial> Try(Precisions precisions, const Rewritten& rewritten) {
     monitor_.Progress("repairing", ++steps_, 0);
-    FL_ASSIGN_OR_RETURN(Candidate candidate, BuildCandidate(problem_, With(rewritten, precisions)));
+    FL_ASSIGN_OR_RETURN(Candidate candidate,
+                        BuildCandidate(measured_, With(rewritten, precisions)));
     FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model));
     return Trial{std::move(precisions), std::move(candidate), verdict};
   }
 
   // Shows how good the model can get, and so settles the aim and what spared products become.
   absl::StatusOr<Trial> SpareAll(RepairGoal goal) {
-    if (problem_.spares_with_int8_weights) {
+    if (measured_.spares_with_int8_weights) {
       FL_ASSIGN_OR_RETURN(Trial hybrid,
                           Try(Precisions(suspects_.count(), Precision::kInt8Weights)));
       // Products in float would make a large model several times larger.
-      const bool settles = goal.given || !IsQuickToSearch(*problem_.calibration);
+      const bool settles = goal.given || !IsQuickToSearch(*measured_.calibration);
       if (hybrid.verdict.Meets(settles ? goal.bar : std::max(goal.bar, kPassableSqnr))) {
         level_ = Precision::kInt8Weights;
         return SettleAim(std::move(hybrid), goal);
       }
     }
-    if (!IsQuickToSearch(*problem_.calibration)) aim_ = std::min(aim_, kPassableSqnr);
+    if (!IsQuickToSearch(*measured_.calibration)) aim_ = std::min(aim_, kPassableSqnr);
     FL_ASSIGN_OR_RETURN(Trial plain, Try(Precisions(suspects_.count(), Precision::kFloat)));
     return SettleAim(std::move(plain), goal);
   }
@@ -153,7 +154,7 @@ class Mender {
       alone.policy.inputs = alone.policy.outputs = DType::kF32;
       alone.policy.integer_only = false;
       FL_ASSIGN_OR_RETURN(const Candidate candidate,
-                          BuildCandidate(problem_, std::move(alone), {.fit = false}));
+                          BuildCandidate(measured_, std::move(alone), {.fit = false}));
       FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model, ranking_samples_));
       return std::pow(10, -verdict.worst_sqnr / 10);
     };
@@ -190,7 +191,7 @@ class Mender {
       FL_ASSIGN_OR_RETURN(const bool good, try_lowering(std::span(blocks).subspan(kept)));
       (good ? enough : too_few) = kept;
     }
-    if (!IsQuickToSearch(*problem_.calibration)) return absl::OkStatus();
+    if (!IsQuickToSearch(*measured_.calibration)) return absl::OkStatus();
     // A louder block may still be spared in vain, where a quieter one was the last straw.
     for (int64_t i = enough - 2; i >= std::max<int64_t>(enough - 1 - kSecondLooks, 0); --i) {
       FL_RETURN_IF_ERROR(try_lowering(std::span(blocks).subspan(i, 1)).status());
@@ -202,13 +203,13 @@ class Mender {
   absl::StatusOr<Candidate> WithoutIdleMethods(Trial best) {
     const Recipe plain{.only_products = rewritten_.recipe.only_products};
     if (rewritten_.recipe == plain) return std::move(best.candidate);
-    FL_ASSIGN_OR_RETURN(const Rewritten rewritten, RewriteByRecipe(problem_, plain));
+    FL_ASSIGN_OR_RETURN(const Rewritten rewritten, RewriteByRecipe(measured_, plain));
     FL_ASSIGN_OR_RETURN(Trial trial, Try(best.precisions, rewritten));
     const bool helps = IsClearlyBetter(best.verdict, trial.verdict) || !trial.verdict.Meets(aim_);
     return std::move(helps ? best.candidate : trial.candidate);
   }
 
-  const Problem& problem_;
+  const MeasuredModel& measured_;
   const Judge& judge_;
   Monitor& monitor_;
   Rewritten rewritten_;
@@ -221,21 +222,21 @@ class Mender {
   std::vector<Block> blocks_;
 };
 
-absl::StatusOr<RepairOutcome> RepairRecipe(const Problem& problem, const Judge& judge,
+absl::StatusOr<RepairOutcome> RepairRecipe(const MeasuredModel& measured, const Judge& judge,
                                            const Recipe& recipe, RepairGoal goal,
                                            Monitor& monitor) {
-  FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem, recipe));
-  return Mender(problem, judge, std::move(rewritten), monitor).Run(goal);
+  FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(measured, recipe));
+  return Mender(measured, judge, std::move(rewritten), monitor).Run(goal);
 }
 
 }  // namespace
 
-absl::StatusOr<RepairOutcome> Repair(const Problem& problem, const Judge& judge,
+absl::StatusOr<RepairOutcome> Repair(const MeasuredModel& measured, const Judge& judge,
                                      const Recipe& recipe, RepairGoal goal, Monitor& monitor) {
-  if (!MayNeedFloatBetweenProducts(problem)) {
-    return RepairRecipe(problem, judge, recipe, goal, monitor);
+  if (!MayNeedFloatBetweenProducts(measured)) {
+    return RepairRecipe(measured, judge, recipe, goal, monitor);
   }
-  FL_ASSIGN_OR_RETURN(RepairOutcome whole, RepairRecipe(problem, judge,
+  FL_ASSIGN_OR_RETURN(RepairOutcome whole, RepairRecipe(measured, judge,
                                                         {.correct_biases = true,
                                                          .behind_rectifiers = true,
                                                          .equalize = true,
@@ -243,8 +244,8 @@ absl::StatusOr<RepairOutcome> Repair(const Problem& problem, const Judge& judge,
                                                         goal, monitor));
   // In a large model the outliers are in every block, and looking for a few culprits is in vain.
   whole.culprits = {"the arithmetic between the products, which outliers spoil"};
-  if (whole.mended && !IsQuickToSearch(*problem.calibration)) return whole;
-  FL_ASSIGN_OR_RETURN(RepairOutcome few, RepairRecipe(problem, judge, recipe, goal, monitor));
+  if (whole.mended && !IsQuickToSearch(*measured.calibration)) return whole;
+  FL_ASSIGN_OR_RETURN(RepairOutcome few, RepairRecipe(measured, judge, recipe, goal, monitor));
   if (!whole.mended || (few.mended && CostOf(*few.mended) <= CostOf(*whole.mended))) return few;
   return whole;
 }

@@ -23,7 +23,7 @@ struct RepairOutcome {
   bool blames_io = false;             // Whether integer inputs and outputs alone miss the bar.
 };
 
-absl::StatusOr<RepairOutcome> Repair(const Problem& problem, const Judge& judge,
+absl::StatusOr<RepairOutcome> Repair(const MeasuredModel& measured, const Judge& judge,
                                      const Recipe& recipe, RepairGoal goal, Monitor& monitor);
 
 }  // namespace flatlite::quantization

@@ -11,8 +11,8 @@
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
-#include "quantization/layer.h"
 #include "graph/rounding.h"
+#include "quantization/layer.h"
 #include "quantization/plan/plan.h"
 
 namespace flatlite::quantization {
@@ -116,9 +116,9 @@ absl::Status BalanceTables(Function& function, bool by_rows_too, NodeFilter appl
 
     Value* indices = node->input(1);
     builder.InsertBefore(node);
-    builder.SetOrigin(WithSuffix(node->origin(), kRescaledSuffix));
+    builder.SetOrigin(AsPart(node->origin(), Origin::Part::kRescaled));
     Value* rows = builder.Gather(balanced.table, indices);
-    builder.SetOrigin(WithSuffix(node->origin(), kFactorsSuffix));
+    builder.SetOrigin(AsPart(node->origin(), Origin::Part::kFactors));
     Value* factors =
         balanced.by_rows ? builder.Gather(balanced.factors, indices) : balanced.factors;
     builder.SetOrigin(node->origin());
@@ -153,7 +153,7 @@ absl::Status BalanceInputColumns(Function& function, NodeFilter applies) {
       halves.mutable_data<uint16_t>()[c] = FloatToHalf(factors[c]);
     }
     builder.InsertBefore(node);
-    builder.SetOrigin(WithSuffix(node->origin(), kFactorsSuffix));
+    builder.SetOrigin(AsPart(node->origin(), Origin::Part::kFactors));
     Value* widened = builder.Emit(ops::Dequantize{}, {builder.Constant(halves)});
     function.SetInput(*node, 0, builder.Mul(layer->input(), widened));
     function.SetInput(*node, Layer::kWeightsIndex,

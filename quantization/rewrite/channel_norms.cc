@@ -7,11 +7,11 @@
 #include <set>
 #include <utility>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/reduction.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
 #include "quantization/layer.h"
 #include "quantization/tune/equalization.h"
 

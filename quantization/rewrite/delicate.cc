@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "graph/compose/matching.h"
 #include "graph/ops/buckets.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "graph/compose/matching.h"
-#include "quantization/layer.h"
 #include "graph/rounding.h"
+#include "quantization/layer.h"
 #include "quantization/plan/plan.h"
 
 namespace flatlite::quantization {

@@ -74,7 +74,7 @@ Tensor RoundToGrid(const Tensor& real, const Grid& grid) {
       .WithQuantization(std::make_shared<const Quantization>(parameters));
 }
 
-void SpellFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& patch) {
+void ReplaceFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& patch) {
   const absl::StatusOr<Grid> grid = GridOf(node, op);
   if (!grid.ok()) return patch.Replace(patch.Fail(grid.status()));
   const Quantization& parameters = grid->parameters;
@@ -186,7 +186,7 @@ bool HasMarkers(const Model& model) {
 }
 
 absl::Status NormalizeMarkers(Model& model, CarriedConstants& carried) {
-  static constexpr Rule kRules[] = {MakeRule<SpellFakeQuant>("spell_fake_quant")};
+  static constexpr Rule kRules[] = {MakeRule<ReplaceFakeQuant>("replace_fake_quant")};
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(Rewrite(*function, kRules, nullptr).status());
     AbsorbMarkedConstants(*function, carried);

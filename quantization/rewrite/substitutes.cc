@@ -4,6 +4,8 @@
 #include <tuple>
 #include <vector>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -11,9 +13,7 @@
 #include "graph/ops/reduction.h"
 #include "graph/rewriter.h"
 #include "passes/common_subexpressions.h"
-#include "graph/compose/matching.h"
 #include "passes/passes.h"
-#include "graph/compose/reshaping.h"
 #include "passes/step_functions.h"
 #include "quantization/layer.h"
 #include "quantization/plan/kernels.h"
@@ -27,14 +27,14 @@ namespace {
 using ops::Binary;
 using ops::Unary;
 
-void SpellUnary(const Node& node, const Unary& op, Patch& patch) {
+void ReplaceUnary(const Node& node, const Unary& op, Patch& patch) {
   Value* x = node.input(0);
   if (!IsActivation(x)) return;
   if (op.kind == Unary::kSquare) patch.Replace(patch.Mul(x, x));
   if (op.kind == Unary::kNeg) patch.Replace(patch.Mul(x, patch.Scalar(-1)));
 }
 
-void SpellDivision(const Node& node, const Binary& op, Patch& patch) {
+void ReplaceDivision(const Node& node, const Binary& op, Patch& patch) {
   if (op.kind != Binary::kDiv || node.output()->dtype() != DType::kF32 ||
       FeedsStepFunction(node.output())) {
     return;
@@ -56,14 +56,14 @@ void SpellDivision(const Node& node, const Binary& op, Patch& patch) {
   patch.Replace(patch.Emit(Binary{Binary::kMul, op.activation}, {node.input(0), reciprocal}));
 }
 
-void SpellAddN(const Node& node, const ops::AddN&, Patch& patch) {
+void ReplaceAddN(const Node& node, const ops::AddN&, Patch& patch) {
   if (node.output()->dtype() != DType::kF32) return;
   Value* sum = node.input(0);
   for (int i = 1; i < node.input_count(); ++i) sum = patch.Add(sum, node.input(i));
   patch.Replace(sum);
 }
 
-void SpellBoolCast(const Node& node, const ops::Cast& op, Patch& patch) {
+void ReplaceBoolCast(const Node& node, const ops::Cast& op, Patch& patch) {
   Value* mask = node.input(0);
   if (op.to != DType::kF32 || mask->dtype() != DType::kBool || mask->rank() < 0 ||
       mask->rank() > 5) {
@@ -73,7 +73,7 @@ void SpellBoolCast(const Node& node, const ops::Cast& op, Patch& patch) {
 }
 
 // TensorFlow 2.19's int8 reference kernel for a sum gives wrong values.
-void SpellSum(const Node& node, const ops::Reduce& op, Patch& patch) {
+void ReplaceSum(const Node& node, const ops::Reduce& op, Patch& patch) {
   if (op.kind != ops::Reduce::kSum || !IsActivation(node.input(0))) return;
   const Dim count =
       ExactQuotient(node.input(0)->shape().element_count(), node.output()->shape().element_count());
@@ -83,7 +83,7 @@ void SpellSum(const Node& node, const ops::Reduce& op, Patch& patch) {
 }
 
 // A mean has a scale of its own, finer than its input's, and XNNPACK runs it.
-void SpellGlobalAveragePool(const Node& node, const ops::Pool2D& op, Patch& patch) {
+void ReplaceGlobalAveragePool(const Node& node, const ops::Pool2D& op, Patch& patch) {
   Value* x = node.input(0);
   if (op.kind == ops::Pool2D::kAverage && IsActivation(x) && op.activation == Activation::kNone &&
       op.window.padding == Padding::kValid && x->dim(1) == op.size[0] && x->dim(2) == op.size[1]) {
@@ -108,7 +108,7 @@ void SplitLongMeanForInt16(const Node& node, const ops::Reduce& op, Patch& patch
 }
 
 // A 3-D convolution has no integer kernel. It is a 2-D one of neighbouring frames side by side.
-void SpellConv3D(const Node& node, const ops::Conv3D& op, Patch& patch) {
+void ReplaceConv3D(const Node& node, const ops::Conv3D& op, Patch& patch) {
   const Tensor* filter = node.input(1)->constant();
   const Value& x = *node.input(0);
   const Value& y = *node.output();
@@ -162,7 +162,7 @@ void AddZeroBias(const Node& node, Patch& patch) {
 }
 
 // The tanh form, which is within 0.0005 of the exact one.
-void SpellGeluForInt16(const Node& node, const Unary& op, Patch& patch) {
+void ReplaceGeluForInt16(const Node& node, const Unary& op, Patch& patch) {
   Value* x = node.input(0);
   if ((op.kind != Unary::kGelu && op.kind != Unary::kGeluTanh) || !IsActivation(x)) return;
   constexpr double kSlope = 1.5957691216057308;  // Twice the root of 2 / pi.
@@ -174,13 +174,13 @@ void SpellGeluForInt16(const Node& node, const Unary& op, Patch& patch) {
 
 // XNNPACK has no such int8 kernel, and int16 none at all. A normalization has the difference
 // anyway.
-void SpellSquaredDifference(const Node& node, const Binary& op, Patch& patch) {
+void ReplaceSquaredDifference(const Node& node, const Binary& op, Patch& patch) {
   if (op.kind != Binary::kSquaredDifference || node.output()->dtype() != DType::kF32) return;
   Value* difference = patch.Sub(node.input(0), node.input(1));
   patch.Replace(patch.Mul(difference, difference));
 }
 
-void SpellPreluForInt16(const Node& node, const Binary& op, Patch& patch) {
+void ReplacePreluForInt16(const Node& node, const Binary& op, Patch& patch) {
   Value* x = node.input(0);
   if (op.kind == Binary::kPrelu && node.output()->dtype() == DType::kF32) {
     Value* negative = patch.Mul(patch.Minimum(x, patch.Scalar(0)), node.input(1));
@@ -188,7 +188,7 @@ void SpellPreluForInt16(const Node& node, const Binary& op, Patch& patch) {
   }
 }
 
-void SpellClampForInt16(const Node& node, const ops::Clamp& op, Patch& patch) {
+void ReplaceClampForInt16(const Node& node, const ops::Clamp& op, Patch& patch) {
   if (op.hi != 1 || !IsActivation(node.input(0))) return;
   Value* floored = patch.Maximum(node.input(0), patch.Scalar(op.lo));
   patch.Replace(patch.Minimum(floored, patch.Scalar(1)));
@@ -203,13 +203,13 @@ void SwapAxesOfParts(const Node& node, const Ints& parts, Patch& patch) {
   patch.Replace(patch.Reshape(swapped, dims));
 }
 
-void SpellDepthToSpaceForInt16(const Node& node, const ops::DepthToSpace& op, Patch& patch) {
+void ReplaceDepthToSpaceForInt16(const Node& node, const ops::DepthToSpace& op, Patch& patch) {
   const Value& x = *node.input(0);
   SwapAxesOfParts(node, {-1, x.dim(2).number_or(0), op.block, x.dim(3).number_or(0) / op.block},
                   patch);
 }
 
-void SpellSpaceToDepthForInt16(const Node& node, const ops::SpaceToDepth& op, Patch& patch) {
+void ReplaceSpaceToDepthForInt16(const Node& node, const ops::SpaceToDepth& op, Patch& patch) {
   const Value& y = *node.output();
   SwapAxesOfParts(node, {-1, op.block, y.dim(2).number_or(0), y.dim(3).number_or(0) / op.block},
                   patch);
@@ -229,25 +229,25 @@ Values InputsWithZeroBias(const Layer& layer, Builder& builder) {
   return inputs;
 }
 
-absl::Status SpellForIntegers(Model& model, DType activations) {
+absl::Status SubstituteForIntegers(Model& model, DType activations) {
   std::vector<Rule> rules = {
-      MakeRule<SpellUnary>("spell_unary"),
-      MakeRule<SpellDivision>("spell_division"),
-      MakeRule<SpellSquaredDifference>("spell_squared_difference"),
-      MakeRule<SpellAddN>("spell_add_n"),
-      MakeRule<SpellBoolCast>("spell_bool_cast"),
-      MakeRule<SpellSum>("spell_sum"),
-      MakeRule<SpellGlobalAveragePool>("spell_global_average_pool"),
-      MakeRule<SpellConv3D>("spell_conv3d"),
+      MakeRule<ReplaceUnary>("replace_unary"),
+      MakeRule<ReplaceDivision>("replace_division"),
+      MakeRule<ReplaceSquaredDifference>("replace_squared_difference"),
+      MakeRule<ReplaceAddN>("replace_add_n"),
+      MakeRule<ReplaceBoolCast>("replace_bool_cast"),
+      MakeRule<ReplaceSum>("replace_sum"),
+      MakeRule<ReplaceGlobalAveragePool>("replace_global_average_pool"),
+      MakeRule<ReplaceConv3D>("replace_conv3d"),
       {"add_zero_bias", nullptr, AddZeroBias},
   };
   if (activations == DType::kI16) {
     rules.push_back(MakeRule<SplitLongMeanForInt16>("split_long_mean_for_int16"));
-    rules.push_back(MakeRule<SpellGeluForInt16>("spell_gelu_for_int16"));
-    rules.push_back(MakeRule<SpellPreluForInt16>("spell_prelu_for_int16"));
-    rules.push_back(MakeRule<SpellDepthToSpaceForInt16>("spell_depth_to_space_for_int16"));
-    rules.push_back(MakeRule<SpellSpaceToDepthForInt16>("spell_space_to_depth_for_int16"));
-    rules.push_back(MakeRule<SpellClampForInt16>("spell_clamp_for_int16"));
+    rules.push_back(MakeRule<ReplaceGeluForInt16>("replace_gelu_for_int16"));
+    rules.push_back(MakeRule<ReplacePreluForInt16>("replace_prelu_for_int16"));
+    rules.push_back(MakeRule<ReplaceDepthToSpaceForInt16>("replace_depth_to_space_for_int16"));
+    rules.push_back(MakeRule<ReplaceSpaceToDepthForInt16>("replace_space_to_depth_for_int16"));
+    rules.push_back(MakeRule<ReplaceClampForInt16>("replace_clamp_for_int16"));
   }
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, FoldMoves).status());

@@ -1,4 +1,4 @@
-// Spells float operators that lack a good integer kernel with ones that have it.
+// Replaces float operators that lack a good integer kernel with ones that have it.
 #pragma once
 
 #include "absl/status/status.h"
@@ -10,7 +10,7 @@ namespace flatlite::quantization {
 
 // Runs before calibration, so that what is measured is what gets written. Also gives each layer a
 // bias that can be corrected.
-absl::Status SpellForIntegers(Model& model, DType activations);
+absl::Status SubstituteForIntegers(Model& model, DType activations);
 
 Values InputsWithZeroBias(const Layer& layer, Builder& builder);
 

@@ -13,10 +13,10 @@
 #include "graph/ops/neural.h"
 #include "graph/rewriter.h"
 #include "quantization/layer.h"
+#include "quantization/layer_patterns.h"
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/delicate.h"
 #include "quantization/rewrite/substitutes.h"
-#include "quantization/layer_patterns.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
 
@@ -82,7 +82,7 @@ void CorrectBiases(Shrinking& shrinking, const FunctionStatistics& means) {
     const Node* source = layer ? layer->input()->producer() : nullptr;
     if (!layer || !layer->is_constant() || !is_known(node->output()) ||
         (source != nullptr && !is_known(source->output()) &&
-         source->origin()->layer.ends_with(kFactorsSuffix))) {
+         source->origin()->part == Origin::Part::kFactors)) {
       continue;
     }
     const PatchSum& patches = means[node->output()->id()].patches;
@@ -100,7 +100,7 @@ std::optional<Shrinking::Form> FormFor(const Node& node, int index, QuantizeMode
   if (input == nullptr || input->dtype() != DType::kF32 || input->constant() == nullptr) {
     return std::nullopt;
   }
-  if (mode == QuantizeMode::kFloat16) {
+  if (ModeOf(mode).weights == DType::kF16) {
     const std::optional<Layer> layer = Layer::Of(node);
     if (layer && index != layer->input_index()) return Shrinking::kHalfOfLayer;
     return input->constant()->size() > 1 ? std::optional(Shrinking::kHalf) : std::nullopt;
@@ -113,7 +113,8 @@ std::optional<Shrinking::Form> FormFor(const Node& node, int index, QuantizeMode
                                                     : std::optional(Shrinking::kAsymmetric);
   }
   if (index != Layer::kWeightsIndex || !Layer::Of(node)) return std::nullopt;
-  return action == LayerRule::kPerTensor ? Shrinking::kPerTensorRows : Shrinking::kPerChannel;
+  return action == LayerRule::Action::kPerTensor ? Shrinking::kPerTensorRows
+                                                 : Shrinking::kPerChannel;
 }
 
 // XNNPACK reads a layer's float16 constants without widening them, unless another operator reads
@@ -260,7 +261,7 @@ void UseHybridKernel(const Node& node, Patch& patch) {
 
 bool HasShrinkableConstant(const Node& node, QuantizeMode mode) {
   for (int i = 0; i < node.input_count(); ++i) {
-    if (FormFor(node, i, mode, LayerRule::kDefault)) return true;
+    if (FormFor(node, i, mode, LayerRule::Action::kDefault)) return true;
   }
   return false;
 }
@@ -269,9 +270,9 @@ absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy
                            NodeFilter applies, const Statistics* means) {
   std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
   std::vector<Rule> preparations;
-  if (mode == QuantizeMode::kFloat16) {
+  if (ModeOf(mode).weights == DType::kF16) {
     preparations.push_back({"give_convolution_a_bias", nullptr, GiveConvolutionABias});
-  } else if (mode == QuantizeMode::kDynamic) {
+  } else if (ModeOf(mode).hybrid) {
     preparations.push_back(MakeRule<AddRepeatedBiasOnce>("add_repeated_bias_once"));
     rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
   }
@@ -282,9 +283,9 @@ absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy
       // A node that balancing adds is newer than the search, and stands for one that passed it.
       const size_t id = node.outputs().empty() ? delicate.size() : node.output()->id();
       return HasShrinkableConstant(node, mode) && (id >= delicate.size() || !delicate[id]) &&
-             ActionFor(policy.rules, node) != LayerRule::kKeepFloat && applies(node);
+             ActionFor(policy.rules, node) != LayerRule::Action::kKeepFloat && applies(node);
     };
-    if (mode != QuantizeMode::kFloat16) {
+    if (ModeOf(mode).weights != DType::kF16) {
       FL_RETURN_IF_ERROR(BalanceTables(*function, true, shrinks));
       FL_RETURN_IF_ERROR(BalanceInputColumns(*function, shrinks));
     }

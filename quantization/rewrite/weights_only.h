@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "graph/model.h"
-#include "quantization/options.h"
+#include "quantization/modes.h"
 #include "quantization/plan/plan.h"
 #include "quantization/rewrite/balancing.h"
 

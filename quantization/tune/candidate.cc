@@ -9,11 +9,11 @@
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/weights_only.h"
-#include "quantization/tune/outlier_factors.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/fitting.h"
 #include "quantization/tune/gates.h"
 #include "quantization/tune/normalizations.h"
+#include "quantization/tune/outlier_factors.h"
 #include "support/status.h"
 
 namespace flatlite::quantization {
@@ -25,7 +25,7 @@ FloatOperator Described(const Node& node, std::string_view reason) {
 }
 
 // Without any rounding of activations, a candidate differs only in which weights it spares.
-absl::StatusOr<Candidate> BuildShrunk(const Problem& problem, Rewritten rewritten) {
+absl::StatusOr<Candidate> BuildShrunk(const MeasuredModel& measured, Rewritten rewritten) {
   const Policy& policy = rewritten.policy;
   Candidate candidate{rewritten.recipe, std::move(rewritten.model)};
   for (const auto& function : candidate.model.functions()) {
@@ -44,7 +44,7 @@ absl::StatusOr<Candidate> BuildShrunk(const Problem& problem, Rewritten rewritte
         [&](const Node& node) { return policy.PrecisionOf(node) == precision; },
         policy.correct_biases ? &rewritten.statistics : nullptr);
   };
-  FL_RETURN_IF_ERROR(shrink(problem.mode, Precision::kRounded));
+  FL_RETURN_IF_ERROR(shrink(measured.mode, Precision::kRounded));
   if (policy.precision_of)
     FL_RETURN_IF_ERROR(shrink(QuantizeMode::kWeights, Precision::kInt8Weights));
   return candidate;
@@ -64,13 +64,13 @@ std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan
   return operators;
 }
 
-absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& wanted) {
-  Rewritten rewritten{wanted, problem.model->Clone(), problem.calibration->statistics,
-                      problem.policy};
+absl::StatusOr<Rewritten> RewriteByRecipe(const MeasuredModel& measured, const Recipe& wanted) {
+  Rewritten rewritten{wanted, measured.model->Clone(), measured.calibration->statistics,
+                      measured.policy};
   auto& [recipe, real, statistics, policy] = rewritten;
   policy.only_products = recipe.only_products;
   policy.correct_biases = recipe.correct_biases;
-  if (!IsCalibrated(problem.mode)) return rewritten;
+  if (!IsCalibrated(measured.mode)) return rewritten;
   if (recipe.gate_splits > 0) {
     FL_ASSIGN_OR_RETURN(recipe.gate_splits,
                         SplitGates(real, recipe.gate_splits, policy, statistics));
@@ -80,11 +80,11 @@ absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& 
     recipe.normalize_by_l2 = count > 0;
   }
   const bool has_factors = recipe.only_products && recipe.equalize;
-  if (has_factors) FL_RETURN_IF_ERROR(AddBoundaryFactors(real, statistics));
+  if (has_factors) FL_RETURN_IF_ERROR(AddOutlierFactors(real, statistics));
   recipe.equalize = recipe.equalize && Equalize(real, policy, statistics) > 0;
   if (has_factors) RemoveIdleFactors(real);
-  if (!recipe.only_products && problem.spell_out_hard_swish) {
-    FL_RETURN_IF_ERROR(SpellOutHardSwish(real, policy, statistics));
+  if (!recipe.only_products && measured.expands_hard_swish) {
+    FL_RETURN_IF_ERROR(ExpandHardSwish(real, policy, statistics));
   }
   recipe.headroom = recipe.headroom && AddHeadroom(real, policy.activations, statistics);
   if (recipe.clipping_caution > 0) {
@@ -94,9 +94,10 @@ absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& 
   return rewritten;
 }
 
-std::function<bool(const Node&)> RoundedNodes(const Problem& problem, const Rewritten& rewritten) {
-  if (!IsCalibrated(problem.mode)) {
-    return [mode = problem.mode](const Node& node) { return HasShrinkableConstant(node, mode); };
+std::function<bool(const Node&)> RoundedNodes(const MeasuredModel& measured,
+                                              const Rewritten& rewritten) {
+  if (!IsCalibrated(measured.mode)) {
+    return [mode = measured.mode](const Node& node) { return HasShrinkableConstant(node, mode); };
   }
   Plan plan;
   for (const auto& function : rewritten.model.functions()) {
@@ -109,9 +110,9 @@ std::function<bool(const Node&)> RoundedNodes(const Problem& problem, const Rewr
   };
 }
 
-absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Rewritten rewritten,
+absl::StatusOr<Candidate> BuildCandidate(const MeasuredModel& measured, Rewritten rewritten,
                                          BuildOptions options) {
-  if (!IsCalibrated(problem.mode)) return BuildShrunk(problem, std::move(rewritten));
+  if (!IsCalibrated(measured.mode)) return BuildShrunk(measured, std::move(rewritten));
   const Model& real = rewritten.model;
   const Policy& policy = rewritten.policy;
   const Plan plan = MakePlan(real, rewritten.statistics, policy);
@@ -135,7 +136,7 @@ absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Rewritten rewri
   const FittingOptions fitting{rewritten.recipe.refit_weights,
                                rewritten.recipe.behind_rectifiers ? &rewritten.statistics : nullptr,
                                candidate.levels.get(), &shared, policy.threads};
-  for (const KeptSamples& samples : problem.calibration->kept) {
+  for (const KeptSamples& samples : measured.calibration->kept) {
     FL_RETURN_IF_ERROR(FitLayers(real, plan, samples, fitting, candidate.model));
   }
   return candidate;

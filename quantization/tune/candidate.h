@@ -32,12 +32,12 @@ struct Recipe {
 };
 
 // What every candidate starts from.
-struct Problem {
+struct MeasuredModel {
   const Model* model = nullptr;
   const Calibration* calibration = nullptr;
   QuantizeMode mode = QuantizeMode::kInt8;
   Policy policy;
-  bool spell_out_hard_swish = true;
+  bool expands_hard_swish = true;
   bool spares_with_int8_weights = false;  // Whether Precision::kInt8Weights may be used.
 };
 
@@ -59,17 +59,18 @@ struct Rewritten {
   Rewritten Clone() const { return {recipe, model.Clone(), statistics, policy}; }
 };
 
-absl::StatusOr<Rewritten> RewriteByRecipe(const Problem& problem, const Recipe& wanted);
+absl::StatusOr<Rewritten> RewriteByRecipe(const MeasuredModel& measured, const Recipe& wanted);
 
 // Tells the nodes of `rewritten` that quantizing it rounds.
-std::function<bool(const Node&)> RoundedNodes(const Problem& problem, const Rewritten& rewritten);
+std::function<bool(const Node&)> RoundedNodes(const MeasuredModel& measured,
+                                              const Rewritten& rewritten);
 
 struct BuildOptions {
   bool fit = true;  // Whether biases are corrected on the samples, and not only by their means.
   bool count_levels = false;
 };
 
-absl::StatusOr<Candidate> BuildCandidate(const Problem& problem, Rewritten rewritten,
+absl::StatusOr<Candidate> BuildCandidate(const MeasuredModel& measured, Rewritten rewritten,
                                          BuildOptions options = {});
 
 std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan);

@@ -13,8 +13,8 @@
 #include "graph/ops/signal.h"
 #include "graph/rewriter.h"
 #include "quantization/disjoint_sets.h"
-#include "quantization/plan/weights.h"
 #include "quantization/layer_patterns.h"
+#include "quantization/plan/weights.h"
 
 namespace flatlite::quantization {
 namespace {
@@ -61,7 +61,7 @@ class GroupFinder {
     for (const Value* value : function_.inputs()) Block(value);
     for (const Value* value : function_.outputs()) Block(value);
     for (Node* node = function_.first_node(); node != nullptr; node = node->next()) {
-      if (ActionFor(policy_.rules, *node) != LayerRule::kDefault || !Classify(*node)) {
+      if (ActionFor(policy_.rules, *node) != LayerRule::Action::kDefault || !Classify(*node)) {
         for (const Value* value : node->inputs()) Block(value);
         for (const Value* value : node->outputs()) Block(value);
       }

@@ -245,8 +245,7 @@ void MultiplyRows(Function& function, Node& layer, const std::vector<float>& fac
 }
 
 void MarkRescaled(Function& function, Node& node) {
-  if (node.origin()->layer.ends_with(kRescaledSuffix)) return;
-  function.SetOrigin(node, WithSuffix(node.origin(), kRescaledSuffix));
+  function.SetOrigin(node, AsPart(node.origin(), Origin::Part::kRescaled));
   function.SetName(node.output(), "");
 }
 

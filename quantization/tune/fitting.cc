@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include "graph/ops/elementwise.h"
 #include "graph/compose/matching.h"
+#include "graph/ops/elementwise.h"
 #include "quantization/measure/stepwise_run.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/rounding.h"
@@ -21,12 +21,12 @@ constexpr int64_t kMostPatchElements = 1 << 23;
 // A channel that seldom passes its rectifier says little, and is corrected less.
 constexpr int64_t kDoubtedElements = 16;
 
-absl::StatusOr<Ints> ResultDims(const Node& node, const Wavefront& front, int64_t sample) {
+absl::StatusOr<Ints> ResultDims(const Node& node, const StepwiseRun& run, int64_t sample) {
   std::vector<Type> types;
   std::vector<Operand> operands;
   types.reserve(node.inputs().size());
   for (const Value* input : node.inputs()) {
-    const Tensor* data = input->constant() ? input->constant() : &front.Of(*input)[sample];
+    const Tensor* data = input->constant() ? input->constant() : &run.Of(*input)[sample];
     operands.push_back({&types.emplace_back(data->type()), data});
   }
   FL_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op().Infer(operands));
@@ -85,12 +85,12 @@ class LayerFitter {
         threads_(options.threads),
         count_(std::ssize(samples.fitting)),
         real_nodes_(plan_.size()),
-        front_(function, samples.fitting, threads_) {
+        run_(function, samples.fitting, threads_) {
     const Function& real_function = *real.FindFunction(function.name());
     for (const Node& node : real_function.nodes()) {
       if (!node.outputs().empty()) real_nodes_[node.output()->id()] = &node;
     }
-    if (options.refit_weights) real_front_.emplace(real_function, samples.fitting, threads_);
+    if (options.refit_weights) real_run_.emplace(real_function, samples.fitting, threads_);
   }
 
   absl::Status Run() {
@@ -102,7 +102,7 @@ class LayerFitter {
     }
     for (Node* node = function_.first_node(); node != end; node = node->next()) {
       FL_RETURN_IF_ERROR(Correct(*node));
-      front_.AdvancePast(*node);
+      run_.AdvancePast(*node);
       if (options_.levels != nullptr) CountLevels(*node);
     }
     function_.RemoveDeadNodes();
@@ -117,16 +117,16 @@ class LayerFitter {
       return;
     }
     LevelCounts& levels = (*options_.levels)[function_][node.output()->id()];
-    for (const Tensor& tensor : front_.Of(*node.output())) levels.Add(tensor, count_);
+    for (const Tensor& tensor : run_.Of(*node.output())) levels.Add(tensor, count_);
   }
 
   // Empty where the weights stay as they are.
   absl::StatusOr<std::optional<Tensor>> Refitted(const Layer& layer, const NodePlan& plan,
                                                  const std::vector<Ints>& result_dims) {
     const Layer real = *Layer::Of(*real_nodes_[layer.node->output()->id()]);
-    real_front_->AdvanceTo(*real.node);
-    const std::vector<Tensor>& exact = real_front_->Of(*real.input());
-    const std::vector<Tensor>& rounded = front_.Of(*layer.input());
+    real_run_->AdvanceTo(*real.node);
+    const std::vector<Tensor>& exact = real_run_->Of(*real.input());
+    const std::vector<Tensor>& rounded = run_.Of(*layer.input());
     if (exact.empty() || options_.shared->Contains(*real.weights())) return std::nullopt;
     const int64_t wanted =
         std::min(kMostPatches, kMostPatchElements / (layer.taps() * layer.inputs));
@@ -149,19 +149,19 @@ class LayerFitter {
     // A hybrid product is newer than the plan.
     if (!layer || layer->input()->quantization() == nullptr) return absl::OkStatus();
     const NodePlan& plan = plan_[node.output()->id()].producer;
-    const auto is_known = [&](const Value* v) { return v->constant() || !front_.Of(*v).empty(); };
+    const auto is_known = [&](const Value* v) { return v->constant() || !run_.Of(*v).empty(); };
     if (plan.target_means.empty() ||
         !std::all_of(node.inputs().begin(), node.inputs().end(), is_known)) {
       return absl::OkStatus();
     }
     std::vector<Ints> result_dims(count_);
     for (int64_t sample = 0; sample < count_; ++sample) {
-      FL_ASSIGN_OR_RETURN(result_dims[sample], ResultDims(node, front_, sample));
+      FL_ASSIGN_OR_RETURN(result_dims[sample], ResultDims(node, run_, sample));
     }
     const Value& input = *layer->input();
     std::vector<PatchSum> sums(count_);
     threads_.ParallelFor(count_, [&](int64_t sample, int) {
-      sums[sample] = SumPatches(*layer, front_.Of(input)[sample], result_dims[sample]);
+      sums[sample] = SumPatches(*layer, run_.Of(input)[sample], result_dims[sample]);
     });
     PatchSum total;
     for (const PatchSum& sum : sums) total.Add(sum);
@@ -196,8 +196,8 @@ class LayerFitter {
     }
     const ValueStatistics& wanted = options_.statistics->at(function_)[last->output()->id()];
     if (!wanted.sums_hold || std::ssize(wanted.channels) != layer.outputs) return {};
-    std::vector<Tensor> results = front_.Preview(*layer.node);
-    if (last != layer.node && !results.empty()) results = front_.Preview(*last, results);
+    std::vector<Tensor> results = run_.Preview(*layer.node);
+    if (last != layer.node && !results.empty()) results = run_.Preview(*last, results);
     return results.empty() ? std::vector<double>() : MissingBias(results, wanted);
   }
 
@@ -207,8 +207,8 @@ class LayerFitter {
   ThreadPool threads_;
   int64_t count_;
   std::vector<const Node*> real_nodes_;  // By their first result.
-  Wavefront front_;
-  std::optional<Wavefront> real_front_;
+  StepwiseRun run_;
+  std::optional<StepwiseRun> real_run_;
 };
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include "graph/builder.h"
 #include "graph/ops/neural.h"
 #include "graph/rewriter.h"
-#include "quantization/plan/weights.h"
 #include "quantization/layer_patterns.h"
+#include "quantization/plan/weights.h"
 #include "quantization/tune/equalization.h"
 
 namespace flatlite::quantization {
@@ -100,7 +100,7 @@ absl::Status SplitGate(const GatedLayer& gated, Statistics& statistics) {
   const Tensor bias = *layer.bias()->constant();
   Builder builder(function);
   builder.InsertBefore(&node);
-  builder.SetOrigin(WithSuffix(node.origin(), kGateSuffix));
+  builder.SetOrigin(AsPart(node.origin(), Origin::Part::kGate));
   Values inputs = node.inputs();
   inputs[Layer::kWeightsIndex] = builder.Constant(weights.Clone());
   inputs[layer.bias_index()] = builder.Constant(AffineTensor(bias, 1, hard ? 3 : 0));
@@ -145,7 +145,7 @@ absl::StatusOr<int64_t> SplitGates(Model& model, int64_t count, const Policy& po
       std::optional<GatedLayer> gated = AsGatedLayer(*function, *node);
       if (!gated || layer->activation != Activation::kNone || layer->bias() == nullptr ||
           layer->weights()->dtype() != DType::kF32 || policy.carried->Find(*layer->weights()) ||
-          ActionFor(policy.rules, *node) != LayerRule::kDefault) {
+          ActionFor(policy.rules, *node) != LayerRule::Action::kDefault) {
         continue;
       }
       gated->unevenness = Unevenness(statistics[*function][node->output()->id()]);
@@ -166,19 +166,19 @@ absl::StatusOr<int64_t> SplitGates(Model& model, int64_t count, const Policy& po
   return done;
 }
 
-absl::Status SpellOutHardSwish(Model& model, const Policy& policy, Statistics& statistics) {
+absl::Status ExpandHardSwish(Model& model, const Policy& policy, Statistics& statistics) {
   for (const auto& function : model.functions()) {
     Builder builder(*function);
     for (Node* next = function->first_node(); next != nullptr;) {
       Node& node = *std::exchange(next, next->next());
       if (!IsUnary(&node, ops::Unary::kHardSwish) || !IsActivation(node.input(0)) ||
           statistics[*function][node.input(0)->id()].range.empty() ||
-          ActionFor(policy.rules, node) == LayerRule::kKeepFloat) {
+          ActionFor(policy.rules, node) == LayerRule::Action::kKeepFloat) {
         continue;
       }
       Value* x = node.input(0);
       builder.InsertBefore(&node);
-      builder.SetOrigin(WithSuffix(node.origin(), kGateSuffix));
+      builder.SetOrigin(AsPart(node.origin(), Origin::Part::kGate));
       Value* sixfold =
           builder.Emit(ops::Binary{ops::Binary::kAdd, Activation::kRelu6}, {x, builder.Scalar(3)});
       Value* gate = builder.Mul(sixfold, builder.Scalar(1.0 / 6));

@@ -17,6 +17,6 @@ absl::StatusOr<int64_t> SplitGates(Model& model, int64_t count, const Policy& po
 
 // As x * (relu6(x + 3) / 6). XNNPACK has no int8 hard-swish, so each one would cut its graph in two
 // around a slow scalar kernel; int16 has no kernel at all.
-absl::Status SpellOutHardSwish(Model& model, const Policy& policy, Statistics& statistics);
+absl::Status ExpandHardSwish(Model& model, const Policy& policy, Statistics& statistics);
 
 }  // namespace flatlite::quantization

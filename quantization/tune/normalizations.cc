@@ -104,7 +104,7 @@ absl::StatusOr<int64_t> NormalizeByL2(Model& model, const Policy& policy, Statis
       const auto* product = node->As<Binary>();
       if (product == nullptr || product->kind != Binary::kMul || !IsActivation(node->output()) ||
           statistics[*function][node->output()->id()].range.empty() ||
-          ActionFor(policy.rules, *node) != LayerRule::kDefault) {
+          ActionFor(policy.rules, *node) != LayerRule::Action::kDefault) {
         continue;
       }
       std::optional<Normalization> found = AsNormalization(node->input(0), node->input(1));

@@ -22,13 +22,13 @@ bool IsLayerInput(const Use& use) {
 }
 
 // Gives these uses the value times ones.
-void Interpose(Value* value, const std::vector<Use>& uses, std::string_view suffix,
-               Builder& builder, Statistics& statistics) {
+void Interpose(Value* value, const std::vector<Use>& uses, Origin::Part part, Builder& builder,
+               Statistics& statistics) {
   Function& function = builder.function();
   const auto channels = std::ssize(statistics[function][value->id()].channels);
   if (uses.empty() || channels < 2) return;
   Origin origin = *value->producer()->origin();
-  origin.layer += suffix;
+  origin.part = part;
   origin.operation = kFactorsOperation;
   origin.composite.clear();
   builder.SetOrigin(std::make_shared<const Origin>(std::move(origin)));
@@ -44,7 +44,7 @@ void Interpose(Value* value, const std::vector<Use>& uses, std::string_view suff
 
 }  // namespace
 
-absl::Status AddBoundaryFactors(Model& model, Statistics& statistics) {
+absl::Status AddOutlierFactors(Model& model, Statistics& statistics) {
   for (const auto& function : model.functions()) {
     Builder builder(*function);
     for (Node* next = function->first_node(); next != nullptr;) {
@@ -53,11 +53,11 @@ absl::Status AddBoundaryFactors(Model& model, Statistics& statistics) {
       std::vector<Use> uses = node.output()->uses();
       if (IsOtherArithmetic(&node)) {
         std::erase_if(uses, [](const Use& use) { return !IsLayerInput(use); });
-        Interpose(node.output(), uses, kFactorsSuffix, builder, statistics);
+        Interpose(node.output(), uses, Origin::Part::kFactors, builder, statistics);
       } else if (Layer::Of(node) && std::all_of(uses.begin(), uses.end(), [](const Use& use) {
                    return IsOtherArithmetic(use.node);
                  })) {
-        Interpose(node.output(), uses, "", builder, statistics);
+        Interpose(node.output(), uses, Origin::Part::kWhole, builder, statistics);
       }
     }
     if (!builder.ok()) return builder.status();

@@ -10,7 +10,7 @@ namespace flatlite::quantization {
 
 // Multiplies by a vector of ones wherever a layer meets other arithmetic, so that equalization can
 // move outliers between there and the layer's weights.
-absl::Status AddBoundaryFactors(Model& model, Statistics& statistics);
+absl::Status AddOutlierFactors(Model& model, Statistics& statistics);
 
 // Removes those that equalization left at one.
 void RemoveIdleFactors(Model& model);

@@ -29,21 +29,22 @@ class Search {
  public:
   // The second judge, if any, has the fitting samples. They make for a steadier ranking, and those
   // that are held out must then bear it out.
-  Search(const Problem& problem, const Judge& judge, std::optional<Judge> second, Monitor& monitor)
-      : problem_(problem), judge_(judge), second_(std::move(second)), monitor_(monitor) {}
+  Search(const MeasuredModel& measured, const Judge& judge, std::optional<Judge> second,
+         Monitor& monitor)
+      : measured_(measured), judge_(judge), second_(std::move(second)), monitor_(monitor) {}
 
   // Keeps it if it is clearly the best so far. Returns the recipe as it turned out.
   absl::StatusOr<Recipe> Try(const Recipe& recipe) {
     monitor_.Progress("searching", std::min(++steps_, kMostSteps - 1), kMostSteps);
-    FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem_, recipe));
+    FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(measured_, recipe));
     const Recipe outcome = rewritten.recipe;
     if (std::count(tried_.begin(), tried_.end(), outcome) > 0) return outcome;
     tried_.push_back(outcome);
     // Correcting the biases runs the samples anyway.
     const bool counts =
-        IsCalibrated(problem_.mode) && recipe.correct_biases && recipe.clipping_caution == 0;
+        IsCalibrated(measured_.mode) && recipe.correct_biases && recipe.clipping_caution == 0;
     FL_ASSIGN_OR_RETURN(Candidate candidate,
-                        BuildCandidate(problem_, std::move(rewritten), {.count_levels = counts}));
+                        BuildCandidate(measured_, std::move(rewritten), {.count_levels = counts}));
     FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model));
     double noise = verdict.noise;
     if (second_) {
@@ -54,7 +55,8 @@ class Search {
     // Only samples that set no range can show what headroom is for.
     const bool widens = outcome.headroom && !this->recipe().headroom;
     // In int16 it costs next to nothing, and guards against extremes that no sample had.
-    const double least_gain = problem_.mode == QuantizeMode::kInt8 ? kClearlyMoreSqnr : -0.1;
+    const double least_gain =
+        ModeOf(measured_.mode).activations == DType::kI8 ? kClearlyMoreSqnr : -0.1;
     const bool is_better =
         widens ? verdict.worst_sqnr > best_.verdict.worst_sqnr + least_gain
                : noise < least_noise_ * kClearlyLess && IsBorneOut(outcome, verdict);
@@ -77,9 +79,9 @@ class Search {
     Recipe clipped = recipe();
     clipped.levels = best_.candidate.levels;
     if (clipped.levels == nullptr) {
-      FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(problem_, recipe()));
+      FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(measured_, recipe()));
       FL_ASSIGN_OR_RETURN(const Candidate counted,
-                          BuildCandidate(problem_, std::move(rewritten), {.count_levels = true}));
+                          BuildCandidate(measured_, std::move(rewritten), {.count_levels = true}));
       clipped.levels = counted.levels;
     }
     for (const double caution :
@@ -123,7 +125,7 @@ class Search {
     return held_out.noise <= best.noise && held_out.worst_sqnr >= best.worst_sqnr - 1;
   }
 
-  const Problem& problem_;
+  const MeasuredModel& measured_;
   const Judge& judge_;
   std::optional<Judge> second_;
   Monitor& monitor_;
@@ -152,14 +154,14 @@ bool IsClearlyBetter(const Verdict& verdict, const Verdict& than) {
   return verdict.noise < than.noise * kClearlyLess;
 }
 
-bool MayNeedFloatBetweenProducts(const Problem& problem) {
-  return IsCalibrated(problem.mode) && !problem.policy.integer_only &&
-         HasUnary(*problem.model, ops::Unary::kRsqrt);
+bool MayNeedFloatBetweenProducts(const MeasuredModel& measured) {
+  return IsCalibrated(measured.mode) && !measured.policy.integer_only &&
+         HasUnary(*measured.model, ops::Unary::kRsqrt);
 }
 
-absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge, Effort effort,
-                                     double bar, Monitor& monitor) {
-  const Calibration& calibration = *problem.calibration;
+absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge& judge,
+                                     Effort effort, double bar, Monitor& monitor) {
+  const Calibration& calibration = *measured.calibration;
   // On the samples that it was fitted to alone, a method would seem to help whether or not it does.
   const bool has_methods = std::ranges::all_of(calibration.kept, [](const KeptSamples& kept) {
     return kept.held_out && !kept.fitting.empty();
@@ -168,19 +170,19 @@ absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge,
   const bool quick = IsQuickToSearch(calibration);
   std::optional<Judge> second;
   if (has_methods && quick) {
-    FL_ASSIGN_OR_RETURN(second, Judge::Create(*problem.model, calibration, problem.policy.threads,
+    FL_ASSIGN_OR_RETURN(second, Judge::Create(*measured.model, calibration, measured.policy.threads,
                                               &KeptSamples::fitting));
   }
-  Search search(problem, judge, std::move(second), monitor);
+  Search search(measured, judge, std::move(second), monitor);
   FL_RETURN_IF_ERROR(search.Try({}).status());
   if (!has_methods) return search.Finish();
 
-  if (!IsCalibrated(problem.mode)) {
+  if (!IsCalibrated(measured.mode)) {
     FL_RETURN_IF_ERROR(search.Try({.correct_biases = true}).status());
     return search.Finish();
   }
 
-  const bool int8 = problem.mode == QuantizeMode::kInt8;
+  const bool int8 = ModeOf(measured.mode).activations == DType::kI8;
   if (quick || !int8) FL_RETURN_IF_ERROR(search.Try({.headroom = true}).status());
   const auto try_basics = [&](bool correct_biases, bool behind_rectifiers, bool equalize) {
     return search.Try({correct_biases, behind_rectifiers, equalize, search.recipe().headroom})
@@ -192,7 +194,7 @@ absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge,
     return search.Finish();
   }
   if (!quick && search.sqnr() < std::min(bar, kUselessSqnr) &&
-      MayNeedFloatBetweenProducts(problem)) {
+      MayNeedFloatBetweenProducts(measured)) {
     return search.Finish();
   }
   if (quick || thorough) {
@@ -205,12 +207,12 @@ absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge,
   }
 
   if (int8) {
-    if (HasUnary(*problem.model, ops::Unary::kRsqrt)) {
+    if (HasUnary(*measured.model, ops::Unary::kRsqrt)) {
       FL_RETURN_IF_ERROR(search.TryWith(&Recipe::normalize_by_l2, true));
     }
     // Splitting gates makes a model larger and slower, so at normal effort it is a rescue.
-    const bool gated = HasUnary(*problem.model, ops::Unary::kHardSwish) ||
-                       HasUnary(*problem.model, ops::Unary::kLogistic);
+    const bool gated = HasUnary(*measured.model, ops::Unary::kHardSwish) ||
+                       HasUnary(*measured.model, ops::Unary::kLogistic);
     if (gated && (thorough || search.sqnr() < kPoorSqnr))
       FL_RETURN_IF_ERROR(search.TryGateSplits());
     FL_RETURN_IF_ERROR(search.TryClipping(thorough));

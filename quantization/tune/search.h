@@ -14,7 +14,7 @@ bool IsQuickToSearch(const Calibration& calibration);
 bool IsClearlyBetter(const Verdict& verdict, const Verdict& than);
 
 // Whether the model has normalizations, which let outliers grow, and float is allowed.
-bool MayNeedFloatBetweenProducts(const Problem& problem);
+bool MayNeedFloatBetweenProducts(const MeasuredModel& measured);
 
 struct Judged {
   Candidate candidate;
@@ -22,7 +22,7 @@ struct Judged {
 };
 
 // `bar` is the SQNR under which a repair will follow.
-absl::StatusOr<Judged> SearchRecipes(const Problem& problem, const Judge& judge, Effort effort,
-                                     double bar, Monitor& monitor);
+absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge& judge,
+                                     Effort effort, double bar, Monitor& monitor);
 
 }  // namespace flatlite::quantization

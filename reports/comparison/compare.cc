@@ -12,7 +12,6 @@
 #include "support/status.h"
 
 namespace flatlite {
-namespace quantization {
 namespace {
 
 // Where each of `names` stands among `others`: by name if all are there, or else by position.
@@ -129,7 +128,6 @@ absl::StatusOr<Comparison> CompareSides(Side expected, Side actual, SampleStream
 }
 
 }  // namespace
-}  // namespace quantization
 
 void Comparison::Add(const Comparison& other) {
   samples += other.samples;
@@ -146,8 +144,7 @@ absl::StatusOr<Comparison> Compare(const Model& expected, const Model& actual,
   const bool has_same = actual.FindSignature(ours->name).ok();
   FL_ASSIGN_OR_RETURN(const Signature* theirs,
                       actual.FindSignature(has_same ? ours->name : options.signature));
-  return quantization::CompareSides({expected, *ours}, {actual, *theirs}, samples, options,
-                                    monitor);
+  return CompareSides({expected, *ours}, {actual, *theirs}, samples, options, monitor);
 }
 
 const LayerDifference* FirstDifferentLayer(const Comparison& comparison, double tolerance) {

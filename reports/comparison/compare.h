@@ -40,7 +40,7 @@ struct CompareOptions {
   int64_t max_layer_elements = 0;
   int threads = 0;
   KernelSet kernels = KernelSet::kFast;
-  int64_t max_loop_iterations = quantization::kLoopIterationsPerSample;
+  int64_t max_loop_iterations = kLoopIterationsPerSample;
 };
 
 // The samples are for `expected`, and are converted where `actual` has other input types. Inputs

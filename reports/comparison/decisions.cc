@@ -11,12 +11,12 @@
 #include "graph/ops/random.h"
 #include "graph/ops/reduction.h"
 #include "graph/ops/signal.h"
+#include "graph/rounding.h"
 #include "reports/comparison/sample_runner.h"
 #include "reports/comparison/tally.h"
-#include "graph/rounding.h"
 #include "support/text.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 namespace {
 
 constexpr int64_t kFewestContenders = 16;
@@ -219,4 +219,4 @@ void DecisionRecorder::OnValue(const Function& /*function*/, const Value& value,
   std::ranges::copy(led.bytes(), Tensor(tensor).mutable_raw());
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

@@ -15,7 +15,7 @@
 #include "graph/model.h"
 #include "runtime/interpreter.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 // Whether it picks among scores: an argmax, a top-k, a suppression or a draw.
 bool IsChoice(const Node& node);
@@ -80,4 +80,4 @@ class DecisionRecorder final : public RunObserver {
   const Decision* followed_ = nullptr;
 };
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

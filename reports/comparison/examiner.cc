@@ -10,7 +10,7 @@
 #include "graph/rounding.h"
 #include "support/status.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 namespace {
 
 constexpr float kTemperature = 4;
@@ -113,4 +113,4 @@ absl::StatusOr<Answer> Examiner::Run(int slot, Sample sample, const Answer* lead
   return witnesses_[slot]->Finish(outputs);
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

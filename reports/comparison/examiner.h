@@ -9,7 +9,7 @@
 #include "reports/comparison/decisions.h"
 #include "reports/comparison/sample_runner.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 // What one sample gave.
 struct Answer {
@@ -47,4 +47,4 @@ class Examiner {
 // The node whose result an output is, behind any conversions. May be null.
 const Node* SourceOf(const Value& output);
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

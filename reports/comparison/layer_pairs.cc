@@ -3,24 +3,22 @@
 #include <algorithm>
 #include <cstring>
 
-#include "quantization/layer.h"
-
-namespace flatlite::quantization {
+namespace flatlite {
 namespace {
+
+// As a file would name it, so that a graph and the file that is written from it pair alike.
+Origin NamedOrigin(const Node& node) {
+  const std::string& given = node.output()->name();
+  return OriginOfTensorName(given.empty() ? TensorNameFor(*node.origin()) : given);
+}
 
 // TensorFlow joins the names of fused layers with semicolons, the last layer first.
 std::string LayerKey(const Node& node) {
-  const std::string& given = node.output()->name();
-  const std::string& name = given.empty() ? node.origin()->layer : given;
-  std::string key = name.substr(0, name.find(';'));
-  if (key.ends_with(kRescaledSuffix)) key.resize(key.size() - kRescaledSuffix.size());
-  return key;
+  const std::string name = NamedOrigin(node).layer;
+  return name.substr(0, name.find(';'));
 }
 
-bool IsRescaled(const Node& node) {
-  return node.output()->name().ends_with(kRescaledSuffix) ||
-         node.origin()->layer.ends_with(kRescaledSuffix);
-}
+bool IsRescaled(const Node& node) { return NamedOrigin(node).part == Origin::Part::kRescaled; }
 
 // The last node of each name gives the layer's result. Each is listed by its function too.
 std::map<std::string, const Node*> NamedResults(const std::vector<const Function*>& functions) {
@@ -120,4 +118,4 @@ void LayerComparer::Check(size_t pair, const Tensor& whole) {
   }
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

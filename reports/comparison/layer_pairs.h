@@ -14,7 +14,7 @@
 #include "reports/comparison/tally.h"
 #include "runtime/interpreter.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 struct LayerPair {
   std::string name;
@@ -67,4 +67,4 @@ class LayerComparer {
   PairObserver checker_;
 };
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

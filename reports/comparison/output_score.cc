@@ -8,7 +8,7 @@
 #include "graph/ops/elementwise.h"
 #include "graph/rounding.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 namespace {
 
 // So that one hopeless output does not hide a change in the others.
@@ -225,4 +225,4 @@ std::vector<OutputScore> ScoresFor(const Model& expected, const Signature& signa
   return scores;
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

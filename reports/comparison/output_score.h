@@ -10,7 +10,7 @@
 #include "reports/comparison/examiner.h"
 #include "reports/comparison/tally.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 class OutputScore {
  public:
@@ -60,4 +60,4 @@ std::vector<OutputScore> ScoresFor(const Model& expected, const Signature& signa
                                    const DecisionSites& sites,
                                    const std::vector<size_t>& actual_indices = {});
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

@@ -8,7 +8,7 @@
 #include "graph/rounding.h"
 #include "support/status.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 namespace {
 
 // Each slot has an arena of its own.
@@ -179,4 +179,4 @@ absl::StatusOr<int64_t> RunInWaves(
   return begin;
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

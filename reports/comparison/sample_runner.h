@@ -13,7 +13,7 @@
 #include "samples/sample_stream.h"
 #include "support/thread_pool.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 // Rounding may keep a loop from ever reaching its end, and a valid model may have none.
 inline constexpr int64_t kLoopIterationsPerSample = 10'000'000;
@@ -64,4 +64,4 @@ absl::StatusOr<int64_t> RunInWaves(
     absl::FunctionRef<absl::Status(int slot, int64_t index, const Sample& sample)> run,
     absl::FunctionRef<void(int slot, int64_t index, const Sample& sample)> merge);
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

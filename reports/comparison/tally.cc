@@ -5,7 +5,7 @@
 
 #include "graph/rounding.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 bool IsReal(const Type& type) { return IsFloat(type.dtype) || type.quantization != nullptr; }
 
@@ -140,4 +140,4 @@ Difference Tally::difference() const {
   return result;
 }
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

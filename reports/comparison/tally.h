@@ -7,7 +7,7 @@
 #include "graph/tensor.h"
 #include "reports/comparison/difference.h"
 
-namespace flatlite::quantization {
+namespace flatlite {
 
 // Whether its elements are real numbers, stored as floats or as quantized integers.
 bool IsReal(const Type& type);
@@ -42,4 +42,4 @@ class Tally {
   std::vector<ChannelProducts> channels_;
 };
 
-}  // namespace flatlite::quantization
+}  // namespace flatlite

@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "graph/model.h"
-#include "quantization/quantize.h"
+#include "reports/comparison/compare.h"
 
 namespace flatlite {
 

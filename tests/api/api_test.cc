@@ -9,10 +9,10 @@
 #include <fstream>
 #include <iterator>
 
-#include "support/errors.h"
 #include "flatlite/converter.h"
 #include "flatlite/runtime.h"
 #include "samples/npz_writer.h"
+#include "support/errors.h"
 #include "support/temporary_names.h"
 #include "tests/testing/graphs.h"
 

@@ -16,7 +16,7 @@ bool HasOperator(const Model& model, std::string_view name) {
   return Cat(' ', OperatorsOf(model), ' ').find(Cat(' ', name, ' ')) != std::string::npos;
 }
 
-std::string ConvertedFile(const std::string& path, const PipelineOptions& options = {}) {
+std::string ConvertedFile(const std::string& path, const ConvertOptions& options = {}) {
   std::string file = ScratchFolder() + "/model.tflite";
   const auto output = Must(OutputFile::Create(file));
   Monitor monitor;
@@ -42,8 +42,7 @@ TEST(Pipeline, WarnsOfALoopThatCannotBeUnrolled) {
   const std::string folder = TestData("keras2_gru/model");
   Must(RunPipeline(folder, {.unroll = true}, nullptr, unknown));
   EXPECT_NE(unknown.text.find("gru/while' is not unrolled"), std::string::npos) << unknown.text;
-  const PipelineOptions options{.importing = {.input_shapes = {{"steps", {1, 4, 3}}}},
-                                .unroll = true};
+  const ConvertOptions options{.select = {.input_shapes = {{"steps", {1, 4, 3}}}}, .unroll = true};
   EXPECT_FALSE(HasOperator(Must(RunPipeline(folder, options, nullptr, pinned)).model, "while"));
   EXPECT_EQ(pinned.text, "");
 }
@@ -52,7 +51,7 @@ TEST(Pipeline, TakesItsOwnFileAsInput) {
   for (const char* name : {"keras3_lstm", "branch_in_loop", "running_mean"}) {
     SCOPED_TRACE(name);
     const std::string folder = TestData(Cat(name, "/model"));
-    const PipelineOptions options{.unroll = true, .state_as_io = true, .verify = true};
+    const ConvertOptions options{.unroll = true, .state_as_io = true, .verify = true};
     ExpectSameNumbers(Must(TryConvert(ConvertedFile(folder), options)),
                       Must(TryConvert(folder, options)));
   }
@@ -60,7 +59,7 @@ TEST(Pipeline, TakesItsOwnFileAsInput) {
 
 TEST(Pipeline, DumpsTheGraphAfterEachStage) {
   const std::string folder = ScratchFolder() + "/stages";
-  const Model model = Must(TryConvert(TestData("text_format/model"), {.dump_folder = folder}));
+  const Model model = Must(TryConvert(TestData("text_format/model"), {.dump_ir = folder}));
   EXPECT_EQ(OperatorsOf(ModelOf(ContentOf(folder + "/6-quantize.txt"))), OperatorsOf(model));
   EXPECT_NE(ContentOf(folder + "/1-import.txt").find("Sigmoid"), std::string::npos);
 }

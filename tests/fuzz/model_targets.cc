@@ -93,10 +93,8 @@ bool RunSignatures(const Model& model) {
 
 absl::StatusOr<std::string> ConvertForSeed(const std::string& folder, QuantizeMode mode) {
   std::vector<std::unique_ptr<SampleStream>> streams;
-  PipelineOptions options;
-  options.quantizing = {.mode = mode, .threads = 1};
-  options.writing.strip_names = true;
-  options.open_samples = [&](const Model& model) -> absl::StatusOr<QuantizeSamples> {
+  const ConvertOptions options{.quantize = mode, .threads = 1};
+  const auto open_samples = [&](const Model& model) -> absl::StatusOr<QuantizeSamples> {
     SamplesBySignature samples;
     for (const Signature& signature : model.signatures()) {
       if (!IsCalibrated(mode)) break;
@@ -106,9 +104,10 @@ absl::StatusOr<std::string> ConvertForSeed(const std::string& folder, QuantizeMo
     return QuantizeSamples{samples};
   };
   Monitor silent;
-  FL_ASSIGN_OR_RETURN(const PipelineResult result, RunPipeline(folder, options, nullptr, silent));
+  FL_ASSIGN_OR_RETURN(const PipelineResult result,
+                      RunPipeline(folder, options, nullptr, silent, nullptr, open_samples));
   StringSink sink;
-  FL_RETURN_IF_ERROR(WriteTflite(result.model, sink, options.writing).status());
+  FL_RETURN_IF_ERROR(WriteTflite(result.model, sink, {.strip_names = true}).status());
   return sink.content();
 }
 
@@ -176,8 +175,8 @@ bool RunGraph(std::string_view input) {
   WriteScratch(kIndexFile, parts[1]);
   WriteScratch(kShardFile, parts[2]);
   Monitor silent;
-  PipelineOptions options;
-  options.quantizing.threads = 1;
+  ConvertOptions options;
+  options.threads = 1;
   const auto result =
       RunPipeline(WriteScratch("saved_model.pb", parts[0]), options, nullptr, silent);
   if (absl::IsInternal(result.status())) testing::Must(result.status());

@@ -64,7 +64,7 @@ class EveryOperator : public ::testing::TestWithParam<OperatorCase> {
 
 TEST_P(EveryOperator, RunsInInt8) {
   const Quantized result =
-      QuantizeText(Text(), {.mode = QuantizeMode::kInt8, .integer_only = true});
+      QuantizeText(Text(), {.quantize = QuantizeMode::kInt8, .integer_only = true});
   EXPECT_THAT(result.report.in_float, IsEmpty());
   EXPECT_THAT(OperatorsOf(result.model), ::testing::EndsWith("dequantize"));
   EXPECT_GT(WorstSqnr(result), GetParam().least_sqnr);
@@ -72,7 +72,7 @@ TEST_P(EveryOperator, RunsInInt8) {
 
 TEST_P(EveryOperator, RunsInInt16) {
   const Quantized result =
-      QuantizeText(Text(), {.mode = QuantizeMode::kInt16x8, .integer_only = true});
+      QuantizeText(Text(), {.quantize = QuantizeMode::kInt16x8, .integer_only = true});
   EXPECT_EQ(result.model.functions()[0]->outputs()[0]->producer()->input(0)->dtype(), DType::kI16);
   EXPECT_GT(WorstSqnr(result), GetParam().least_sqnr + 3);
 }
@@ -152,7 +152,7 @@ TEST(Int8, QuantizesInsideBranches) {
 }
 
 TEST(Guards, ADeadChannelStillDeliversItsBias) {
-  for (const QuantizeOptions& options : {kInt8, kInt16x8}) {
+  for (const ConvertOptions& options : {kInt8, kInt16x8}) {
     const Quantized result = QuantizeText(R"(
         x = input f32[4,2]
         w = constant f32[4,2] [1, -0.5, 0, 0, 1e-20, 1e-20, 1e-9, 0]
@@ -248,7 +248,7 @@ TEST(Guards, UnlikeRangesAreJoinedInFloat) {
 
 TEST(Guards, UnlikeRangesThatMustBeJoinedGetAWarning) {
   const Quantized result =
-      QuantizeText(kUnlikeParts, {.mode = QuantizeMode::kInt8, .integer_only = true});
+      QuantizeText(kUnlikeParts, {.quantize = QuantizeMode::kInt8, .integer_only = true});
   EXPECT_THAT(result.warnings, Contains(HasSubstr("'joined' joins numbers whose ranges differ")));
 }
 

@@ -1,17 +1,16 @@
 // The quantizer's arithmetic, against values worked out by hand.
-#include "graph/rounding.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <vector>
 
+#include "graph/rounding.h"
 #include "quantization/measure/patches.h"
 #include "quantization/measure/statistics.h"
-#include "reports/comparison/tally.h"
 #include "quantization/plan/weights.h"
 #include "quantization/tune/clipping.h"
+#include "reports/comparison/tally.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::quantization {

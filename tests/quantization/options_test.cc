@@ -5,8 +5,8 @@
 #include <cmath>
 #include <string>
 
-#include "graph/text_form.h"
 #include "graph/rounding.h"
+#include "graph/text_form.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::testing {
@@ -29,8 +29,8 @@ constexpr std::string_view kNetwork = R"(
     last = fully_connected(pooled, w3)
     return last)";
 
-QuantizeOptions WithRules(std::vector<LayerRule> rules) {
-  return {.mode = QuantizeMode::kInt8, .rules = std::move(rules)};
+ConvertOptions WithRules(std::vector<LayerRule> rules) {
+  return {.quantize = QuantizeMode::kInt8, .rules = std::move(rules)};
 }
 
 DType ResultType(const Quantized& result, std::string_view layer) {
@@ -49,9 +49,10 @@ TEST(Rules, KeepALayerOrCompositeInFloat) {
 }
 
 TEST(Rules, TheLastThatMatchesWins) {
-  const Quantized result = QuantizeText(
-      kNetwork,
-      WithRules({{"*"}, {"first", LayerRule::kPerTensor}, {"last", LayerRule::kDefault}}));
+  const Quantized result =
+      QuantizeText(kNetwork, WithRules({{"*"},
+                                        {"first", LayerRule::Action::kPerTensor},
+                                        {"last", LayerRule::Action::kDefault}}));
   EXPECT_EQ(NodeOf(result.model, "first").input(1)->quantization()->scales.size(), 1);
   EXPECT_EQ(ResultType(result, "second"), DType::kF32);
   EXPECT_EQ(NodeOf(result.model, "last").input(1)->quantization()->scales.size(), 10);
@@ -64,7 +65,7 @@ TEST(Rules, MustMatchWholePartsOfAName) {
 
 TEST(IntegerOnly, ListsWhatWouldStayInFloat) {
   ExpectError(TryQuantize("x = input f32[4]\nwave = sin(x)\nreturn wave",
-                          {.mode = QuantizeMode::kInt8, .integer_only = true})
+                          {.quantize = QuantizeMode::kInt8, .integer_only = true})
                   .status(),
               Code::kUnimplemented, "sin at 'wave': it has no int8 kernel");
 }
@@ -72,28 +73,39 @@ TEST(IntegerOnly, ListsWhatWouldStayInFloat) {
 TEST(IoType, TakesAndGivesIntegers) {
   for (const DType dtype : {DType::kI8, DType::kU8, DType::kI16}) {
     const QuantizeMode mode = dtype == DType::kI16 ? QuantizeMode::kInt16x8 : QuantizeMode::kInt8;
-    const Quantized result = QuantizeText(kNetwork, {.mode = mode, .io_type = dtype});
+    const Quantized result =
+        QuantizeText(kNetwork, {.quantize = mode, .io_type = ToElementType(dtype)});
     const Value& input = *result.model.functions()[0]->inputs()[0];
     ASSERT_EQ(input.dtype(), dtype);
     const Sample sample = RandomInputs(result.real, 7);
-    const Tensor y = RunModel(
-        result.model, {quantization::QuantizeTensor(sample[0], dtype, input.quantization())})[0];
+    const Tensor y =
+        RunModel(result.model, {QuantizeTensor(sample[0], dtype, input.quantization())})[0];
     EXPECT_EQ(y.dtype(), dtype);
-    ExpectClose(quantization::RealTensor(y), RunModel(result.real, sample)[0], 0.03);
+    ExpectClose(RealTensor(y), RunModel(result.real, sample)[0], 0.03);
   }
 }
 
+TEST(IoType, IsComparedOnRealSamples) {
+  const Quantized result =
+      QuantizeText("x = input f32[1,64]\nreturn tanh(x)",
+                   {.quantize = QuantizeMode::kInt8, .io_type = ElementType::kUInt8});
+  EXPECT_NEAR(result.report.accuracy.outputs.at(0).difference.sqnr, 45, 3);
+}
+
 TEST(Options, ThatContradictOneAnotherAreRefused) {
-  const auto expect_refusal = [](const QuantizeOptions& options, std::string_view words) {
+  const auto expect_refusal = [](const ConvertOptions& options, std::string_view words) {
     ExpectError(CheckQuantizeOptions(options), Code::kInvalidArgument, words);
   };
-  expect_refusal({.mode = QuantizeMode::kInt8, .io_type = DType::kI16}, "needs --quantize int16x8");
-  expect_refusal({.mode = QuantizeMode::kDynamic, .io_type = DType::kI8}, "needs --quantize int8");
+  expect_refusal({.quantize = QuantizeMode::kInt8, .io_type = ElementType::kInt16},
+                 "needs --quantize int16x8");
+  expect_refusal({.quantize = QuantizeMode::kDynamic, .io_type = ElementType::kInt8},
+                 "needs --quantize int8");
   expect_refusal({.min_sqnr = 20}, "--min-sqnr needs");
-  expect_refusal({.mode = QuantizeMode::kInt8, .min_sqnr = NAN}, "must be a number");
+  expect_refusal({.quantize = QuantizeMode::kInt8, .min_sqnr = NAN}, "must be a number");
   expect_refusal({.integer_only = true}, "--integer-only needs");
   expect_refusal({.rules = {{"a"}}}, "need --quantize");
-  expect_refusal({.mode = QuantizeMode::kDynamic, .for_micro = true}, "no kernels");
+  expect_refusal({.target = ConvertOptions::Target::kMicro, .quantize = QuantizeMode::kDynamic},
+                 "no kernels");
 }
 
 TEST(Report, MeasuresTheResult) {
@@ -123,8 +135,8 @@ TEST(Calibration, WarnsOfAnInputThatIsAlwaysZero) {
 TEST(Threads, DoNotChangeTheResult) {
   for (const Effort effort : {Effort::kNormal, Effort::kMax}) {
     const auto printed = [&](int threads) {
-      const QuantizeOptions options{
-          .mode = QuantizeMode::kInt8, .effort = effort, .threads = threads};
+      const ConvertOptions options{
+          .quantize = QuantizeMode::kInt8, .effort = effort, .threads = threads};
       return Print(QuantizeText(kNetwork, options).model, {.max_elements = INT64_MAX});
     };
     EXPECT_EQ(printed(1), printed(3));

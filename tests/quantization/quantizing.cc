@@ -20,7 +20,7 @@ class WarningList final : public Monitor {
   std::vector<std::string> warnings;
 };
 
-absl::StatusOr<Quantized> QuantizeStreams(std::string_view text, const QuantizeOptions& options,
+absl::StatusOr<Quantized> QuantizeStreams(std::string_view text, const ConvertOptions& options,
                                           SampleStream* calibration, SampleStream* validation) {
   Quantized result{ModelOf(text)};
   Must(Lift(result.real));
@@ -44,19 +44,20 @@ Samples RandomSamples(const Model& model, int count, uint32_t seed) {
   return samples;
 }
 
-absl::StatusOr<Quantized> TryQuantize(std::string_view text, const QuantizeOptions& options,
+absl::StatusOr<Quantized> TryQuantize(std::string_view text, const ConvertOptions& options,
                                       const Samples* samples) {
   MemorySamples stream(samples != nullptr ? *samples : RandomSamples(ModelOf(text), 64));
-  return QuantizeStreams(text, options, IsCalibrated(options.mode) ? &stream : nullptr, nullptr);
+  return QuantizeStreams(text, options, IsCalibrated(options.quantize) ? &stream : nullptr,
+                         nullptr);
 }
 
-Quantized QuantizeAndMeasure(std::string_view text, const QuantizeOptions& options,
+Quantized QuantizeAndMeasure(std::string_view text, const ConvertOptions& options,
                              const Samples& samples, SampleStream* validation) {
   MemorySamples stream(samples);
   return Must(QuantizeStreams(text, options, &stream, validation));
 }
 
-Quantized QuantizeText(std::string_view text, const QuantizeOptions& options,
+Quantized QuantizeText(std::string_view text, const ConvertOptions& options,
                        const Samples* samples) {
   return Must(TryQuantize(text, options, samples));
 }
@@ -100,12 +101,10 @@ const Node& NodeOf(const Model& model, std::string_view layer) {
   const Node* found = nullptr;
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
-      std::string_view name = node.origin()->layer;
-      if (name.ends_with(quantization::kRescaledSuffix)) {
-        name.remove_suffix(quantization::kRescaledSuffix.size());
-      }
       const bool converts = node.op().name().ends_with("quantize");
-      if (name == layer && !converts) found = &node;
+      if (node.origin()->layer == layer && node.origin()->part <= Origin::Part::kRescaled &&
+          !converts)
+        found = &node;
     }
   }
   if (found == nullptr) throw std::runtime_error(Cat("there is no layer ", layer));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "graph/element_type.h"
 #include "graph/model.h"
 #include "quantization/measure/calibration.h"
 #include "quantization/quantize.h"
@@ -16,10 +17,10 @@ namespace flatlite::testing {
 
 using Samples = std::vector<Sample>;
 
-inline const QuantizeOptions kInt8{.mode = QuantizeMode::kInt8};
+inline const ConvertOptions kInt8{.quantize = QuantizeMode::kInt8};
 // With no repair, however poor the result.
-inline const QuantizeOptions kUnmendedInt8{.mode = QuantizeMode::kInt8, .min_sqnr = -kMaxSqnr};
-inline const QuantizeOptions kInt16x8{.mode = QuantizeMode::kInt16x8};
+inline const ConvertOptions kUnmendedInt8{.quantize = QuantizeMode::kInt8, .min_sqnr = -kMaxSqnr};
+inline const ConvertOptions kInt16x8{.quantize = QuantizeMode::kInt16x8};
 
 struct Quantized {
   Model real;
@@ -32,13 +33,13 @@ struct Quantized {
 Samples RandomSamples(const Model& model, int count, uint32_t seed = 0);
 
 // Lifts the model first. A calibrated mode gets 64 random samples, unless others are given.
-absl::StatusOr<Quantized> TryQuantize(std::string_view text, const QuantizeOptions& options,
+absl::StatusOr<Quantized> TryQuantize(std::string_view text, const ConvertOptions& options,
                                       const Samples* samples = nullptr);
-Quantized QuantizeText(std::string_view text, const QuantizeOptions& options = kInt8,
+Quantized QuantizeText(std::string_view text, const ConvertOptions& options = kInt8,
                        const Samples* samples = nullptr);
 
 // Measures on `samples` in any mode, and on `validation` if that is given.
-Quantized QuantizeAndMeasure(std::string_view text, const QuantizeOptions& options,
+Quantized QuantizeAndMeasure(std::string_view text, const ConvertOptions& options,
                              const Samples& samples, SampleStream* validation = nullptr);
 
 // On 64 random samples, with the ranges bounded by their consumers.

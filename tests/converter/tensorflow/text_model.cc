@@ -88,7 +88,7 @@ absl::StatusOr<SourceGraph> TryInline(const std::string& folder, const InlineOpt
   return InlineSignatures(*model, options);
 }
 
-absl::StatusOr<Model> TryConvert(const std::string& folder, const PipelineOptions& options) {
+absl::StatusOr<Model> TryConvert(const std::string& folder, const ConvertOptions& options) {
   Monitor monitor;
   FL_ASSIGN_OR_RETURN(PipelineResult result, RunPipeline(folder, options, nullptr, monitor));
   return std::move(result.model);

@@ -49,7 +49,7 @@ struct TextModel {
 };
 
 absl::StatusOr<SourceGraph> TryInline(const std::string& folder, const InlineOptions& options = {});
-absl::StatusOr<Model> TryConvert(const std::string& folder, const PipelineOptions& options = {});
+absl::StatusOr<Model> TryConvert(const std::string& folder, const ConvertOptions& options = {});
 
 // The first output of the default signature, for an input that is a float32 scalar.
 std::vector<double> ResultFor(const Model& model, float x);

@@ -46,7 +46,8 @@ TEST(Markers, WinOverCalibration) {
 TEST(Markers, NeedNoSamplesForIntegerInputsAndOutputs) {
   Model model = ModelOf(kTrained);
   Monitor silent;
-  Must(Quantize(model, {.mode = QuantizeMode::kInt8, .io_type = DType::kI8}, {}, silent));
+  Must(Quantize(model, {.quantize = QuantizeMode::kInt8, .io_type = ElementType::kInt8}, {},
+                silent));
   EXPECT_EQ(OperatorsOf(model), "fully_connected");
 }
 
@@ -94,7 +95,7 @@ constexpr std::string_view kWeighty = R"(
     return y)";
 
 TEST(WeightsOnly, Float16HalvesEveryTable) {
-  const Quantized result = QuantizeText(kWeighty, {.mode = QuantizeMode::kFloat16});
+  const Quantized result = QuantizeText(kWeighty, {.quantize = QuantizeMode::kFloat16});
   EXPECT_EQ(NodeOf(result.model, "s").input(1)->producer()->input(0)->dtype(), DType::kF16);
   EXPECT_EQ(result.report.quantized_composites, 3);
   EXPECT_GT(WorstSqnr(result), 65);
@@ -104,7 +105,7 @@ TEST(WeightsOnly, Float16LeavesNumbersThatItCannotHold) {
   for (const char* numbers : {"[0, -1e9]", "[1e-12, 1e-10]"}) {
     const Quantized result =
         QuantizeText(Cat("x = input f32[2]\nc = constant f32[2] ", numbers, "\nreturn mul(x, c)"),
-                     {.mode = QuantizeMode::kFloat16});
+                     {.quantize = QuantizeMode::kFloat16});
     EXPECT_EQ(OperatorsOf(result.model), "mul");
   }
 }
@@ -114,7 +115,7 @@ TEST(WeightsOnly, Float16GivesALayersWeightsAndBiasOneType) {
     return OperatorsOf(
         QuantizeText(Cat("x = input f32[1,2,2,2]\nw = constant f32[1,1,1,2] random\n",
                          "return conv2d(x, w", bias, ")"),
-                     {.mode = QuantizeMode::kFloat16})
+                     {.quantize = QuantizeMode::kFloat16})
             .model);
   };
   EXPECT_EQ(operators(""), "dequantize dequantize conv2d");
@@ -125,20 +126,20 @@ TEST(WeightsOnly, Float16GivesALayersWeightsAndBiasOneType) {
 TEST(WeightsOnly, AHybridLayerGetsItsRowsAsTheLastAxis) {
   const Quantized result = QuantizeText(
       "x = input f32[n,8,8]\nw = constant f32[16,64] random\nreturn fully_connected(x, w)",
-      {.mode = QuantizeMode::kDynamic});
+      {.quantize = QuantizeMode::kDynamic});
   EXPECT_EQ(OperatorsOf(result.model), "reshape fully_connected");
   EXPECT_GT(WorstSqnr(result), 42);
 }
 
 TEST(WeightsOnly, WeightsAreDequantizedAtRunTime) {
-  const Quantized result = QuantizeText(kWeighty, {.mode = QuantizeMode::kWeights});
+  const Quantized result = QuantizeText(kWeighty, {.quantize = QuantizeMode::kWeights});
   EXPECT_EQ(OperatorsOf(result.model),
             "dequantize conv2d fully_connected dequantize fully_connected");
   EXPECT_GT(WorstSqnr(result), 43);
 }
 
 TEST(WeightsOnly, DynamicUsesHybridKernels) {
-  const Quantized result = QuantizeText(kWeighty, {.mode = QuantizeMode::kDynamic});
+  const Quantized result = QuantizeText(kWeighty, {.quantize = QuantizeMode::kDynamic});
   EXPECT_EQ(OperatorsOf(result.model), "conv2d fully_connected fully_connected");
   EXPECT_EQ(NodeOf(result.model, "c").input(1)->dtype(), DType::kI8);
   EXPECT_EQ(NodeOf(result.model, "s").input(1)->dtype(), DType::kF32);
@@ -152,7 +153,7 @@ TEST(WeightsOnly, DynamicKeepsOneCopyOfARepeatedBias) {
     const Quantized result = QuantizeText(
         Cat("x = input f32[n,2,3,128]\nw = constant f32[8,1,1,128] random\nb = constant f32[8] ",
             bias, "\ny = conv2d(x, w, b) activation=relu\nreturn depth_to_space(y)"),
-        {.mode = QuantizeMode::kDynamic});
+        {.quantize = QuantizeMode::kDynamic});
     EXPECT_EQ(OperatorsOf(result.model), operators);
     EXPECT_GT(WorstSqnr(result), 42);
   }
@@ -161,14 +162,14 @@ TEST(WeightsOnly, DynamicKeepsOneCopyOfARepeatedBias) {
 TEST(WeightsOnly, AnEmbeddingDequantizesOnlyTheRowsThatItPicks) {
   const Quantized result =
       QuantizeText("i = input i32[3]\nt = constant f32[64,16] random\nreturn gather(t, i)",
-                   {.mode = QuantizeMode::kDynamic});
+                   {.quantize = QuantizeMode::kDynamic});
   EXPECT_EQ(OperatorsOf(result.model), "gather dequantize");
   EXPECT_GT(WorstSqnr(result), 46);
 }
 
 TEST(WeightsOnly, ObeysRules) {
   const Quantized result =
-      QuantizeText(kWeighty, {.mode = QuantizeMode::kWeights, .rules = {{"c"}, {"y"}}});
+      QuantizeText(kWeighty, {.quantize = QuantizeMode::kWeights, .rules = {{"c"}, {"y"}}});
   EXPECT_THAT(OperatorsOf(result.model), Not(HasSubstr("dequantize")));
 }
 

@@ -8,7 +8,7 @@
 #include "flatlite/error.h"
 #include "flatlite/reports.h"
 
-namespace flatlite::cli {
+namespace flatlite {
 
 // What became of one model. With neither a report nor an error, it was up to date.
 struct Outcome {
@@ -20,4 +20,4 @@ struct Outcome {
   std::vector<std::string> warnings;  // Of the conversion that wrote the file, however long ago.
 };
 
-}  // namespace flatlite::cli
+}  // namespace flatlite

@@ -64,8 +64,8 @@ constexpr FragileCase kFragileCases[] = {
 class FragileNodes : public ::testing::TestWithParam<FragileCase> {};
 
 TEST_P(FragileNodes, StayInFloatByRule) {
-  const Quantized result =
-      QuantizeText(Cat(GetParam().text, "\nreturn y"), {.mode = GetParam().mode, .min_sqnr = -200});
+  const Quantized result = QuantizeText(Cat(GetParam().text, "\nreturn y"),
+                                        {.quantize = GetParam().mode, .min_sqnr = -200});
   std::vector<std::string> layers;
   for (const FloatOperator& op : result.report.in_float) layers.push_back(op.layer);
   EXPECT_EQ(Join(layers, " "), GetParam().in_float);
@@ -165,25 +165,26 @@ TEST(Balancing, KeepsTheWeakPartOfATable) {
   for (const QuantizeMode mode : {QuantizeMode::kDynamic, QuantizeMode::kInt8}) {
     EXPECT_GT(
         WorstSqnr(QuantizeText(
-            weak_columns,
-            {.mode = mode, .min_sqnr = IsCalibrated(mode) ? std::optional(-200.0) : std::nullopt})),
+            weak_columns, {.quantize = mode,
+                           .min_sqnr = IsCalibrated(mode) ? std::optional(-200.0) : std::nullopt})),
         40);
   }
-  EXPECT_GT(WorstSqnr(QuantizeText(Table(UnlikeRows, "g"), {.mode = QuantizeMode::kDynamic})), 40);
+  EXPECT_GT(WorstSqnr(QuantizeText(Table(UnlikeRows, "g"), {.quantize = QuantizeMode::kDynamic})),
+            40);
 }
 
 TEST(WithoutSamples, AMaskInATableFlattensNothing) {
   const auto masked = [](int row, int column) { return column > row + 2 ? 1e9 : 1.0; };
   const std::string text = Table(masked, "softmax(neg(abs(g)))");
-  EXPECT_GT(WorstSqnr(QuantizeText(text, {.mode = QuantizeMode::kDynamic})), 40);
+  EXPECT_GT(WorstSqnr(QuantizeText(text, {.quantize = QuantizeMode::kDynamic})), 40);
 }
 
 TEST(WithoutSamples, AMeanKeepsTheDigitsThatASmallSpreadNeeds) {
   for (const char* centred :
        {"mul(sub(x, [48.8566, 48.8571]), 100.0)",
         "fully_connected(x, f32[2,2]=[100.01, 0, 0, 100.01], [-4886.15, -4886.2])"}) {
-    const Quantized result =
-        QuantizeText(Cat("x = input f32[1,2]\nreturn ", centred), {.mode = QuantizeMode::kFloat16});
+    const Quantized result = QuantizeText(Cat("x = input f32[1,2]\nreturn ", centred),
+                                          {.quantize = QuantizeMode::kFloat16});
     EXPECT_GT(WorstSqnr(result.real, result.model, {{Tensor::Of<float>({1, 2}, {48.85F, 48.87F})}}),
               50);
   }
@@ -194,15 +195,16 @@ TEST(WithoutSamples, AFrontEndAheadOfASineKeepsItsWeights) {
       "x = input f32[4,32]\nw = constant f32[32,32] random(-300, 300)\n"
       "a = fully_connected(x, w)\nreturn ";
   for (const QuantizeMode mode : {QuantizeMode::kFloat16, QuantizeMode::kDynamic}) {
-    EXPECT_GT(WorstSqnr(QuantizeText(angles + "sin(a)", {.mode = mode})), 60);
-    EXPECT_EQ(QuantizeText(angles + "sin(tanh(a))", {.mode = mode}).report.quantized_composites, 1);
+    EXPECT_GT(WorstSqnr(QuantizeText(angles + "sin(a)", {.quantize = mode})), 60);
+    EXPECT_EQ(QuantizeText(angles + "sin(tanh(a))", {.quantize = mode}).report.quantized_composites,
+              1);
   }
 }
 
 TEST(WithoutSamples, BucketsKeepTheirBoundaries) {
   const Quantized result =
       QuantizeText("x = input f32[1,64]\nreturn bucketize(x, [-0.3, 0.1, 0.7])",
-                   {.mode = QuantizeMode::kFloat16});
+                   {.quantize = QuantizeMode::kFloat16});
   EXPECT_EQ(OperatorsOf(result.model), "bucketize");
 }
 

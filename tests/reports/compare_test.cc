@@ -4,12 +4,13 @@
 
 #include <string>
 
-#include "tests/quantization/quantizing.h"
+#include "tests/testing/graphs.h"
 
 namespace flatlite::testing {
 namespace {
 
-absl::StatusOr<Comparison> CompareOn(const Model& expected, const Model& actual, Samples samples) {
+absl::StatusOr<Comparison> CompareOn(const Model& expected, const Model& actual,
+                                     std::vector<Sample> samples) {
   MemorySamples stream(std::move(samples));
   Monitor silent;
   return Compare(expected, actual, stream, {}, silent);
@@ -37,15 +38,8 @@ TEST(Compare, GivesEachOutputAndLayer) {
 TEST(Compare, MatchesInputsByName) {
   const Model ours = ModelOf("a = input f32[2]\nb = input f32[2]\nreturn sub(a, b)");
   const Model theirs = ModelOf("b = input f32[2]\na = input f32[2]\nreturn sub(a, b)");
-  EXPECT_EQ(Must(CompareOn(ours, theirs, RandomSamples(ours, 2))).outputs[0].difference.unequal, 0);
-}
-
-TEST(Compare, ConvertsSamplesForIntegerInputs) {
-  const Quantized result = QuantizeText("x = input f32[1,64]\nreturn tanh(x)",
-                                        {.mode = QuantizeMode::kInt8, .io_type = DType::kU8});
-  const Comparison comparison =
-      Must(CompareOn(result.real, result.model, RandomSamples(result.real, 4)));
-  EXPECT_NEAR(comparison.outputs[0].difference.sqnr, 45, 3);
+  EXPECT_EQ(Must(CompareOn(ours, theirs, {RandomInputs(ours, 1)})).outputs[0].difference.unequal,
+            0);
 }
 
 // The scores 6 and 8 are 1 from their mean, and each is 2 off once that is taken away.
@@ -116,7 +110,7 @@ TEST(Compare, StopsAnEndlessLoop) {
       function main:
         x = input f32[]
         return while(x) condition=more body=step results=(f32[]))");
-  MemorySamples stream(RandomSamples(endless, 1));
+  MemorySamples stream({RandomInputs(endless, 1)});
   Monitor silent;
   ExpectError(Compare(endless, endless, stream, {.max_loop_iterations = 100}, silent).status(),
               absl::StatusCode::kUnimplemented, "100 iterations");
@@ -124,7 +118,7 @@ TEST(Compare, StopsAnEndlessLoop) {
 
 TEST(Compare, RefusesModelsWithOtherOutputs) {
   const Model two = ModelOf("x = input f32[1,2]\nreturn x, tanh(x)");
-  ExpectError(CompareOn(two, Shifted("0.0"), RandomSamples(two, 1)).status(),
+  ExpectError(CompareOn(two, Shifted("0.0"), {RandomInputs(two, 1)}).status(),
               absl::StatusCode::kInvalidArgument, "one has 2 outputs");
 }
 

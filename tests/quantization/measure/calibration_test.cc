@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "reports/comparison/sample_runner.h"
 #include "quantization/tune/candidate.h"
+#include "reports/comparison/sample_runner.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::testing {
@@ -63,7 +63,7 @@ TEST(Measure, IsNearTheTruthInEveryMode) {
   for (const QuantizeMode mode :
        {QuantizeMode::kFloat16, QuantizeMode::kWeights, QuantizeMode::kDynamic, QuantizeMode::kInt8,
         QuantizeMode::kInt16x8}) {
-    const Quantized result = QuantizeAndMeasure(kTwoLayers, {.mode = mode}, samples);
+    const Quantized result = QuantizeAndMeasure(kTwoLayers, {.quantize = mode}, samples);
     EXPECT_TRUE(result.report.accuracy.held_out);
     EXPECT_NEAR(result.report.accuracy.outputs.at(0).difference.sqnr,
                 WorstSqnr(result.real, result.model, RandomSamples(result.real, 128, 1)), 3);
@@ -79,7 +79,7 @@ TEST(Validation, ShowsWhatCalibrationMissed) {
   }
   MemorySamples validation(loud);
   const Quantized result =
-      QuantizeAndMeasure(kTwoLayers, {.mode = QuantizeMode::kInt8, .integer_only = true},
+      QuantizeAndMeasure(kTwoLayers, {.quantize = QuantizeMode::kInt8, .integer_only = true},
                          RandomSamples(model, 64), &validation);
   EXPECT_EQ(result.report.accuracy.samples, 20);
   EXPECT_TRUE(result.report.shortfall);
@@ -104,9 +104,9 @@ TEST(Methods, NeverLoseToPlainRanges) {
     const Samples unseen = RandomSamples(model, 64, 1);
     quantization::Calibration calibration = CalibrateModel(model);
     const quantization::CarriedConstants carried;
-    const quantization::Problem problem{
+    const quantization::MeasuredModel measured{
         &model, &calibration, QuantizeMode::kInt8, {.carried = &carried}};
-    const Model plain = Must(BuildCandidate(problem, Must(RewriteByRecipe(problem, {})))).model;
+    const Model plain = Must(BuildCandidate(measured, Must(RewriteByRecipe(measured, {})))).model;
     EXPECT_GT(WorstSqnr(model, QuantizeText(text, kInt8, &samples).model, unseen),
               WorstSqnr(model, plain, unseen) - 0.2);
   }
@@ -122,13 +122,13 @@ TEST(Methods, BiasCorrectionMatchesTheMeanBehindARectifier) {
       return fully_connected(x, w, b) activation=relu)");
   const quantization::Calibration calibration = CalibrateModel(model);
   const quantization::CarriedConstants carried;
-  const quantization::Problem problem{
+  const quantization::MeasuredModel measured{
       &model, &calibration, QuantizeMode::kInt8, {.carried = &carried}};
   const auto miss_with = [&](bool behind_rectifiers) {
     const quantization::Recipe recipe{.correct_biases = true,
                                       .behind_rectifiers = behind_rectifiers};
     const Model rounded =
-        Must(BuildCandidate(problem, Must(RewriteByRecipe(problem, recipe)))).model;
+        Must(BuildCandidate(measured, Must(RewriteByRecipe(measured, recipe)))).model;
     double sum = 0;
     Tensor x = Tensor::Zeros(DType::kF32, {1024, 1});
     for (int row = 0; row < 1024; ++row) x.mutable_data<float>()[row] = (row + 0.5F) / 512 - 1;
@@ -149,7 +149,7 @@ TEST(Waves, HoldFewerSamplesWhereEachTakesMuchMemory) {
     slots[index] = slot;
     return absl::OkStatus();
   };
-  const quantization::Crew crew = quantization::CrewFor(model, model.signatures()[0], 8);
+  const Crew crew = CrewFor(model, model.signatures()[0], 8);
   EXPECT_EQ(Must(RunInWaves(stream, 0, 5, crew, run, [](int, int64_t, const Sample&) {})), 5);
   EXPECT_THAT(slots, ::testing::ElementsAre(0, 1, 2, 0, 1));
 }

@@ -32,7 +32,7 @@ std::string ShortfallIn(const Quantized& result) {
 TEST(Repair, KeepsOnlyTheCulpritsInFloat) {
   for (const std::optional<double> bar : {std::optional<double>(), std::optional(30.0)}) {
     const Quantized result =
-        QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = bar});
+        QuantizeText(kCancelling, {.quantize = QuantizeMode::kInt8, .min_sqnr = bar});
     EXPECT_GT(WorstSqnr(result), 29);
     EXPECT_EQ(TypeAt(result, "wide"), DType::kF32);
     EXPECT_EQ(TypeAt(result, "narrow"), DType::kF32);
@@ -81,8 +81,8 @@ TEST(Repair, PrefersAHybridProductToFloatWeights) {
 }
 
 TEST(Repair, UsesNoHybridProductForMicro) {
-  const Quantized result =
-      QuantizeText(kUnlikeRows, {.mode = QuantizeMode::kInt8, .for_micro = true});
+  const Quantized result = QuantizeText(
+      kUnlikeRows, {.target = ConvertOptions::Target::kMicro, .quantize = QuantizeMode::kInt8});
   EXPECT_EQ(NodeOf(result.model, "product").input(1)->dtype(), DType::kF32);
   EXPECT_GT(WorstSqnr(result), 35);
 }
@@ -91,8 +91,9 @@ TEST(Repair, JudgesAModelThatGivesOnlyIndices) {
   std::string text(kCancelling);
   text.replace(text.rfind("return"), std::string::npos, "return arg_max(last, 0)");
   EXPECT_EQ(TypeAt(QuantizeText(text), "narrow"), DType::kF32);
-  EXPECT_THAT(ShortfallIn(QuantizeText(text, {.mode = QuantizeMode::kInt8, .integer_only = true})),
-              ::testing::HasSubstr("the numbers that decide the output"));
+  EXPECT_THAT(
+      ShortfallIn(QuantizeText(text, {.quantize = QuantizeMode::kInt8, .integer_only = true})),
+      ::testing::HasSubstr("the numbers that decide the output"));
 }
 
 TEST(Repair, WorksInEveryMode) {
@@ -107,7 +108,7 @@ TEST(Repair, WorksInEveryMode) {
   const Samples samples = RandomSamples(ModelOf(kText), 32);
   for (const QuantizeMode mode :
        {QuantizeMode::kFloat16, QuantizeMode::kWeights, QuantizeMode::kDynamic}) {
-    const Quantized result = QuantizeAndMeasure(kText, {.mode = mode, .min_sqnr = 30}, samples);
+    const Quantized result = QuantizeAndMeasure(kText, {.quantize = mode, .min_sqnr = 30}, samples);
     EXPECT_GT(WorstSqnr(result), 29);
     EXPECT_EQ(result.report.repair.value().culprits.at(0), "'rounded'");
     EXPECT_GE(result.report.quantized_composites, 1);
@@ -122,31 +123,32 @@ TEST(Repair, LeavesTheInputOfAHybridProductUnroundedBeforeItsWeights) {
   const std::string text =
       Cat("x = input f32[4,31]\nw = constant f32[32,32] [", Join(weights),
           "]\ny = fully_connected(pad(x, [[0,0],[0,1]], 5000.0), w)\nreturn y");
-  const Quantized result =
-      QuantizeAndMeasure(text, {.mode = QuantizeMode::kDynamic}, RandomSamples(ModelOf(text), 16));
+  const Quantized result = QuantizeAndMeasure(text, {.quantize = QuantizeMode::kDynamic},
+                                              RandomSamples(ModelOf(text), 16));
   EXPECT_EQ(OperatorsOf(result.model), "pad dequantize fully_connected");
   EXPECT_GT(WorstSqnr(result), 40);
 }
 
 TEST(Repair, ChangesNothingWhereTheBarIsMet) {
   const Quantized result =
-      QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = -10});
+      QuantizeText(kCancelling, {.quantize = QuantizeMode::kInt8, .min_sqnr = -10});
   EXPECT_THAT(result.report.in_float, ::testing::IsEmpty());
   EXPECT_FALSE(result.report.repair);
   EXPECT_EQ(ShortfallIn(result), "none");
 }
 
 TEST(Shortfall, NamesTheCulpritWhereFloatIsForbidden) {
-  EXPECT_THAT(
-      ShortfallIn(QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .integer_only = true})),
-      ::testing::AllOf(::testing::HasSubstr("'narrow'"),
-                       ::testing::HasSubstr("no layer may stay in float"),
-                       ::testing::Not(::testing::HasSubstr("'sturdy'"))));
+  EXPECT_THAT(ShortfallIn(QuantizeText(kCancelling,
+                                       {.quantize = QuantizeMode::kInt8, .integer_only = true})),
+              ::testing::AllOf(::testing::HasSubstr("'narrow'"),
+                               ::testing::HasSubstr("no layer may stay in float"),
+                               ::testing::Not(::testing::HasSubstr("'sturdy'"))));
 }
 
 TEST(Shortfall, SaysWhenAFigureIsOutOfReach) {
-  EXPECT_THAT(ShortfallIn(QuantizeText(kCancelling, {.mode = QuantizeMode::kInt8, .min_sqnr = 90})),
-              ::testing::HasSubstr("out of reach"));
+  EXPECT_THAT(
+      ShortfallIn(QuantizeText(kCancelling, {.quantize = QuantizeMode::kInt8, .min_sqnr = 90})),
+      ::testing::HasSubstr("out of reach"));
 }
 
 TEST(Shortfall, BlamesIntegerInputsThatCannotCarryTheSignal) {
@@ -157,9 +159,10 @@ TEST(Shortfall, BlamesIntegerInputsThatCannotCarryTheSignal) {
     float* pair = sample[0].mutable_data<float>();
     pair[1] = pair[0] + pair[1] * 1e-4F;
   }
-  EXPECT_THAT(ShortfallIn(QuantizeText(kText, {.mode = QuantizeMode::kInt8, .io_type = DType::kI8},
-                                       &samples)),
-              ::testing::HasSubstr("inputs and outputs alone"));
+  EXPECT_THAT(
+      ShortfallIn(QuantizeText(
+          kText, {.quantize = QuantizeMode::kInt8, .io_type = ElementType::kInt8}, &samples)),
+      ::testing::HasSubstr("inputs and outputs alone"));
 }
 
 TEST(RankBlocks, FindsTwoCulpritsAmongThousandsInFewTrials) {
