@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "absl/strings/escaping.h"
-#include "converter/tensorflow/reader/model_files.h"
+#include "converter/outline.h"
 #include "flatlite/runtime.h"
 #include "samples/open_samples.h"
 #include "support/errors.h"

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "converter/tensorflow/importer/importer.h"
-#include "converter/tensorflow/inliner/inliner.h"
+#include "absl/status/statusor.h"
+#include "converter/refusal.h"
 #include "flatlite/converter.h"
+#include "graph/model.h"
+#include "support/monitor.h"
 
 namespace flatlite {
 
@@ -16,7 +18,7 @@ struct LoadedModel {
   bool from_tflite = false;
 };
 
-// Reads, inlines and imports a SavedModel, or reads a .tflite file.
+// Hands the path to the front end for its kind of model.
 absl::StatusOr<LoadedModel> Load(const std::string& path, const ModelSelection& select,
                                  Monitor& monitor, ImportRefusal* refusal);
 

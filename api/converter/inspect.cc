@@ -2,7 +2,7 @@
 #include "api/converter/refusals.h"
 #include "api/converter/summaries.h"
 #include "api/runtime/public_types.h"
-#include "converter/tensorflow/reader/saved_model.h"
+#include "converter/outline.h"
 #include "flatlite/tools.h"
 #include "support/errors.h"
 #include "support/mapped_file.h"
@@ -11,21 +11,15 @@
 namespace flatlite {
 namespace {
 
-std::vector<TensorSpec> PortSpecs(const std::vector<SourcePort>& ports) {
+std::vector<TensorSpec> PortSpecs(const std::vector<DeclaredPort>& ports) {
   std::vector<TensorSpec> specs;
-  for (const SourcePort& port : ports) {
-    specs.push_back(SpecOf(port.name, {port.type.dtype.value_or(DType::kHandle), port.shape}));
-  }
+  for (const DeclaredPort& port : ports) specs.push_back(SpecOf(port.name, port.type));
   return specs;
 }
 
-SavedModelDetails DetailsOf(const SavedModelSummary& summary) {
-  SavedModelDetails details{.tensorflow_version = summary.tensorflow_version,
-                            .tags = summary.tags,
-                            .tag_sets = summary.tag_sets,
-                            .graph_bytes = summary.graph_bytes,
-                            .checkpoint_bytes = summary.checkpoint_bytes};
-  for (const SourceSignature& signature : summary.signatures) {
+SavedModelDetails DetailsOf(const SavedModelOutline& outline) {
+  SavedModelDetails details = outline.details;
+  for (const DeclaredSignature& signature : outline.signatures) {
     details.signatures.push_back(
         {signature.name, PortSpecs(signature.inputs), PortSpecs(signature.outputs)});
   }
@@ -46,7 +40,7 @@ FileSummary SummarizeWithArena(const Model& model, uint64_t bytes) {
 Inspection InspectSavedModel(const std::string& path, const ModelSelection& select,
                              Monitor& monitor) {
   Inspection inspection;
-  inspection.saved_model = DetailsOf(OrThrow(SavedModel::Open(path, select.tags))->summary());
+  inspection.saved_model = DetailsOf(OrThrow(OutlineSavedModel(path, select.tags)));
   ImportRefusal refusal;
   const absl::StatusOr<PipelineResult> result =
       RunPipeline(path, {.select = select}, nullptr, monitor, &refusal);

@@ -50,19 +50,6 @@ Value* ExpandToRank(Builder& builder, Value* x, int rank) {
   return x;
 }
 
-Values SizesOf(Builder& builder, Value* x) {
-  Values sizes;
-  for (int axis = 0; axis < x->rank(); ++axis) sizes.push_back(builder.DimOf(x, axis));
-  return sizes;
-}
-
-Value* ProductOf(Builder& builder, const Values& sizes, int begin, int end) {
-  if (begin >= end) return builder.Int(1);
-  Value* product = sizes[begin];
-  for (int i = begin + 1; i < end; ++i) product = builder.Mul(product, sizes[i]);
-  return product;
-}
-
 Value* ReshapeToSizes(Builder& builder, Value* x, const Values& sizes) {
   return sizes.empty() ? builder.Reshape(x, Ints{}) : builder.Reshape(x, builder.Pack(sizes));
 }

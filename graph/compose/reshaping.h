@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/builder.h"
+#include "graph/compose/sizes.h"
 
 namespace flatlite {
 
@@ -21,10 +22,6 @@ std::optional<Ints> MapAxes(const Shape& from, const Shape& to);
 // Adds leading axes of size 1.
 Value* ExpandToRank(Builder& builder, Value* x, int rank);
 
-// An int32 scalar for each dimension.
-Values SizesOf(Builder& builder, Value* x);
-// Of sizes[begin:end].
-Value* ProductOf(Builder& builder, const Values& sizes, int begin, int end);
 Value* ReshapeToSizes(Builder& builder, Value* x, const Values& sizes);
 
 Ints IdentityPermutation(int rank);

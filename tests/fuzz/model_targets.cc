@@ -24,7 +24,7 @@ std::string Word32(uint32_t word) { return {reinterpret_cast<const char*>(&word)
 
 // `block` ends with its compression byte.
 std::string WithChecksum(const std::string& block) {
-  return block + Word32(MaskCrc(Crc32c(block)));
+  return block + Word32(Crc32c(block).Masked());
 }
 
 // An index of one data block, with the checksums that no fuzzer would find.

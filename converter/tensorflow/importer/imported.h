@@ -7,14 +7,14 @@
 #include <utility>
 #include <vector>
 
-#include "converter/tensorflow/importer/expression.h"
+#include "graph/compose/expression.h"
 
 namespace flatlite::importer {
 
 // Something that is no tensor, such as a tensor list. Only the operations that know it look inside.
-class Extension {
+class NonTensor {
  public:
-  virtual ~Extension() = default;
+  virtual ~NonTensor() = default;
   // For messages: "a tensor list".
   virtual std::string_view description() const = 0;
 };
@@ -27,27 +27,28 @@ struct Complex {
 
 struct Float64;
 
-// A value, a complex pair, an extension, or nothing because an obstacle is in the way.
+// A value, a complex pair, something that is no tensor, or nothing because an obstacle is in the
+// way.
 struct Imported {
   Imported() = default;
   // NOLINTBEGIN(google-explicit-constructor)
   Imported(Value* x) : value(x) {}
   Imported(Expr x) : value(x) {}
   Imported(Complex z) : value(z.real), imaginary(z.imaginary) {}
-  Imported(std::shared_ptr<const Extension> x) : extension(std::move(x)) {}
+  Imported(std::shared_ptr<const NonTensor> x) : non_tensor(std::move(x)) {}
   // NOLINTEND(google-explicit-constructor)
 
   bool is_complex() const { return imaginary != nullptr; }
   bool is_blocked() const { return obstacle >= 0; }
-  // Null unless it is that extension.
+  // Null unless it is a T.
   template <class T>
   const T* As() const {
-    return dynamic_cast<const T*>(extension.get());
+    return dynamic_cast<const T*>(non_tensor.get());
   }
 
   Value* value = nullptr;  // The real part, of a complex pair.
   Value* imaginary = nullptr;
-  std::shared_ptr<const Extension> extension;
+  std::shared_ptr<const NonTensor> non_tensor;
   int obstacle = -1;  // In Obstacles.
   // The half-precision type that a cast has just named. The value itself is not rounded to it.
   std::optional<DType> narrowed_to;

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
-#include "converter/tensorflow/importer/importer.h"
+#include "converter/tensorflow/source_graph.h"
+#include "flatlite/error.h"
 
 namespace flatlite::importer {
 
@@ -21,7 +21,7 @@ class Obstacles {
   // How often that has happened.
   int64_t marks() const { return marks_; }
 
-  std::vector<UnsupportedOperation> Needed() const;
+  std::vector<RefusedOperation> Needed() const;
 
  private:
   struct Obstacle {
@@ -37,8 +37,5 @@ class Obstacles {
 
 // The way out for an operation that is not in the table. Empty if there is only the general one.
 std::string_view AdviceFor(std::string_view operation);
-
-// Lists the operations and the ways out, briefly enough to read.
-absl::Status RefusalError(const ImportRefusal& refusal);
 
 }  // namespace flatlite::importer

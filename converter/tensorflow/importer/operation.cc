@@ -58,21 +58,21 @@ const Operation* FindOperation(std::string_view name) {
   return found == by_name->end() ? nullptr : found->second;
 }
 
-Results RunHandler(Site& site) {
-  const std::string& name = site.node().op;
+Results RunHandler(NodeImporter& in) {
+  const std::string& name = in.node().op;
   const Operation* operation = FindOperation(name);
-  if (operation == nullptr) return site.Refuse(AdviceFor(name));
+  if (operation == nullptr) return Refuse(in, AdviceFor(name));
   const Arity arity = operation->inputs;
-  if (site.input_count() < arity.min || site.input_count() > arity.max) {
-    const bool too_few = site.input_count() < arity.min;
-    return site.Reject("it has ", Counted(site.input_count(), "input"), ", but takes ",
-                       arity.min == arity.max ? "" : (too_few ? "at least " : "at most "),
-                       too_few ? arity.min : arity.max);
+  if (in.input_count() < arity.min || in.input_count() > arity.max) {
+    const bool too_few = in.input_count() < arity.min;
+    return Reject(in, "it has ", Counted(in.input_count(), "input"), ", but takes ",
+                  arity.min == arity.max ? "" : (too_few ? "at least " : "at most "),
+                  too_few ? arity.min : arity.max);
   }
-  const bool is_complex = std::any_of(site.imported().begin(), site.imported().end(),
+  const bool is_complex = std::any_of(in.imported().begin(), in.imported().end(),
                                       [](const Imported& input) { return input.is_complex(); });
   const Handler* complex_form = is_complex ? FindComplexForm(name) : nullptr;
-  return complex_form != nullptr ? (*complex_form)(site) : operation->import(site);
+  return complex_form != nullptr ? (*complex_form)(in) : operation->import(in);
 }
 
 }  // namespace flatlite::importer

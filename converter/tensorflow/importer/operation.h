@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "converter/tensorflow/importer/site.h"
+#include "converter/tensorflow/importer/node_importer.h"
 
 namespace flatlite::importer {
 
@@ -21,7 +21,7 @@ struct Arity {
 constexpr Arity AtLeast(int count) { return {count, kAnyCount}; }
 
 // May also return a Value*, an Expr, Values, a Complex or an Imported.
-using Handler = std::function<Results(Site&)>;
+using Handler = std::function<Results(NodeImporter&)>;
 
 struct Operation {
   std::string_view name;
@@ -45,8 +45,8 @@ const Operation* FindOperation(std::string_view name);
 // What imports the operation instead where an input is complex. Null if nothing does.
 const Handler* FindComplexForm(std::string_view name);
 
-// Imports the site's node by its row of the table.
-Results RunHandler(Site& site);
+// Imports its node by its row of the table.
+Results RunHandler(NodeImporter& in);
 
 // One for each file in ops/.
 Operations ActivationOperations();

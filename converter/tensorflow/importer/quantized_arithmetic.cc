@@ -11,7 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "converter/tensorflow/importer/ops/weights.h"
+#include "converter/tensorflow/importer/node_importer.h"
+#include "graph/compose/constant_weights.h"
+#include "graph/compose/filling.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"

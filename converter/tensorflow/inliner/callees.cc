@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "converter/tensorflow/inliner/structure.h"
+#include "converter/tensorflow/inliner/v1_control_flow.h"
 #include "support/limits.h"
 #include "support/status.h"
 

@@ -26,18 +26,18 @@ absl::StatusOr<std::vector<int>> SortPorts(const std::vector<SourcePort>& ports,
 
 }  // namespace
 
-Cutter::Cutter(MetaGraph& meta, const InlineOptions& options) : meta_(meta) {
-  for (const Cut& cut : options.cut_inputs) sites_.push_back({cut, true});
-  for (const Cut& cut : options.cut_outputs) sites_.push_back({cut, false});
+Cutter::Cutter(MetaGraph& meta, const ModelSelection& select) : meta_(meta) {
+  for (const ModelSelection::Cut& cut : select.cut_inputs) points_.push_back({cut, true});
+  for (const ModelSelection::Cut& cut : select.cut_outputs) points_.push_back({cut, false});
 }
 
 void Cutter::Widen(Boundary& boundary) const {
   bool has_outputs = false;
   bool looks_inside_calls = false;
-  for (const Site& site : sites_) {
-    const std::optional<SourceEdge> tensor = meta_.FindTensor(site.cut.tensor);
-    if (tensor && !site.is_input) boundary.control_results.push_back(tensor->node);
-    has_outputs |= !site.is_input;
+  for (const CutPoint& point : points_) {
+    const std::optional<SourceEdge> tensor = meta_.FindTensor(point.cut.tensor);
+    if (tensor && !point.is_input) boundary.control_results.push_back(tensor->node);
+    has_outputs |= !point.is_input;
     looks_inside_calls |= !tensor;
   }
   if (has_outputs && !looks_inside_calls) boundary.results.clear();
@@ -45,9 +45,9 @@ void Cutter::Widen(Boundary& boundary) const {
 
 absl::Status Cutter::Visit(const BodyNode& node, Wires& outputs, Emitter& out) {
   const std::string& layer = out.origin()->layer;
-  for (int i = 0; i < std::ssize(sites_); ++i) {
-    Site& site = sites_[i];
-    const TensorName name = ParseTensorName(site.cut.tensor);
+  for (int i = 0; i < std::ssize(points_); ++i) {
+    CutPoint& point = points_[i];
+    const TensorName name = ParseTensorName(point.cut.tensor);
     if (layer != name.node) {
       constexpr size_t kMostSuggested = 6;
       if (similar_layers_.size() < kMostSuggested && !outputs.empty() && node.op != "Const" &&
@@ -56,8 +56,8 @@ absl::Status Cutter::Visit(const BodyNode& node, Wires& outputs, Emitter& out) {
       }
       continue;
     }
-    const std::string where = Cat("cannot cut at ", Quoted(site.cut.tensor), ": ");
-    if (site.edge) return WrongUsage(where, "several nodes have that name. Choose a neighbour");
+    const std::string where = Cat("cannot cut at ", Quoted(point.cut.tensor), ": ");
+    if (point.edge) return WrongUsage(where, "several nodes have that name. Choose a neighbour");
     if (name.index >= std::ssize(outputs)) {
       return WrongUsage(where, "the node has ", Counted(outputs.size(), "output"));
     }
@@ -67,12 +67,12 @@ absl::Status Cutter::Visit(const BodyNode& node, Wires& outputs, Emitter& out) {
                       ? ShapeOf(*node.attributes, "shape")
                       : ShapeOf(*node.attributes, "_output_shapes", name.index);
     if (shape.rank() > limits::kRank) shape = Shape::Unranked();
-    site.port = {site.cut.name, *type, std::move(shape)};
-    if (site.is_input) {
+    point.port = {point.cut.name, *type, std::move(shape)};
+    if (point.is_input) {
       outputs[name.index] = {out.AddParameter()};
       input_order_.push_back(i);
     }
-    site.edge = out.Use(outputs[name.index]);
+    point.edge = out.Use(outputs[name.index]);
   }
   return absl::OkStatus();
 }
@@ -80,17 +80,17 @@ absl::Status Cutter::Visit(const BodyNode& node, Wires& outputs, Emitter& out) {
 absl::Status Cutter::Apply(SourceSignature& signature, SourceFunction& function) const {
   std::vector<SourcePort> outputs;
   std::vector<SourceEdge> results;
-  for (const Site& site : sites_) {
-    if (!site.edge) {
-      return WrongUsage("cannot cut at ", Quoted(site.cut.tensor), ": signature ",
+  for (const CutPoint& point : points_) {
+    if (!point.edge) {
+      return WrongUsage("cannot cut at ", Quoted(point.cut.tensor), ": signature ",
                         Quoted(signature.name), " has no such tensor outside branches and loops",
                         similar_layers_.empty() ? "" : ". It has ", Join(similar_layers_));
     }
-    if (site.is_input) continue;
-    outputs.push_back(site.port);
-    results.push_back(*site.edge);
+    if (point.is_input) continue;
+    outputs.push_back(point.port);
+    results.push_back(*point.edge);
   }
-  for (const int site : input_order_) signature.inputs.push_back(sites_[site].port);
+  for (const int point : input_order_) signature.inputs.push_back(points_[point].port);
   if (outputs.empty()) return absl::OkStatus();
 
   std::vector<int> all(outputs.size());
@@ -106,7 +106,7 @@ absl::Status Cutter::Apply(SourceSignature& signature, SourceFunction& function)
 }
 
 absl::Status TidyCutInputs(SourceSignature& signature, SourceFunction& function,
-                           const std::vector<Cut>& cut_inputs) {
+                           const std::vector<ModelSelection::Cut>& cut_inputs) {
   std::vector<bool> is_kept(signature.inputs.size());
   std::fill(is_kept.end() - std::ssize(cut_inputs), is_kept.end(), true);
   for (const SourceNode& node : function.nodes) {

@@ -14,7 +14,7 @@ namespace flatlite {
 
 class Cutter {
  public:
-  Cutter(MetaGraph& meta, const InlineOptions& options);
+  Cutter(MetaGraph& meta, const ModelSelection& select);
 
   // Makes sure that the tensors to cut get expanded.
   void Widen(Boundary& boundary) const;
@@ -24,21 +24,21 @@ class Cutter {
   absl::Status Apply(SourceSignature& signature, SourceFunction& function) const;
 
  private:
-  struct Site {
-    Cut cut;
+  struct CutPoint {
+    ModelSelection::Cut cut;
     bool is_input = false;
     SourcePort port;
     std::optional<SourceEdge> edge;  // Once it is found.
   };
 
   MetaGraph& meta_;
-  std::vector<Site> sites_;  // The inputs first.
+  std::vector<CutPoint> points_;  // The inputs first.
   std::vector<std::string> similar_layers_;
-  std::vector<int> input_order_;  // The sites that became parameters, in that order.
+  std::vector<int> input_order_;  // The points that became parameters, in that order.
 };
 
 // Once dead values are removed: drops the inputs that nothing uses, and sorts the rest.
 absl::Status TidyCutInputs(SourceSignature& signature, SourceFunction& function,
-                           const std::vector<Cut>& cut_inputs);
+                           const std::vector<ModelSelection::Cut>& cut_inputs);
 
 }  // namespace flatlite

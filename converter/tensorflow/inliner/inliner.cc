@@ -7,22 +7,22 @@
 
 #include "converter/tensorflow/inliner/cuts.h"
 #include "converter/tensorflow/inliner/expander.h"
+#include "converter/tensorflow/inliner/initial_values.h"
 #include "converter/tensorflow/inliner/liveness.h"
-#include "converter/tensorflow/inliner/loader.h"
 #include "support/status.h"
 
 namespace flatlite {
 namespace {
 
 absl::StatusOr<std::vector<GraphSignature>> SignaturesToInline(SavedModel& model,
-                                                               const InlineOptions& options) {
+                                                               const ModelSelection& select) {
   const std::vector<GraphSignature>& offered = model.meta_graph().signatures();
-  if (offered.empty() && !options.cut_outputs.empty() && options.signatures.empty()) {
+  if (offered.empty() && !select.cut_outputs.empty() && select.signatures.empty()) {
     return std::vector<GraphSignature>{{.ports = {.name = "serving_default"}}};
   }
-  FL_ASSIGN_OR_RETURN(std::vector<std::string> names, model.ChooseSignatures(options.signatures));
-  if (!options.cut_inputs.empty() || !options.cut_outputs.empty()) {
-    if (names.size() > 1 && !options.signatures.empty()) {
+  FL_ASSIGN_OR_RETURN(std::vector<std::string> names, model.ChooseSignatures(select.signatures));
+  if (!select.cut_inputs.empty() || !select.cut_outputs.empty()) {
+    if (names.size() > 1 && !select.signatures.empty()) {
       return WrongUsage("--cut-input and --cut-output apply to one signature at a time");
     }
     names.resize(1);
@@ -141,11 +141,11 @@ class ResourceBinder {
 
 }  // namespace
 
-absl::StatusOr<SourceGraph> InlineSignatures(SavedModel& model, const InlineOptions& options) {
-  FL_ASSIGN_OR_RETURN(const std::vector<GraphSignature> chosen, SignaturesToInline(model, options));
-  const bool is_cut = !options.cut_inputs.empty() || !options.cut_outputs.empty();
+absl::StatusOr<SourceGraph> InlineSignatures(SavedModel& model, const ModelSelection& select) {
+  FL_ASSIGN_OR_RETURN(const std::vector<GraphSignature> chosen, SignaturesToInline(model, select));
+  const bool is_cut = !select.cut_inputs.empty() || !select.cut_outputs.empty();
   Expander expander(model.meta_graph());
-  Cutter cutter(model.meta_graph(), options);
+  Cutter cutter(model.meta_graph(), select);
   const NodeVisitor cut = [&](const BodyNode& node, Wires& outputs, Emitter& out) {
     return cutter.Visit(node, outputs, out);
   };
@@ -162,7 +162,7 @@ absl::StatusOr<SourceGraph> InlineSignatures(SavedModel& model, const InlineOpti
   if (is_cut) FL_RETURN_IF_ERROR(cutter.Apply(graph.signatures[0], graph.functions[0]));
   RemoveDeadValues(graph);
   if (is_cut) {
-    FL_RETURN_IF_ERROR(TidyCutInputs(graph.signatures[0], graph.functions[0], options.cut_inputs));
+    FL_RETURN_IF_ERROR(TidyCutInputs(graph.signatures[0], graph.functions[0], select.cut_inputs));
   }
   FL_RETURN_IF_ERROR(RequireFedPlaceholders(graph));
 

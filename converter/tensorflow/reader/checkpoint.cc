@@ -20,19 +20,17 @@ constexpr char kObjectGraphKey[] = "_CHECKPOINTABLE_OBJECT_GRAPH";
 constexpr std::string_view kCopyAgain = ". Copy or export the model again";
 
 // Hands each part's pages back, so that checking a model does not make it resident.
-uint32_t ChecksumAndRelease(const MappedFile& file, std::string_view bytes) {
+void ChecksumAndRelease(const MappedFile& file, std::string_view bytes, Crc32c& crc) {
   constexpr size_t kPartSize = size_t{4} << 20;
-  uint32_t crc = 0;
   for (size_t start = 0; start < bytes.size(); start += kPartSize) {
     const std::string_view part = bytes.substr(start, kPartSize);
-    crc = Crc32c(part, crc);
+    crc.Add(part);
     file.Release(std::as_bytes(std::span(part)));
   }
-  return crc;
 }
 
 // All the lengths come first, as varints, but the checksum sees them as uint32.
-absl::StatusOr<Tensor> DecodeStoredStrings(Ints dims, std::string_view bytes, uint32_t& crc) {
+absl::StatusOr<Tensor> DecodeStoredStrings(Ints dims, std::string_view bytes, Crc32c& crc) {
   FL_REQUIRE(Product(dims) <= std::ssize(bytes), "its strings are cut short");
   if (bytes.size() > INT32_MAX / 5) return Unsupported("its strings are too large for a .tflite");
   std::vector<uint32_t> lengths(Product(dims));
@@ -41,7 +39,8 @@ absl::StatusOr<Tensor> DecodeStoredStrings(Ints dims, std::string_view bytes, ui
     FL_REQUIRE(stored && *stored <= bytes.size(), "its strings are cut short");
     length = *stored;
   }
-  crc = Crc32c(bytes, Crc32c({reinterpret_cast<const char*>(lengths.data()), 4 * lengths.size()}));
+  crc.Add({reinterpret_cast<const char*>(lengths.data()), 4 * lengths.size()});
+  crc.Add(bytes);
   FL_REQUIRE(TakeBytes(bytes, 4), "its strings are cut short");
   std::vector<std::string_view> strings;
   for (const uint32_t length : lengths) {
@@ -163,11 +162,12 @@ absl::StatusOr<Tensor> Checkpoint::ReadStored(const std::string& key) {
   FL_REQUIRE(bytes, Quoted(ShardPath(entry.shard_id())), " is truncated: it ends after ",
              shard->text().size(), " bytes", kCopyAgain);
   const bool is_text = type.dtype == DType::kString;
-  uint32_t crc = is_text ? 0 : ChecksumAndRelease(*shard, *bytes);
+  Crc32c crc;
+  if (!is_text) ChecksumAndRelease(*shard, *bytes, crc);
   absl::StatusOr<Tensor> tensor = is_text ? DecodeStoredStrings(dims, *bytes, crc)
                                           : DecodeRawTensor(*type.dtype, dims, *bytes, shard);
   if (absl::IsUnimplemented(tensor.status())) return tensor;
-  FL_REQUIRE(MaskCrc(crc) == entry.crc32c(), "its checksum is wrong, so ",
+  FL_REQUIRE(crc.Masked() == entry.crc32c(), "its checksum is wrong, so ",
              Quoted(ShardPath(entry.shard_id())), " is damaged", kCopyAgain);
   if (tensor.ok()) verified_.emplace(key, *tensor);
   return tensor;

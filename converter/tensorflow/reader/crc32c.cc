@@ -1,76 +1,29 @@
 #include "converter/tensorflow/reader/crc32c.h"
 
+#include <rhash.h>
+
 #include <array>
-#include <cstring>
+#include <bit>
+#include <new>
 
 namespace flatlite {
-namespace {
 
-// Row k holds the effect of a byte that k more bytes follow, so that eight are taken at once.
-constexpr auto kCrcTables = [] {
-  constexpr uint32_t kReversedPolynomial = 0x82f63b78;
-  std::array<std::array<uint32_t, 256>, 8> tables{};
-  for (uint32_t byte = 0; byte < 256; ++byte) {
-    uint32_t crc = byte;
-    for (auto& row : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * kReversedPolynomial);
-      row[byte] = crc;
-    }
-  }
-  return tables;
-}();
-
-uint64_t LoadWord(const char* bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
+// This sum needs no rhash_library_init, which would try to load OpenSSL.
+Crc32c::Crc32c(std::string_view first_bytes) : context_(rhash_init(RHASH_CRC32C), rhash_free) {
+  if (context_ == nullptr) throw std::bad_alloc();
+  Add(first_bytes);
 }
 
-#if defined(__x86_64__)
-bool HasCrcInstruction() { return __builtin_cpu_supports("sse4.2"); }
-
-[[gnu::target("sse4.2")]] uint32_t CrcOfWords(std::string_view bytes, uint32_t before) {
-  uint64_t crc = ~before;
-  for (size_t i = 0; i < bytes.size(); i += 8) {
-    crc = __builtin_ia32_crc32di(crc, LoadWord(&bytes[i]));
-  }
-  return ~static_cast<uint32_t>(crc);
-}
-#elif defined(__aarch64__) && defined(__ARM_FEATURE_CRC32)
-bool HasCrcInstruction() { return true; }
-
-uint32_t CrcOfWords(std::string_view bytes, uint32_t before) {
-  uint32_t crc = ~before;
-  for (size_t i = 0; i < bytes.size(); i += 8) {
-    asm("crc32cx %w0, %w0, %x1" : "+r"(crc) : "r"(LoadWord(&bytes[i])));
-  }
-  return ~crc;
-}
-#else
-bool HasCrcInstruction() { return false; }
-
-uint32_t CrcOfWords(std::string_view bytes, uint32_t before) {
-  return PortableCrc32c(bytes, before);
-}
-#endif
-
-}  // namespace
-
-uint32_t PortableCrc32c(std::string_view bytes, uint32_t before) {
-  uint32_t crc = ~before;
-  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    const uint64_t word = LoadWord(bytes.data()) ^ crc;
-    crc = 0;
-    for (int k = 0; k < 8; ++k) crc ^= kCrcTables[7 - k][(word >> (8 * k)) & 0xff];
-  }
-  for (const char byte : bytes) crc = (crc >> 8) ^ kCrcTables[0][(crc ^ byte) & 0xff];
-  return ~crc;
+void Crc32c::Add(std::string_view bytes) {
+  rhash_update(context_.get(), bytes.data(), bytes.size());
 }
 
-uint32_t Crc32c(std::string_view bytes, uint32_t before) {
-  const size_t whole = HasCrcInstruction() ? bytes.size() / 8 * 8 : 0;
-  if (whole > 0) before = CrcOfWords(bytes.substr(0, whole), before);
-  return PortableCrc32c(bytes.substr(whole), before);
+uint32_t Crc32c::Masked() {
+  std::array<unsigned char, 4> digest{};  // The highest byte first.
+  rhash_final(context_.get(), digest.data());
+  uint32_t crc = 0;
+  for (const unsigned char byte : digest) crc = (crc << 8) | byte;
+  return std::rotr(crc, 15) + 0xa282ead8U;
 }
 
 }  // namespace flatlite

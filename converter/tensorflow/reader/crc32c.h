@@ -2,16 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
+
+struct rhash_context;
 
 namespace flatlite {
 
-// Continues from the checksum of the bytes that came before. Uses the processor's instruction where
-// there is one.
-uint32_t Crc32c(std::string_view bytes, uint32_t before = 0);
-uint32_t PortableCrc32c(std::string_view bytes, uint32_t before = 0);
+class Crc32c {
+ public:
+  explicit Crc32c(std::string_view first_bytes = {});
 
-// The form in which a checksum is stored.
-inline uint32_t MaskCrc(uint32_t crc) { return ((crc >> 15) | (crc << 17)) + 0xa282ead8U; }
+  void Add(std::string_view bytes);
+  // In the form in which it is stored. Nothing can be added afterwards.
+  uint32_t Masked();
+
+ private:
+  std::unique_ptr<rhash_context, void (*)(rhash_context*)> context_;
+};
 
 }  // namespace flatlite

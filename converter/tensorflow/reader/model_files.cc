@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "converter/outline.h"
 #include "converter/tensorflow/reader/wire.h"
 #include "support/status.h"
 

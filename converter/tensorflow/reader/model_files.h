@@ -9,9 +9,6 @@
 
 namespace flatlite {
 
-// The graph's file, for any path that SavedModel::Open takes.
-absl::StatusOr<std::string> FindGraphFile(const std::string& path);
-
 // Refuses the pointer that Git LFS leaves in place of a file.
 absl::StatusOr<std::shared_ptr<const MappedFile>> OpenModelFile(const std::string& path);
 

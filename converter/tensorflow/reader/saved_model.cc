@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "converter/outline.h"
 #include "converter/tensorflow/reader/checkpoint.h"
 #include "converter/tensorflow/reader/meta_graph.h"
 #include "converter/tensorflow/reader/model_files.h"

@@ -13,7 +13,7 @@ namespace flatlite {
 namespace {
 
 constexpr size_t kFooterSize = 48;
-constexpr uint64_t kTableMagic = 0xdb4775248b80fb57;
+constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 constexpr size_t kBlockTrailerSize = 5;  // How the block is compressed, and its checksum.
 // Compression and shared key prefixes let a small file stand for a great deal.
 constexpr uint64_t kMostExpansion = 256;
@@ -34,7 +34,7 @@ class TableReader {
                    rest.size() >= kBlockTrailerSize,
                "a block lies outside the file");
     FL_RETURN_IF_ERROR(Spend(*size));
-    FL_REQUIRE(MaskCrc(Crc32c(file_.substr(*offset, *size + 1))) == LittleEndian(rest.substr(1, 4)),
+    FL_REQUIRE(Crc32c(file_.substr(*offset, *size + 1)).Masked() == Fixed32At(rest.substr(1)),
                "a block's checksum is wrong");
     const std::string_view block = file_.substr(*offset, *size);
     if (rest[0] == 0) return Decode(block);
@@ -60,7 +60,8 @@ class TableReader {
 
   absl::StatusOr<BlockEntries> Decode(std::string_view block) {
     FL_REQUIRE(block.size() >= 4, "a block is too short");
-    const uint64_t restarts_size = 4 * (LittleEndian(block.substr(block.size() - 4)) + 1);
+    const uint64_t restarts_size =
+        4 * (uint64_t{Fixed32At(block.substr(block.size() - 4)).value_or(0)} + 1);
     FL_REQUIRE(restarts_size <= block.size(), "a block is too short");
     block.remove_suffix(restarts_size);
 
@@ -90,9 +91,8 @@ class TableReader {
 }  // namespace
 
 absl::StatusOr<SortedTable> ReadSortedTable(std::string_view file) {
-  FL_REQUIRE(
-      file.size() >= kFooterSize && LittleEndian(file.substr(file.size() - 8)) == kTableMagic,
-      "it is truncated, or is not a checkpoint index");
+  FL_REQUIRE(file.size() >= kFooterSize && file.ends_with(kTableMagic),
+             "it is truncated, or is not a checkpoint index");
   std::string_view footer = file.substr(file.size() - kFooterSize);
   // The first block that it locates holds nothing that a checkpoint uses.
   FL_REQUIRE(TakeVarint(footer) && TakeVarint(footer), "its footer is malformed");

@@ -1,16 +1,29 @@
 #include "converter/tensorflow/reader/wire.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <algorithm>
+
 namespace flatlite {
+namespace {
+
+using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
+
+CodedInputStream StreamOf(std::string_view bytes) {
+  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(std::min<size_t>(bytes.size(), INT32_MAX)));
+}
+
+}  // namespace
 
 std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
+  CodedInputStream stream = StreamOf(bytes);
   uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  return std::nullopt;
+  if (!stream.ReadVarint64(&value)) return std::nullopt;
+  bytes.remove_prefix(stream.CurrentPosition());
+  return value;
 }
 
 std::optional<std::string_view> TakeBytes(std::string_view& bytes, uint64_t count) {
@@ -20,39 +33,25 @@ std::optional<std::string_view> TakeBytes(std::string_view& bytes, uint64_t coun
   return taken;
 }
 
-uint64_t LittleEndian(std::string_view bytes) {
-  uint64_t value = 0;
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    value |= uint64_t{static_cast<uint8_t>(bytes[i])} << (8 * i);
-  }
-  return value;
+std::optional<uint32_t> Fixed32At(std::string_view bytes) {
+  uint32_t value = 0;
+  return StreamOf(bytes).ReadLittleEndian32(&value) ? std::optional(value) : std::nullopt;
 }
 
 std::optional<std::vector<WireField>> SplitMessage(std::string_view message) {
-  enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+  CodedInputStream stream = StreamOf(message);
   std::vector<WireField> fields;
-  while (!message.empty()) {
-    const std::string_view start = message;
-    const std::optional<uint64_t> tag = TakeVarint(message);
-    if (!tag || *tag < 8 || *tag > UINT32_MAX) return std::nullopt;
-    switch (*tag & 7) {
-      case kVarint:
-        if (!TakeVarint(message)) return std::nullopt;
-        break;
-      case kFixed64:
-      case kFixed32:
-        if (!TakeBytes(message, (*tag & 7) == kFixed64 ? 8 : 4)) return std::nullopt;
-        break;
-      case kDelimited: {
-        const std::optional<uint64_t> size = TakeVarint(message);
-        const auto content = size ? TakeBytes(message, *size) : std::nullopt;
-        if (!content) return std::nullopt;
-        fields.push_back({static_cast<int>(*tag >> 3), *content,
-                          start.substr(0, start.size() - message.size())});
-        break;
-      }
-      default: return std::nullopt;
-    }
+  for (size_t start = 0; start < message.size(); start = stream.CurrentPosition()) {
+    const uint32_t tag = stream.ReadTag();
+    const size_t after_tag = stream.CurrentPosition();
+    if (!WireFormatLite::SkipField(&stream, tag)) return std::nullopt;
+    if (WireFormatLite::GetTagWireType(tag) != WireFormatLite::WIRETYPE_LENGTH_DELIMITED) continue;
+    const std::string_view so_far = message.substr(0, stream.CurrentPosition());
+    std::string_view content = so_far.substr(after_tag);
+    // Skipping looks only at the low 32 bits of the length.
+    const std::optional<uint64_t> length = TakeVarint(content);
+    if (length != content.size()) return std::nullopt;
+    fields.push_back({WireFormatLite::GetTagFieldNumber(tag), content, so_far.substr(start)});
   }
   return fields;
 }

@@ -12,8 +12,8 @@ namespace flatlite {
 std::optional<uint64_t> TakeVarint(std::string_view& bytes);
 std::optional<std::string_view> TakeBytes(std::string_view& bytes, uint64_t count);
 
-// The number in `bytes`, of which there are at most eight.
-uint64_t LittleEndian(std::string_view bytes);
+// The little-endian number that `bytes` start with.
+std::optional<uint32_t> Fixed32At(std::string_view bytes);
 
 // A string or a nested message in a protocol buffer.
 struct WireField {

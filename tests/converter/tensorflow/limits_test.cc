@@ -182,7 +182,7 @@ TEST(Limits, ResultsOfOneNode) {
   const auto unpack = [](int64_t count) {
     const Names nodes{NodeText("y", "Unpack", {"x"}, Attr("num", Cat("i: ", count)))};
     Monitor monitor;
-    return LoadModel(TextModel{nodes, {count}}.Write(), {}, monitor).status();
+    return Load(TextModel{nodes, {count}}.Write(), {}, monitor, nullptr).status();
   };
   ExpectLimitAt(limits::kResults, unpack, "limit of 65536");
 }

@@ -83,7 +83,7 @@ std::string TextModel::Write() const {
   return folder;
 }
 
-absl::StatusOr<SourceGraph> TryInline(const std::string& folder, const InlineOptions& options) {
+absl::StatusOr<SourceGraph> TryInline(const std::string& folder, const ModelSelection& options) {
   FL_ASSIGN_OR_RETURN(const auto model, SavedModel::Open(folder));
   return InlineSignatures(*model, options);
 }

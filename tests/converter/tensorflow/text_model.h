@@ -48,7 +48,8 @@ struct TextModel {
   std::string Write() const;
 };
 
-absl::StatusOr<SourceGraph> TryInline(const std::string& folder, const InlineOptions& options = {});
+absl::StatusOr<SourceGraph> TryInline(const std::string& folder,
+                                      const ModelSelection& options = {});
 absl::StatusOr<Model> TryConvert(const std::string& folder, const ConvertOptions& options = {});
 
 // The first output of the default signature, for an input that is a float32 scalar.

@@ -10,9 +10,9 @@
 #include <string>
 #include <utility>
 
-#include "converter/tensorflow/importer/flow/crossing.h"
+#include "converter/tensorflow/importer/flow/plain_parts.h"
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/session.h"
 #include "passes/loops/loop.h"
 #include "passes/passes.h"
 
@@ -22,17 +22,17 @@ namespace {
 // A function that a node runs, while it is being made.
 class Callee {
  public:
-  Callee(Site& site, int source_function)
-      : builder_(site.session().model().AddFunction(
-                     site.session().source().functions[source_function].name),
-                 FoldConstants) {
-    builder_.SetOrigin(site.origin());
+  Callee(NodeImporter& in, int source_function)
+      : builder_(
+            in.parent().model().AddFunction(in.parent().source().functions[source_function].name),
+            FoldConstants) {
+    builder_.SetOrigin(in.origin());
     // Branches that share a function still double at each depth if their arguments differ.
     constexpr int kMostRepeats = 50'000;
-    Made& made = site.session().State<Made>();
+    Made& made = in.parent().State<Made>();
     if (!made.functions.insert(source_function).second && ++made.repeats > kMostRepeats) {
-      site.Refuse("branches and loops are copied for other shapes or constants past the limit of ",
-                  kMostRepeats, " copies");
+      Refuse(in, "branches and loops are copied for other shapes or constants past the limit of ",
+             kMostRepeats, " copies");
     }
   }
 
@@ -49,24 +49,25 @@ class Callee {
   Builder builder_;
 };
 
-// Failures become the site's, and then give nothing.
-Results ImportInto(Site& site, int source_function, Function& into, const Results& arguments) {
-  if (!site.ok()) return {};
-  absl::StatusOr<Results> results = site.session().ImportFunction(source_function, into, arguments);
-  if (!results.ok()) site.Fail(results.status());
+// Failures become the node's, and then give nothing.
+Results ImportInto(NodeImporter& in, int source_function, Function& into,
+                   const Results& arguments) {
+  if (!in.ok()) return {};
+  absl::StatusOr<Results> results = in.parent().ImportFunction(source_function, into, arguments);
+  if (!results.ok()) in.Fail(results.status());
   return std::move(results).value_or(Results{});
 }
 
-bool RequireFunctions(Site& site, size_t least, size_t most) {
-  const std::vector<int>& functions = site.node().functions;
+bool RequireFunctions(NodeImporter& in, size_t least, size_t most) {
+  const std::vector<int>& functions = in.node().functions;
   const auto exists = [&](int index) {
-    return index >= 0 && index < std::ssize(site.session().source().functions);
+    return index >= 0 && index < std::ssize(in.parent().source().functions);
   };
   if (functions.size() < least || functions.size() > most ||
       !std::all_of(functions.begin(), functions.end(), exists)) {
-    site.Reject("it lacks its functions");
+    Reject(in, "it lacks its functions");
   }
-  return site.ok();
+  return in.ok();
 }
 
 // TensorFlow takes a scalar for true unless it is zero, and any other tensor unless it is empty.
@@ -89,9 +90,9 @@ struct Branch {
   int cases = 0;  // How many it chooses among, from that function on, if it is part of a Case.
 };
 
-Branch BranchOf(Site& site, int source_function) {
-  return {source_function, [&site, source_function](Builder& builder, const Results& arguments) {
-            return ImportInto(site, source_function, builder.function(), arguments);
+Branch BranchOf(NodeImporter& in, int source_function) {
+  return {source_function, [&in, source_function](Builder& builder, const Results& arguments) {
+            return ImportInto(in, source_function, builder.function(), arguments);
           }};
 }
 
@@ -105,15 +106,15 @@ struct Choice {
 // By their branches and the form of their arguments.
 struct Choices : std::map<std::string, Choice> {};
 
-bool RequireResults(Site& site, const Choice& choice) {
-  RequireUnblocked(site, choice.results[0]);
-  return RequireUnblocked(site, choice.results[1]);
+bool RequireResults(NodeImporter& in, const Choice& choice) {
+  RequireUnblocked(in, choice.results[0]);
+  return RequireUnblocked(in, choice.results[1]);
 }
 
 // Empty after a failure, other than results that are blocked.
-std::optional<Choice> MakeChoice(Site& site, const Results& arguments, const Branch& if_true,
+std::optional<Choice> MakeChoice(NodeImporter& in, const Results& arguments, const Branch& if_true,
                                  const Branch& if_false) {
-  Callee callees[] = {{site, if_true.source_function}, {site, if_false.source_function}};
+  Callee callees[] = {{in, if_true.source_function}, {in, if_false.source_function}};
   Choice choice{arguments, {}, {callees[0].name(), callees[1].name()}};
   auto& results = choice.results;
   for (const int side : {0, 1}) {
@@ -126,10 +127,10 @@ std::optional<Choice> MakeChoice(Site& site, const Results& arguments, const Bra
     results[side] = (side == 0 ? if_true : if_false)
                         .make(callees[side].builder(), Reassembled(arguments, parts));
   }
-  if (!site.ok()) return std::nullopt;
-  if (!RequireResults(site, choice)) return choice;
+  if (!in.ok()) return std::nullopt;
+  if (!RequireResults(in, choice)) return choice;
   if (results[0].size() != results[1].size()) {
-    site.Reject("its branches differ in results");
+    Reject(in, "its branches differ in results");
     return std::nullopt;
   }
   for (size_t i = 0; i < results[0].size(); ++i) {
@@ -139,11 +140,11 @@ std::optional<Choice> MakeChoice(Site& site, const Results& arguments, const Bra
                   callees[side].function().inputs());
     }
     if (!SameKind(results[0][i], results[1][i])) {
-      site.Refuse("its branches must give the same types, and no variable or table");
+      Refuse(in, "its branches must give the same types, and no variable or table");
     }
   }
-  for (Callee& callee : callees) site.Fail(callee.builder().status());
-  if (!site.ok()) return std::nullopt;
+  for (Callee& callee : callees) in.Fail(callee.builder().status());
+  if (!in.ok()) return std::nullopt;
 
   ops::If& op = choice.op;
   for (const int side : {0, 1}) {
@@ -158,23 +159,23 @@ std::optional<Choice> MakeChoice(Site& site, const Results& arguments, const Bra
   return choice;
 }
 
-Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results& arguments,
+Results EmitChoice(NodeImporter& in, Builder& builder, Value* condition, const Results& arguments,
                    const Branch& if_true, const Branch& if_false) {
-  if (!site.ok() || !builder.ok()) return {};
+  if (!in.ok() || !builder.ok()) return {};
   if (const Tensor* known = condition->constant()) {
     return (known->IntAt(0) != 0 ? if_true : if_false).make(builder, arguments);
   }
-  Choices& choices = site.session().State<Choices>();
+  Choices& choices = in.parent().State<Choices>();
   const std::optional<std::string> form = FormOf(arguments);
   const std::string key =
       Cat(Ints{if_true.source_function, if_true.cases, if_false.source_function, if_false.cases},
           form.value_or(""));
   const auto made = form ? choices.find(key) : choices.end();
   const std::optional<Choice> choice =
-      made != choices.end() ? made->second : MakeChoice(site, arguments, if_true, if_false);
+      made != choices.end() ? made->second : MakeChoice(in, arguments, if_true, if_false);
   if (!choice) return {};
   if (form) choices.try_emplace(key, *choice);
-  if (!site.ok() || !RequireResults(site, *choice)) return {};
+  if (!in.ok() || !RequireResults(in, *choice)) return {};
 
   Values operands{condition};
   for (Value* part : PartsOf(arguments)) {
@@ -184,46 +185,45 @@ Results EmitChoice(Site& site, Builder& builder, Value* condition, const Results
                      builder.EmitAll(choice->op, operands, std::ssize(choice->op.results)));
 }
 
-Results ImportIf(Site& site) {
-  if (!RequireFunctions(site, 2, 2)) return {};
-  const Results arguments(site.imported().begin() + 1, site.imported().end());
-  return EmitChoice(site, site, TruthOf(site, site.Input(0)), arguments,
-                    BranchOf(site, site.node().functions[0]),
-                    BranchOf(site, site.node().functions[1]));
+Results ImportIf(NodeImporter& in) {
+  if (!RequireFunctions(in, 2, 2)) return {};
+  const Results arguments(in.imported().begin() + 1, in.imported().end());
+  return EmitChoice(in, in, TruthOf(in, in.Input(0)), arguments,
+                    BranchOf(in, in.node().functions[0]), BranchOf(in, in.node().functions[1]));
 }
 
 // Halves the cases in [first, end) until one is left. The first argument is the case's number.
-Branch CasesBetween(Site& site, int first, int end) {
-  return {site.node().functions[first],
-          [&site, first, end](Builder& builder, const Results& all) {
+Branch CasesBetween(NodeImporter& in, int first, int end) {
+  return {in.node().functions[first],
+          [&in, first, end](Builder& builder, const Results& all) {
             if (end - first == 1) {
-              return ImportInto(site, site.node().functions[first], builder.function(),
+              return ImportInto(in, in.node().functions[first], builder.function(),
                                 Results(all.begin() + 1, all.end()));
             }
             const int middle = first + (end - first) / 2;
             Value* is_low = builder.Binary(ops::Binary::kLess, all[0].value, builder.Int(middle));
-            return EmitChoice(site, builder, is_low, all, CasesBetween(site, first, middle),
-                              CasesBetween(site, middle, end));
+            return EmitChoice(in, builder, is_low, all, CasesBetween(in, first, middle),
+                              CasesBetween(in, middle, end));
           },
           end - first};
 }
 
-Results ImportCase(Site& site) {
-  if (!RequireFunctions(site, 1, INT32_MAX)) return {};
-  const int count = static_cast<int>(site.node().functions.size());
+Results ImportCase(NodeImporter& in) {
+  if (!RequireFunctions(in, 1, INT32_MAX)) return {};
+  const int count = static_cast<int>(in.node().functions.size());
   // A number out of range takes the last case.
-  const Expr number = site(site.Reshape(site.IndexInput(0), Ints{}));
-  Results all = site.imported();
-  all[0] = site.Select(number < 0, site.Int(count), number);
-  return site.ok() ? CasesBetween(site, 0, count).make(site, all) : Results{};
+  const Expr number = in(in.Reshape(in.IndexInput(0), Ints{}));
+  Results all = in.imported();
+  all[0] = in.Select(number < 0, in.Int(count), number);
+  return in.ok() ? CasesBetween(in, 0, count).make(in, all) : Results{};
 }
 
 // The body is imported for the shapes that the state starts with, and again for more general ones
 // until it gives back what it was given.
 class LoopImporter {
  public:
-  explicit LoopImporter(Site& site) : site_(site), state_(site.imported()) {
-    const SourceFunction& body = site.session().source().functions[site.node().functions[1]];
+  explicit LoopImporter(NodeImporter& in) : in_(in), state_(in.imported()) {
+    const SourceFunction& body = in.parent().source().functions[in.node().functions[1]];
     for (size_t i = 0; i < state_.size(); ++i) {
       const Values parts = PartsOf(state_[i]);
       is_fixed_.push_back(PassesOn(body, i) && std::all_of(parts.begin(), parts.end(),
@@ -235,15 +235,15 @@ class LoopImporter {
   Results Run() {
     // Loops inside one another multiply the attempts.
     constexpr int kMostRetries = 10'000;
-    while (site_.ok()) {
-      Callee body(site_, site_.node().functions[1]);
-      Results next = ImportInto(site_, site_.node().functions[1], body.function(), Enter(body));
-      if (site_.ok() && next.size() != state_.size()) site_.Reject("its body changes its state");
-      if (!site_.ok()) break;
+    while (in_.ok()) {
+      Callee body(in_, in_.node().functions[1]);
+      Results next = ImportInto(in_, in_.node().functions[1], body.function(), Enter(body));
+      if (in_.ok() && next.size() != state_.size()) Reject(in_, "its body changes its state");
+      if (!in_.ok()) break;
       if (!Widen(body, next)) return Finish(body, next);
-      if (++site_.session().State<Retries>().count > kMostRetries) {
-        site_.Refuse("the shapes in the model's loops are past the limit of ", kMostRetries,
-                     " changes");
+      if (++in_.parent().State<Retries>().count > kMostRetries) {
+        Refuse(in_, "the shapes in the model's loops are past the limit of ", kMostRetries,
+               " changes");
       }
     }
     return {};
@@ -305,7 +305,7 @@ class LoopImporter {
     bool changed = false;
     for (size_t i = 0; i < state_.size(); ++i) {
       if (is_fixed_[i] || next[i].is_blocked()) continue;
-      if (CatchUpWith(next[i], state_[i], site_, witnesses)) {
+      if (CatchUpWith(next[i], state_[i], in_, witnesses)) {
         shapes_[i] = ShapesOfParts(state_[i]);
         changed = true;
       } else {
@@ -318,19 +318,19 @@ class LoopImporter {
   }
 
   Results Finish(Callee& body, const Results& next) {
-    Callee condition(site_, site_.node().functions[0]);
+    Callee condition(in_, in_.node().functions[0]);
     const Results test =
-        ImportInto(site_, site_.node().functions[0], condition.function(), Enter(condition));
-    RequireUnblocked(site_, state_);
-    RequireUnblocked(site_, test);
-    if (!RequireUnblocked(site_, next)) return {};
-    if (test.size() != 1) return site_.Reject("its condition must give one value");
-    condition.function().SetOutputs({TruthOf(condition.builder(), site_.ValueOf(test[0]))});
+        ImportInto(in_, in_.node().functions[0], condition.function(), Enter(condition));
+    RequireUnblocked(in_, state_);
+    RequireUnblocked(in_, test);
+    if (!RequireUnblocked(in_, next)) return {};
+    if (test.size() != 1) return Reject(in_, "its condition must give one value");
+    condition.function().SetOutputs({TruthOf(condition.builder(), in_.ValueOf(test[0]))});
 
     ops::While op{condition.name(), body.name()};
     for (size_t i = 0; i < state_.size(); ++i) {
       if (is_fixed_[i]) continue;
-      if (!SameKind(state_[i], next[i])) return site_.Refuse("its state must keep its types");
+      if (!SameKind(state_[i], next[i])) return Refuse(in_, "its state must keep its types");
       auto shape = shapes_[i].begin();
       for (const Value* part : PartsOf(state_[i])) op.results.push_back({part->dtype(), *shape++});
     }
@@ -338,18 +338,18 @@ class LoopImporter {
     Values outputs = PartsOf(Carried(next));
     // A While needs an operand even if it only works on variables.
     if (operands.empty()) {
-      operands = {site_.Int(0)};
+      operands = {in_.Int(0)};
       op.results = {operands[0]->type()};
       condition.function().AddInput("", op.results[0]);
       outputs = {body.function().AddInput("", op.results[0])};
     }
     body.function().SetOutputs(outputs);
     op.has_effects = HasEffects(condition.function()) || HasEffects(body.function());
-    site_.Fail(condition.builder().status());
-    site_.Fail(body.builder().status());
+    in_.Fail(condition.builder().status());
+    in_.Fail(body.builder().status());
 
     const Results last =
-        Reassembled(Carried(state_), site_.EmitAll(op, operands, std::ssize(operands)));
+        Reassembled(Carried(state_), in_.EmitAll(op, operands, std::ssize(operands)));
     auto carried = last.begin();
     for (size_t i = 0; i < state_.size(); ++i) {
       if (!is_fixed_[i]) state_[i] = *carried++;
@@ -357,14 +357,14 @@ class LoopImporter {
     return state_;
   }
 
-  Site& site_;
+  NodeImporter& in_;
   Results state_;
   std::vector<bool> is_fixed_;              // A constant that the body passes on: no state at all.
   std::vector<std::vector<Shape>> shapes_;  // Of each state's parts.
 };
 
-Results ImportWhile(Site& site) {
-  return RequireFunctions(site, 2, 2) ? LoopImporter(site).Run() : Results{};
+Results ImportWhile(NodeImporter& in) {
+  return RequireFunctions(in, 2, 2) ? LoopImporter(in).Run() : Results{};
 }
 
 }  // namespace

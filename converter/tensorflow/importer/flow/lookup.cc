@@ -23,33 +23,33 @@ Tensor ElementsAt(const Tensor& vector, const Ints& positions) {
   return result;
 }
 
-Expr KeyConstant(Site& site, const Value* keys, int64_t number) {
-  return site(site.Constant(Tensor::OfInts(keys->dtype(), {}, Ints{number})));
+Expr KeyConstant(NodeImporter& in, const Value* keys, int64_t number) {
+  return in(in.Constant(Tensor::OfInts(keys->dtype(), {}, Ints{number})));
 }
 
 // A slot for each number from just below the least key to just above the greatest.
-Value* FindInSlots(Site& site, const Ints& known, Value* values, Value* keys) {
+Value* FindInSlots(NodeImporter& in, const Ints& known, Value* values, Value* keys) {
   const int64_t below = known.front() - 1;
   const int64_t above = known.back() + 1;
   Ints positions(above - below + 1, std::ssize(known));
   for (size_t i = 0; i < known.size(); ++i) positions[known[i] - below] = i;
   Value* slots = values->constant() != nullptr
-                     ? site.Constant(ElementsAt(*values->constant(), positions))
-                     : site.Gather(values, site.IntVector(positions));
-  const Expr lowest = KeyConstant(site, keys, below);
-  return site.Gather(slots, Min(Max(site(keys), lowest), KeyConstant(site, keys, above)) - lowest);
+                     ? in.Constant(ElementsAt(*values->constant(), positions))
+                     : in.Gather(values, in.IntVector(positions));
+  const Expr lowest = KeyConstant(in, keys, below);
+  return in.Gather(slots, Min(Max(in(keys), lowest), KeyConstant(in, keys, above)) - lowest);
 }
 
 // A binary search for all keys at once, in as many steps as the count has bits.
-Value* FindBySearch(Site& site, const Tensor& known, Value* values, Value* keys) {
-  Value* sorted = site.Constant(known);
-  Expr position = site(site.Int(0));  // Of the greatest key that is not above the one sought.
+Value* FindBySearch(NodeImporter& in, const Tensor& known, Value* values, Value* keys) {
+  Value* sorted = in.Constant(known);
+  Expr position = in(in.Int(0));  // Of the greatest key that is not above the one sought.
   for (int64_t step = std::bit_floor<uint64_t>(known.size()); step > 0; step /= 2) {
     const Expr further = Min(position + step, known.size() - 1);
-    position = site(site.Select(site(site.Gather(sorted, further)) <= keys, further, position));
+    position = in(in.Select(in(in.Gather(sorted, further)) <= keys, further, position));
   }
-  const Expr is_found = Equal(site(site.Gather(sorted, position)), keys);
-  return site.Gather(values, site.Select(is_found, position, site.Int(known.size())));
+  const Expr is_found = Equal(in(in.Gather(sorted, position)), keys);
+  return in.Gather(values, in.Select(is_found, position, in.Int(known.size())));
 }
 
 }  // namespace
@@ -75,28 +75,27 @@ Tensor PositionsBelow(int64_t count) {
   return Tensor::Of<int64_t>({count}, positions);
 }
 
-Value* ValuesThenDefault(Site& site, const SourceTable& table, Value* fallback) {
+Value* ValuesThenDefault(NodeImporter& in, const SourceTable& table, Value* fallback) {
   if (fallback->dtype() != DType::kString) {
-    return site.Concat({ImportConstant(site, table.values).value, site.Reshape(fallback, Ints{1})},
-                       0);
+    return in.Concat({ImportConstant(in, table.values).value, in.Reshape(fallback, Ints{1})}, 0);
   }
-  if (fallback->constant() == nullptr) return site.Refuse("a default string must be constant");
+  if (fallback->constant() == nullptr) return Refuse(in, "a default string must be constant");
   std::vector<std::string_view> strings;
   for (int64_t i = 0; i < table.values.size(); ++i) strings.push_back(table.values.StringAt(i));
   strings.push_back(fallback->constant()->StringAt(0));
-  return site.Constant(Tensor::OfStrings({std::ssize(strings)}, strings));
+  return in.Constant(Tensor::OfStrings({std::ssize(strings)}, strings));
 }
 
-Value* FindIntegerKeys(Site& site, const SourceTable& table, Value* keys, Value* fallback) {
-  Value* values = ValuesThenDefault(site, table, fallback);
-  if (!site.ok()) return values;
+Value* FindIntegerKeys(NodeImporter& in, const SourceTable& table, Value* keys, Value* fallback) {
+  Value* values = ValuesThenDefault(in, table, fallback);
+  if (!in.ok()) return values;
   const Ints known = table.keys.ToInts();
-  if (known.empty()) return site.Gather(values, Apply(ops::Unary::kZerosLike, site(keys)));
+  if (known.empty()) return in.Gather(values, Apply(ops::Unary::kZerosLike, in(keys)));
   constexpr int64_t kSmallKey = int64_t{1} << 29;
   const bool is_dense = known.front() > -kSmallKey && known.back() < kSmallKey &&
                         known.back() - known.front() <= 4 * std::ssize(known) + 1024;
-  return is_dense ? FindInSlots(site, known, values, keys)
-                  : FindBySearch(site, table.keys, values, keys);
+  return is_dense ? FindInSlots(in, known, values, keys)
+                  : FindBySearch(in, table.keys, values, keys);
 }
 
 }  // namespace flatlite::importer

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "converter/tensorflow/importer/site.h"
+#include "converter/tensorflow/importer/node_importer.h"
 
 namespace flatlite::importer {
 
@@ -14,9 +14,9 @@ SourceTable SortedByKey(const SourceTable& table);
 Tensor PositionsBelow(int64_t count);
 
 // A vector of the table's values, and then the default, which has one element.
-Value* ValuesThenDefault(Site& site, const SourceTable& table, Value* fallback);
+Value* ValuesThenDefault(NodeImporter& in, const SourceTable& table, Value* fallback);
 
 // The table must be sorted by key.
-Value* FindIntegerKeys(Site& site, const SourceTable& table, Value* keys, Value* fallback);
+Value* FindIntegerKeys(NodeImporter& in, const SourceTable& table, Value* keys, Value* fallback);
 
 }  // namespace flatlite::importer

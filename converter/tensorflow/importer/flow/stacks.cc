@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/session.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/state.h"
 
@@ -20,7 +20,7 @@ struct StackElements {
   bool was_popped = false;
 };
 
-struct StackHandle final : Extension {
+struct StackHandle final : NonTensor {
   std::string_view description() const override { return "a stack"; }
 
   std::string name;
@@ -35,69 +35,69 @@ struct StackCount {
 // One of a stack's two variables.
 class StackVector {
  public:
-  StackVector(Site& site, const std::string& name, DType dtype)
-      : site_(site), handle_(site.Emit(ops::VarHandle{name}, {})), dtype_(dtype) {}
+  StackVector(NodeImporter& in, const std::string& name, DType dtype)
+      : in_(in), handle_(in.Emit(ops::VarHandle{name}, {})), dtype_(dtype) {}
 
-  void Clear() { Assign(site_.Constant(Tensor::Zeros(dtype_, {0}))); }
-  void Push(Value* items) { Assign(site_.Concat({Read(), items}, 0)); }
+  void Clear() { Assign(in_.Constant(Tensor::Zeros(dtype_, {0}))); }
+  void Push(Value* items) { Assign(in_.Concat({Read(), items}, 0)); }
 
   Value* Pop(Value* count) {
     Value* all = Read();
-    Value* kept = site_.Pack({site_.Sub(site_.DimOf(all, 0), count)});
-    Assign(site_.Emit(ops::Slice{}, {all, site_.IntVector({0}), kept}));
-    return site_.Emit(ops::Slice{}, {all, kept, site_.Pack({count})});
+    Value* kept = in_.Pack({in_.Sub(in_.DimOf(all, 0), count)});
+    Assign(in_.Emit(ops::Slice{}, {all, in_.IntVector({0}), kept}));
+    return in_.Emit(ops::Slice{}, {all, kept, in_.Pack({count})});
   }
 
  private:
-  Value* Read() { return site_.Emit(ops::ReadVariable{{{dtype_, Shape::OfRank(1)}}}, {handle_}); }
-  void Assign(Value* all) { site_.EmitAll(ops::AssignVariable{}, {handle_, all}, 0); }
+  Value* Read() { return in_.Emit(ops::ReadVariable{{{dtype_, Shape::OfRank(1)}}}, {handle_}); }
+  void Assign(Value* all) { in_.EmitAll(ops::AssignVariable{}, {handle_, all}, 0); }
 
-  Site& site_;
+  NodeImporter& in_;
   Value* handle_;
   DType dtype_;
 };
 
-StackVector DataOf(Site& site, const StackHandle& stack) {
-  return {site, stack.name + "/data", stack.dtype};
+StackVector DataOf(NodeImporter& in, const StackHandle& stack) {
+  return {in, stack.name + "/data", stack.dtype};
 }
 
-StackVector ShapesOf(Site& site, const StackHandle& stack) {
-  return {site, stack.name + "/shapes", DType::kI32};
+StackVector ShapesOf(NodeImporter& in, const StackHandle& stack) {
+  return {in, stack.name + "/shapes", DType::kI32};
 }
 
-const StackHandle* StackInput(Site& site) {
-  const auto* stack = site.imported()[0].As<StackHandle>();
+const StackHandle* StackInput(NodeImporter& in) {
+  const auto* stack = in.imported()[0].As<StackHandle>();
   if (stack == nullptr) {
-    if (site.imported()[0].is_blocked()) site.Input(0);
-    site.Refuse("its stack must be known while converting");
+    if (in.imported()[0].is_blocked()) in.Input(0);
+    Refuse(in, "its stack must be known while converting");
   }
   return stack;
 }
 
-Results MakeStack(Site& site) {
+Results MakeStack(NodeImporter& in) {
   auto stack = std::make_shared<StackHandle>();
-  stack->dtype = site.TypeAttr("elem_type");
+  stack->dtype = in.TypeAttr("elem_type");
   if (stack->dtype == DType::kString || stack->dtype == DType::kC64 ||
       stack->dtype == DType::kHandle) {
-    return site.Refuse("a stack must hold real numbers");
+    return Refuse(in, "a stack must hold real numbers");
   }
-  const std::vector<SourceVariable>& variables = site.session().source().variables;
+  const std::vector<SourceVariable>& variables = in.parent().source().variables;
   const auto clashes = [&](const SourceVariable& other) {
     return other.name.starts_with(stack->name + "/");
   };
   do {
-    stack->name = Cat("stack_", site.session().State<StackCount>().count++);
+    stack->name = Cat("stack_", in.parent().State<StackCount>().count++);
   } while (std::any_of(variables.begin(), variables.end(), clashes));
-  DataOf(site, *stack).Clear();
-  ShapesOf(site, *stack).Clear();
+  DataOf(in, *stack).Clear();
+  ShapesOf(in, *stack).Clear();
   return Imported(std::move(stack));
 }
 
-Results PushOnStack(Site& site) {
-  const StackHandle* stack = StackInput(site);
-  Value* element = site.Input(1);
-  const int rank = site.KnownRank(element);
-  if (!site.ok()) return {};
+Results PushOnStack(NodeImporter& in) {
+  const StackHandle* stack = StackInput(in);
+  Value* element = in.Input(1);
+  const int rank = KnownRank(in, element);
+  if (!in.ok()) return {};
   Dims dims(rank);
   for (int axis = 0; axis < rank; ++axis) {
     if (element->dim(axis).is_number()) dims[axis] = element->dim(axis);
@@ -106,25 +106,25 @@ Results PushOnStack(Site& site) {
   const Shape general = common ? Generalize(*common, dims) : dims;
   if (!general.has_rank() ||
       (common && stack->elements->was_popped && Describe(general) != Describe(*common))) {
-    return site.Refuse("the elements of a stack must be alike in shape");
+    return Refuse(in, "the elements of a stack must be alike in shape");
   }
   common = general;
-  DataOf(site, *stack).Push(site.Reshape(element, Ints{-1}));
-  if (rank > 0) ShapesOf(site, *stack).Push(site.ShapeOf(element));
+  DataOf(in, *stack).Push(in.Reshape(element, Ints{-1}));
+  if (rank > 0) ShapesOf(in, *stack).Push(in.ShapeOf(element));
   return element;
 }
 
-Results PopFromStack(Site& site) {
-  const StackHandle* stack = StackInput(site);
+Results PopFromStack(NodeImporter& in) {
+  const StackHandle* stack = StackInput(in);
   if (stack == nullptr) return {};
   const std::optional<Shape>& common = stack->elements->shape;
-  if (!common) return site.Refuse("nothing is pushed on its stack before");
+  if (!common) return Refuse(in, "nothing is pushed on its stack before");
   stack->elements->was_popped = true;
-  Value* shape = common->rank() > 0 ? ShapesOf(site, *stack).Pop(site.Int(common->rank()))
-                                    : site.IntVector({});
-  Value* count = site.Reduce(ops::Reduce::kProd, shape, {0});
-  Value* element = site.Reshape(DataOf(site, *stack).Pop(count), shape);
-  if (site.ok()) site.Fail(site.function().Refine(element, *common));
+  Value* shape =
+      common->rank() > 0 ? ShapesOf(in, *stack).Pop(in.Int(common->rank())) : in.IntVector({});
+  Value* count = in.Reduce(ops::Reduce::kProd, shape, {0});
+  Value* element = in.Reshape(DataOf(in, *stack).Pop(count), shape);
+  if (in.ok()) in.Fail(in.function().Refine(element, *common));
   return element;
 }
 

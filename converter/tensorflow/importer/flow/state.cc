@@ -13,13 +13,13 @@ namespace flatlite::importer {
 namespace {
 
 // Each says which of the source's it is, so that its type is at hand wherever it is used.
-struct VariableHandle final : Extension {
+struct VariableHandle final : NonTensor {
   explicit VariableHandle(const SourceVariable& named) : variable(named) {}
   std::string_view description() const override { return "a variable"; }
   const SourceVariable& variable;
 };
 
-struct TableHandle final : Extension {
+struct TableHandle final : NonTensor {
   explicit TableHandle(int position) : index(position) {}
   std::string_view description() const override { return "a lookup table"; }
   int index;
@@ -32,29 +32,29 @@ struct UsedState {
 };
 
 template <class Handle>
-const Handle* HandleInput(Site& site) {
-  const Handle* handle = site.imported()[0].As<Handle>();
+const Handle* HandleInput(NodeImporter& in) {
+  const Handle* handle = in.imported()[0].As<Handle>();
   if (handle == nullptr) {
-    if (site.imported()[0].is_blocked()) site.Input(0);
-    site.Refuse("its variable or table must be known while converting");
+    if (in.imported()[0].is_blocked()) in.Input(0);
+    Refuse(in, "its variable or table must be known while converting");
   }
   return handle;
 }
 
-Results MakeVariableHandle(Site& site) {
-  const std::vector<SourceVariable>& variables = site.session().source().variables;
-  const int index = site.IntAttr("index");
-  if (index < 0 || index >= std::ssize(variables)) return site.Reject("there is no such variable");
+Results MakeVariableHandle(NodeImporter& in) {
+  const std::vector<SourceVariable>& variables = in.parent().source().variables;
+  const int index = in.IntAttr("index");
+  if (index < 0 || index >= std::ssize(variables)) return Reject(in, "there is no such variable");
   const SourceVariable& variable = variables[index];
   if (variable.initial.dtype() == DType::kString) {
-    return site.Refuse("a variable that is written cannot hold strings");
+    return Refuse(in, "a variable that is written cannot hold strings");
   }
   return Imported(std::make_shared<const VariableHandle>(variable));
 }
 
-Value* EmitHandle(Site& site, const SourceVariable& variable) {
-  site.session().State<UsedState>().variables.emplace(variable.name, variable.initial);
-  return site.Emit(ops::VarHandle{variable.name}, {});
+Value* EmitHandle(NodeImporter& in, const SourceVariable& variable) {
+  in.parent().State<UsedState>().variables.emplace(variable.name, variable.initial);
+  return in.Emit(ops::VarHandle{variable.name}, {});
 }
 
 // A complex variable holds its real and imaginary parts along one more axis.
@@ -68,85 +68,84 @@ Value* StoredForm(Builder& builder, const Imported& value) {
   return value.is_complex() ? builder.Pack({value.value, value.imaginary}, -1) : value.value;
 }
 
-Results ImportRead(Site& site) {
-  const auto* handle = HandleInput<VariableHandle>(site);
+Results ImportRead(NodeImporter& in) {
+  const auto* handle = HandleInput<VariableHandle>(in);
   if (handle == nullptr) return {};
   const Type type{Widened(handle->variable.initial.dtype()), handle->variable.shape};
   if (type.dtype != DType::kC64) {
-    return site.Emit(ops::ReadVariable{{type}}, {EmitHandle(site, handle->variable)});
+    return in.Emit(ops::ReadVariable{{type}}, {EmitHandle(in, handle->variable)});
   }
   Value* parts =
-      site.Emit(ops::ReadVariable{{TypeOfParts(type.shape)}}, {EmitHandle(site, handle->variable)});
-  return Complex{site(site.IndexAxis(parts, -1, 0)), site(site.IndexAxis(parts, -1, 1))};
+      in.Emit(ops::ReadVariable{{TypeOfParts(type.shape)}}, {EmitHandle(in, handle->variable)});
+  return Complex{in(in.IndexAxis(parts, -1, 0)), in(in.IndexAxis(parts, -1, 1))};
 }
 
-Results ImportAssign(Site& site) {
-  const auto* handle = HandleInput<VariableHandle>(site);
-  const Imported& assigned = site.imported()[1];
-  const Value* value = assigned.is_complex() ? assigned.value : site.Input(1);
-  if (!site.ok()) return {};
+Results ImportAssign(NodeImporter& in) {
+  const auto* handle = HandleInput<VariableHandle>(in);
+  const Imported& assigned = in.imported()[1];
+  const Value* value = assigned.is_complex() ? assigned.value : in.Input(1);
+  if (!in.ok()) return {};
   const SourceVariable& variable = handle->variable;
   const DType dtype = assigned.is_complex() ? DType::kC64 : value->dtype();
   if (dtype != Widened(variable.initial.dtype())) {
-    return site.Reject("it assigns ", NumpyName(dtype), " to ", Quoted(variable.name));
+    return Reject(in, "it assigns ", NumpyName(dtype), " to ", Quoted(variable.name));
   }
   if (!MayEqual(value->shape(), variable.shape)) {
-    return site.Refuse("it assigns shape ", Describe(value->shape()), " to a variable of shape ",
-                       Describe(variable.shape));
+    return Refuse(in, "it assigns shape ", Describe(value->shape()), " to a variable of shape ",
+                  Describe(variable.shape));
   }
-  return site.EmitAll(ops::AssignVariable{},
-                      {EmitHandle(site, variable), StoredForm(site, assigned)}, 0);
+  return in.EmitAll(ops::AssignVariable{}, {EmitHandle(in, variable), StoredForm(in, assigned)}, 0);
 }
 
-Results MakeTableHandle(Site& site) {
-  const int index = site.IntAttr("index");
-  if (index < 0 || index >= std::ssize(site.session().source().tables)) {
-    return site.Reject("there is no such table");
+Results MakeTableHandle(NodeImporter& in) {
+  const int index = in.IntAttr("index");
+  if (index < 0 || index >= std::ssize(in.parent().source().tables)) {
+    return Reject(in, "there is no such table");
   }
   return Imported(std::make_shared<const TableHandle>(index));
 }
 
 // Null after a failure.
-const SourceTable* SortedTableOf(Site& site, const TableHandle* handle) {
+const SourceTable* SortedTableOf(NodeImporter& in, const TableHandle* handle) {
   if (handle == nullptr) return nullptr;
-  const SourceTable& table = site.session().source().tables[handle->index];
+  const SourceTable& table = in.parent().source().tables[handle->index];
   if ((table.keys.dtype() != DType::kString && !IsIndex(table.keys.dtype())) ||
       table.values.dtype() == DType::kC64) {
-    site.Refuse("a table's keys must be strings or integers, and its values not complex");
+    Refuse(in, "a table's keys must be strings or integers, and its values not complex");
     return nullptr;
   }
-  std::map<int, SourceTable>& sorted = site.session().State<UsedState>().sorted_tables;
+  std::map<int, SourceTable>& sorted = in.parent().State<UsedState>().sorted_tables;
   if (!sorted.contains(handle->index)) sorted[handle->index] = SortedByKey(table);
   return &sorted[handle->index];
 }
 
-Results ImportFind(Site& site) {
-  const auto* handle = HandleInput<TableHandle>(site);
-  const SourceTable* table = SortedTableOf(site, handle);
-  Value* keys = site.Input(1);
-  Value* fallback = site.Input(2);
-  if (!site.ok()) return {};
+Results ImportFind(NodeImporter& in) {
+  const auto* handle = HandleInput<TableHandle>(in);
+  const SourceTable* table = SortedTableOf(in, handle);
+  Value* keys = in.Input(1);
+  Value* fallback = in.Input(2);
+  if (!in.ok()) return {};
   if (keys->dtype() != table->keys.dtype() || fallback->dtype() != Widened(table->values.dtype())) {
-    return site.Reject("its keys or its default are not of the table's types");
+    return Reject(in, "its keys or its default are not of the table's types");
   }
-  if (fallback->shape().element_count() != 1) return site.Refuse("its default must be one value");
-  if (keys->dtype() != DType::kString) return FindIntegerKeys(site, *table, keys, fallback);
+  if (fallback->shape().element_count() != 1) return Refuse(in, "its default must be one value");
+  if (keys->dtype() != DType::kString) return FindIntegerKeys(in, *table, keys, fallback);
 
   const bool is_direct = table->values.dtype() == DType::kI64;
-  std::map<int, SourceTable>& tables = site.session().State<UsedState>().hash_tables;
+  std::map<int, SourceTable>& tables = in.parent().State<UsedState>().hash_tables;
   if (!tables.contains(handle->index)) {
     tables[handle->index] = {table->name, table->keys,
                              is_direct ? table->values : PositionsBelow(table->keys.size())};
   }
-  Value* missing = is_direct ? fallback : site.Scalar(table->keys.size(), DType::kI64);
-  Value* found = site.Emit(ops::TableFind{}, {site.Emit(ops::HashTable{handle->index}, {}), keys,
-                                              site.Reshape(missing, Ints{1})});
-  return is_direct ? found : site.Gather(ValuesThenDefault(site, *table, fallback), found);
+  Value* missing = is_direct ? fallback : in.Scalar(table->keys.size(), DType::kI64);
+  Value* found = in.Emit(ops::TableFind{}, {in.Emit(ops::HashTable{handle->index}, {}), keys,
+                                            in.Reshape(missing, Ints{1})});
+  return is_direct ? found : in.Gather(ValuesThenDefault(in, *table, fallback), found);
 }
 
-Results ImportTableSize(Site& site) {
-  const SourceTable* table = SortedTableOf(site, HandleInput<TableHandle>(site));
-  return site.Scalar(table != nullptr ? table->keys.size() : 0, DType::kI64);
+Results ImportTableSize(NodeImporter& in) {
+  const SourceTable* table = SortedTableOf(in, HandleInput<TableHandle>(in));
+  return in.Scalar(table != nullptr ? table->keys.size() : 0, DType::kI64);
 }
 
 }  // namespace
@@ -166,10 +165,10 @@ Operations StateOperations() {
   };
 }
 
-absl::Status AddStateInitializer(Session& session) {
-  const UsedState& used = session.State<UsedState>();
+absl::Status AddStateInitializer(ModelImporter& model_importer) {
+  const UsedState& used = model_importer.State<UsedState>();
   if (used.variables.empty() && used.hash_tables.empty()) return absl::OkStatus();
-  Model& model = session.model();
+  Model& model = model_importer.model();
   Builder builder(model.AddFunction("initialize"), FoldConstants);
   for (const auto& [name, initial] : used.variables) {
     builder.SetOrigin(std::make_shared<Origin>(Origin{name, "AssignVariableOp"}));

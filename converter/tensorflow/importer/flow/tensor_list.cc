@@ -107,21 +107,21 @@ TensorList WithZeroRows(Builder& builder, TensorList list, const Shape& element,
   return list;
 }
 
-TensorList WithElement(Site& site, TensorList list, Value* index, Value* element, bool may_grow) {
+TensorList WithElement(NodeImporter& in, TensorList list, Value* index, Value* element,
+                       bool may_grow) {
   if (element->dtype() != list.dtype) {
-    site.Reject("it puts ", NumpyName(element->dtype()), " in a list of ", NumpyName(list.dtype));
+    Reject(in, "it puts ", NumpyName(element->dtype()), " in a list of ", NumpyName(list.dtype));
   }
-  if (list.dtype == DType::kString) site.Refuse("a .tflite file cannot fill a list of strings");
-  const int rank = site.KnownRank(element);
-  if (site.ok() && list.rows == nullptr)
-    list = WithZeroRows(site, list, element->shape(), {element});
-  if (site.ok() && list.rows->rank() != rank + 1) {
-    site.Refuse("the elements of a list must all have one rank");
+  if (list.dtype == DType::kString) Refuse(in, "a .tflite file cannot fill a list of strings");
+  const int rank = KnownRank(in, element);
+  if (in.ok() && list.rows == nullptr) list = WithZeroRows(in, list, element->shape(), {element});
+  if (in.ok() && list.rows->rank() != rank + 1) {
+    Refuse(in, "the elements of a list must all have one rank");
   }
-  if (!site.ok()) return list;
+  if (!in.ok()) return list;
 
   if (!may_grow && HoldsOneElement(list)) {
-    list.rows = site.ExpandDims(element, 0);
+    list.rows = in.ExpandDims(element, 0);
     return list;
   }
 
@@ -130,17 +130,17 @@ TensorList WithElement(Site& site, TensorList list, Value* index, Value* element
     if (list.rows->dim(axis + 1) != element->dim(axis)) uneven_axes |= 1U << axis;
   }
   if (uneven_axes != 0) {
-    list = WithUnevenAxes(site, list, uneven_axes);
-    list.rows = WidenedFor(site, list.rows, element);
+    list = WithUnevenAxes(in, list, uneven_axes);
+    list.rows = WidenedFor(in, list.rows, element);
   }
-  if (may_grow || list.grows) list = Lengthened(site, list, site.Add(index, site.Int(1)));
+  if (may_grow || list.grows) list = Lengthened(in, list, in.Add(index, in.Int(1)));
   const auto write = [&](Value* rows, Value* row) {
-    Values start(std::max(row->rank(), 0) + 1, site.Int(0));
+    Values start(std::max(row->rank(), 0) + 1, in.Int(0));
     start[0] = index;
-    return site.Emit(ops::DynamicUpdateSlice{}, {rows, site.ExpandDims(row, 0), site.Pack(start)});
+    return in.Emit(ops::DynamicUpdateSlice{}, {rows, in.ExpandDims(row, 0), in.Pack(start)});
   };
   list.rows = write(list.rows, element);
-  if (list.shapes != nullptr) list.shapes = write(list.shapes, site.ShapeOf(element));
+  if (list.shapes != nullptr) list.shapes = write(list.shapes, in.ShapeOf(element));
   return list;
 }
 

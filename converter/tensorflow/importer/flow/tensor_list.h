@@ -4,13 +4,13 @@
 #include <functional>
 #include <string_view>
 
-#include "converter/tensorflow/importer/site.h"
+#include "converter/tensorflow/importer/node_importer.h"
 
 namespace flatlite::importer {
 
 // A list is often made before anything says the shape of its elements. Until one is written, it is
 // only a length.
-struct TensorList final : Extension {
+struct TensorList final : NonTensor {
   std::string_view description() const override { return "a tensor list"; }
 
   DType dtype = DType::kF32;
@@ -35,7 +35,8 @@ struct TensorList final : Extension {
 TensorList WithZeroRows(Builder& builder, TensorList list, const Shape& element,
                         const Values& witnesses);
 
-TensorList WithElement(Site& site, TensorList list, Value* index, Value* element, bool may_grow);
+TensorList WithElement(NodeImporter& in, TensorList list, Value* index, Value* element,
+                       bool may_grow);
 
 // Lets the elements of a list that has rows differ along these axes too.
 TensorList WithUnevenAxes(Builder& builder, TensorList list, uint32_t axes);

@@ -1,5 +1,6 @@
 // The activation functions that TensorFlow has as one operation.
 #include "converter/tensorflow/importer/ops/elementwise.h"
+#include "graph/compose/formulas.h"
 #include "graph/ops/neural.h"
 
 namespace flatlite::importer {
@@ -9,11 +10,11 @@ Expr Relu(Expr x) { return IsFloat(x->dtype()) ? Clamp(x, 0, kInfinity) : Max(x,
 
 Expr Relu6(Expr x) { return IsFloat(x->dtype()) ? Clamp(x, 0, 6) : Min(Max(x, 0), 6); }
 
-Results ImportLeakyRelu(Site& in) {
+Results ImportLeakyRelu(NodeImporter& in) {
   return in.Emit(ops::LeakyRelu{in.FloatAttr("alpha", 0.2F)}, {in.Input(0)});
 }
 
-Results ImportSelu(Site& in) {
+Results ImportSelu(NodeImporter& in) {
   constexpr float kAlpha = 1.6732632423543772F;
   constexpr float kScale = 1.0507009873554805F;
   const Expr elu = Apply(ops::Unary::kElu, in.Input(0));
@@ -36,8 +37,8 @@ Operations ActivationOperations() {
       {"Tanh", 1, AsUnary(ops::Unary::kTanh)},
       {"Softplus", 1, AsFormula(Softplus)},
       {"Softsign", 1, AsFormula([](Expr x) { return x / (Abs(x) + 1); })},
-      {"Softmax", 1, [](Site& in) { return in.Emit(ops::Softmax{}, {in.Input(0)}); }},
-      {"LogSoftmax", 1, [](Site& in) { return in.Emit(ops::LogSoftmax{}, {in.Input(0)}); }},
+      {"Softmax", 1, [](NodeImporter& in) { return in.Emit(ops::Softmax{}, {in.Input(0)}); }},
+      {"LogSoftmax", 1, [](NodeImporter& in) { return in.Emit(ops::LogSoftmax{}, {in.Input(0)}); }},
   };
 }
 

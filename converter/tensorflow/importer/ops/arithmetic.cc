@@ -2,10 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "converter/tensorflow/importer/ops/composing.h"
 #include "converter/tensorflow/importer/ops/elementwise.h"
 #include "converter/tensorflow/importer/ops/random.h"
-#include "converter/tensorflow/importer/ops/weights.h"
+#include "converter/tensorflow/importer/ops/window_attributes.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/constant_weights.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/formulas.h"
 #include "graph/ops/buckets.h"
 
 namespace flatlite::importer {
@@ -14,13 +17,13 @@ namespace {
 using Binary = ops::Binary;
 using Unary = ops::Unary;
 
-Results ImportAdd(Site& in) {
+Results ImportAdd(NodeImporter& in) {
   const Expr x = in.Input(0);
-  if (x->dtype() == DType::kString) return in.Refuse("process text before the model");
+  if (x->dtype() == DType::kString) return Refuse(in, "process text before the model");
   return x + in.Input(1);
 }
 
-Results ImportMul(Site& in) {
+Results ImportMul(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr y = in.Input(1);
   if (Value* weights = ScaledWeights(in, x, y)) return weights;
@@ -28,26 +31,26 @@ Results ImportMul(Site& in) {
   return x * y;
 }
 
-Results ImportAddN(Site& in) {
+Results ImportAddN(NodeImporter& in) {
   const Values terms = in.Inputs(0, in.input_count());
   if (terms.size() == 1) return terms[0];
   return terms.size() == 2 ? in.Add(terms[0], terms[1]) : in.Emit(ops::AddN{}, terms);
 }
 
-Results ImportBiasAdd(Site& in) {
+Results ImportBiasAdd(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr bias = in.Input(1);
-  in.ExpectRank(bias, 1, "bias");
-  return x + (ChannelsFirst(in) ? AlongAxis(in, bias, in.KnownRank(x) - 2) : bias);
+  ExpectRank(in, bias, 1, "bias");
+  return x + (ChannelsFirst(in) ? AlongAxis(in, bias, KnownRank(in, x) - 2) : bias);
 }
 
-Results ImportFloor(Site& in) {
+Results ImportFloor(NodeImporter& in) {
   const Expr x = in.Input(0);
   if (Value* same_every_time = FloorOfRandom(in, x)) return same_every_time;
   return Floor(x);
 }
 
-Results ImportGreaterEqual(Site& in) {
+Results ImportGreaterEqual(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr y = in.Input(1);
   if (Value* same_every_time = RandomIsAtLeast(in, x, y)) return same_every_time;
@@ -55,7 +58,7 @@ Results ImportGreaterEqual(Site& in) {
 }
 
 Handler AsEquality(Binary::Kind kind) {
-  return [kind](Site& in) -> Results {
+  return [kind](NodeImporter& in) -> Results {
     const Expr x = in.Input(0);
     const Expr y = in.Input(1);
     if (!in.BoolAttr("incompatible_shape_error", true) && !Broadcast(x->shape(), y->shape())) {
@@ -65,11 +68,11 @@ Handler AsEquality(Binary::Kind kind) {
   };
 }
 
-Results ImportApproximateEqual(Site& in) {
+Results ImportApproximateEqual(NodeImporter& in) {
   return Abs(in.Input(0) - in.Input(1)) < in.FloatAttr("tolerance", 1e-5F);
 }
 
-Results ImportClipByValue(Site& in) {
+Results ImportClipByValue(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr lo = in.Input(1);
   const Expr hi = in.Input(2);
@@ -82,7 +85,7 @@ Results ImportClipByValue(Site& in) {
 }
 
 // The first generation, whose condition may be a vector that picks rows.
-Results ImportSelect(Site& in) {
+Results ImportSelect(NodeImporter& in) {
   const Expr condition = in.Input(0);
   const Expr x = in.Input(1);
   const Expr y = in.Input(2);
@@ -92,28 +95,15 @@ Results ImportSelect(Site& in) {
   return in.Emit(ops::SelectRows{}, {condition, x, y});
 }
 
-Results ImportBucketize(Site& in) {
+Results ImportBucketize(NodeImporter& in) {
   const SourceAttribute* attribute = in.FindAttr("boundaries");
   if (attribute == nullptr || !attribute->ints.empty() || !attribute->strings.empty()) {
-    return in.Reject("the attribute 'boundaries' must be a list of numbers");
+    return Reject(in, "the attribute 'boundaries' must be a list of numbers");
   }
   const std::vector<double> bounds(attribute->floats.begin(), attribute->floats.end());
-  if (!std::is_sorted(bounds.begin(), bounds.end())) return in.Reject("its boundaries must rise");
+  if (!std::is_sorted(bounds.begin(), bounds.end())) return Reject(in, "its boundaries must rise");
   if (bounds.empty()) return CastTo(FilledLike(in, in.Input(0), 0), DType::kI32);
   return in.Emit(ops::Bucketize{}, {in.Input(0), FloatVector(in, bounds)});
-}
-
-// LiteRT's FLOOR_DIV divides floats in double precision, which makes 1 // 0.1 nine and not ten.
-Expr FlooredQuotient(Expr x, Expr y) { return IsFloat(x->dtype()) ? Floor(x / y) : FloorDiv(x, y); }
-
-Expr TruncatedQuotient(Expr x, Expr y) {
-  const Expr quotient = x / y;
-  return IsFloat(x->dtype()) ? Where(quotient < 0, Ceil(quotient), Floor(quotient)) : quotient;
-}
-
-// With the sign of x.
-Expr TruncatedRemainder(Expr x, Expr y) {
-  return IsFloat(x->dtype()) ? FloorMod(Abs(x), Abs(y)) * Sign(x) : x - x / y * y;
 }
 
 Expr RoundToEven(Expr x) { return IsFloat(x->dtype()) ? Round(x) : x; }
@@ -121,19 +111,19 @@ Expr RoundToEven(Expr x) { return IsFloat(x->dtype()) ? Round(x) : x; }
 }  // namespace
 
 Handler AsUnary(ops::Unary::Kind kind) {
-  return [kind](Site& in) { return Apply(kind, in.Input(0)); };
+  return [kind](NodeImporter& in) { return Apply(kind, in.Input(0)); };
 }
 
 Handler AsBinary(ops::Binary::Kind kind) {
-  return [kind](Site& in) { return Combine(kind, in.Input(0), in.Input(1)); };
+  return [kind](NodeImporter& in) { return Combine(kind, in.Input(0), in.Input(1)); };
 }
 
 Handler AsFormula(Expr (*formula)(Expr x)) {
-  return [formula](Site& in) { return formula(in.Input(0)); };
+  return [formula](NodeImporter& in) { return formula(in.Input(0)); };
 }
 
 Handler AsFormula(Expr (*formula)(Expr x, Expr y)) {
-  return [formula](Site& in) { return formula(in.Input(0), in.Input(1)); };
+  return [formula](NodeImporter& in) { return formula(in.Input(0), in.Input(1)); };
 }
 
 Operations ArithmeticOperations() {
@@ -188,7 +178,8 @@ Operations ArithmeticOperations() {
       {"LogicalOr", 2, AsBinary(Binary::kLogicalOr)},
       {"LogicalNot", 1, AsUnary(Unary::kLogicalNot)},
       {"Select", 3, ImportSelect},
-      {"SelectV2", 3, [](Site& in) { return Where(in.Input(0), in.Input(1), in.Input(2)); }},
+      {"SelectV2", 3,
+       [](NodeImporter& in) { return Where(in.Input(0), in.Input(1), in.Input(2)); }},
   };
 }
 

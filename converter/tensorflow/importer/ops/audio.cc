@@ -5,20 +5,22 @@
 #include <numbers>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
 #include "converter/tensorflow/importer/ops/fourier.h"
-#include "converter/tensorflow/importer/ops/products.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/products.h"
+#include "graph/compose/sizes.h"
 
 namespace flatlite::importer {
 namespace {
 
 // [samples, channels] -> [channels, frames, frequencies]
-Results ImportSpectrogram(Site& in) {
+Results ImportSpectrogram(NodeImporter& in) {
   const Expr samples = in.Input(0);
-  in.ExpectRank(samples, 2, "input");
+  ExpectRank(in, samples, 2, "input");
   const int width = in.IntAttr("window_size");
   const int stride = in.IntAttr("stride");
-  if (width < 2 || stride < 1) return in.Reject("its window_size or its stride is too small");
+  if (width < 2 || stride < 1) return Reject(in, "its window_size or its stride is too small");
   if (!WithinTableLimit(in, {width})) return samples;
   std::vector<double> hann(width);
   for (int i = 0; i < width; ++i) hann[i] = 0.5 - 0.5 * std::cos(2 * std::numbers::pi * i / width);
@@ -50,17 +52,17 @@ std::vector<double> MelFilters(int64_t frequencies, int bands, double rate, doub
   return filters;
 }
 
-Results ImportMfcc(Site& in) {
+Results ImportMfcc(NodeImporter& in) {
   const Expr power = in.Input(0);
-  in.ExpectRank(power, 3, "spectrogram");
-  const int64_t frequencies = in.KnownDim(power, 2);
+  ExpectRank(in, power, 3, "spectrogram");
+  const int64_t frequencies = KnownDim(in, power, 2);
   const int rate = in.KnownInt(1, "sample rate");
   const double lo = in.FloatAttr("lower_frequency_limit", 20);
   const double hi = in.FloatAttr("upper_frequency_limit", 4000);
   const int bands = in.IntAttr("filterbank_channel_count", 40);
   const int count = in.IntAttr("dct_coefficient_count", 13);
   if (frequencies < 2 || rate < 1 || lo < 0 || !(hi > lo) || count < 1 || bands < count) {
-    return in.Reject("its frequencies, bands and coefficients do not fit one another");
+    return Reject(in, "its frequencies, bands and coefficients do not fit one another");
   }
   if (!WithinTableLimit(in, {std::max<int64_t>(frequencies, count), bands})) return power;
   std::vector<double> cosines;

@@ -1,35 +1,34 @@
 // Constants, casts, and operations that hand their input on.
 #include "converter/tensorflow/importer/neighbours.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
-#include "converter/tensorflow/importer/ops/weights.h"
 #include "converter/tensorflow/importer/precision/halves.h"
+#include "graph/compose/constant_weights.h"
 
 namespace flatlite::importer {
 namespace {
 
-Results ImportConst(Site& in) {
+Results ImportConst(NodeImporter& in) {
   const SourceAttribute* value = in.FindAttr("value");
   if (value == nullptr || value->tensors.size() != 1) {
     in.TypeAttr("dtype", DType::kF32);  // Refuses a type that has no tensors here.
-    return in.Reject("the attribute 'value' must be a tensor");
+    return Reject(in, "the attribute 'value' must be a tensor");
   }
   return ImportConstant(in, value->tensors[0]);
 }
 
-Results HandOn(Site& in) { return in.imported(); }
+Results HandOn(NodeImporter& in) { return in.imported(); }
 
-Results ImportEnsureShape(Site& in) {
+Results ImportEnsureShape(NodeImporter& in) {
   const SourceAttribute* shape = in.FindAttr("shape");
   if (shape == nullptr || shape->shapes.size() != 1) {
-    return in.Reject("the attribute 'shape' must be a shape");
+    return Reject(in, "the attribute 'shape' must be a shape");
   }
   const Imported& x = in.imported()[0];
   for (Value* part : {x.value, x.imaginary}) {
     if (part == nullptr) continue;
     if (!MayEqual(part->shape(), shape->shapes[0])) {
-      return in.Reject("it expects the shape ", Describe(shape->shapes[0]), ", but gets ",
-                       Describe(part->shape()));
+      return Reject(in, "it expects the shape ", Describe(shape->shapes[0]), ", but gets ",
+                    Describe(part->shape()));
     }
     if (part->constant() != nullptr) continue;
     if (absl::Status status = in.function().Refine(part, shape->shapes[0]); !status.ok()) {
@@ -40,7 +39,7 @@ Results ImportEnsureShape(Site& in) {
 }
 
 // Clears the digits that a half-precision type lacks, so that the cast to it has none to round.
-Expr TruncatedFor(Site& in, Expr x, DType half) {
+Expr TruncatedFor(NodeImporter& in, Expr x, DType half) {
   const int lost_bits = half == DType::kF16 ? 13 : 16;
   const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {x}));
   const Expr kept = Combine(ops::Binary::kRightShift, bits, lost_bits) * (1 << lost_bits);
@@ -49,7 +48,7 @@ Expr TruncatedFor(Site& in, Expr x, DType half) {
 
 // Half-precision arithmetic is done in float32, but a cast there and straight back is meant to
 // round.
-Results ImportCast(Site& in) {
+Results ImportCast(NodeImporter& in) {
   const DType to = in.TypeAttr("DstT");
   if (to == DType::kC64) return in.ComplexInput(0);
   Expr x = in.Input(0);
@@ -67,13 +66,13 @@ Results ImportCast(Site& in) {
   return result;
 }
 
-Results ImportBitcast(Site& in) {
+Results ImportBitcast(NodeImporter& in) {
   for (const std::string_view name : {"T", "type"}) {
     const SourceAttribute* type = in.FindAttr(name);
     if (type == nullptr || type->types.size() != 1) continue;
     const DType dtype = type->types[0].dtype.value_or(DType::kC64);
     if (dtype == DType::kC64 || Widened(dtype) != dtype) {
-      return in.Refuse("the bits of ", Printable(type->types[0].name), " numbers are not kept");
+      return Refuse(in, "the bits of ", Printable(type->types[0].name), " numbers are not kept");
     }
   }
   const Expr x = in.Input(0);
@@ -81,8 +80,8 @@ Results ImportBitcast(Site& in) {
   return to == x->dtype() ? x : in(in.Emit(ops::Bitcast{to}, {x}));
 }
 
-Results RefusePlaceholder(Site& in) {
-  return in.Refuse("the signature does not feed it: name it with --cut-input");
+Results RefusePlaceholder(NodeImporter& in) {
+  return Refuse(in, "the signature does not feed it: name it with --cut-input");
 }
 
 }  // namespace

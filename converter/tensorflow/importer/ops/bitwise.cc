@@ -2,13 +2,13 @@
 #include <cstring>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "graph/compose/axes.h"
 
 namespace flatlite::importer {
 namespace {
 
 Expr BitXor(Expr x, Expr y) { return Combine(ops::Binary::kBitwiseXor, x, y); }
-Expr ShiftedRight(Expr x, Term bits) { return Combine(ops::Binary::kRightShift, x, bits); }
+Expr ShiftedRight(Expr x, ValueOrNumber bits) { return Combine(ops::Binary::kRightShift, x, bits); }
 
 // a + b = (a ^ b) + 2 (a & b). The lowest bit is taken apart, so that nothing overflows.
 Expr BitAnd(Expr x, Expr y) {
@@ -21,27 +21,27 @@ Expr BitAnd(Expr x, Expr y) {
 Expr BitOr(Expr x, Expr y) { return BitXor(BitXor(x, y), BitAnd(x, y)); }
 
 // The builtins take 32 bits at most, so wider integers go as pairs.
-Expr BitByBit(Site& in, Expr (*formula)(Expr, Expr), Expr x, Expr y) {
-  if (!IsInteger(x->dtype())) return in.Reject("it takes only integers");
+Expr BitByBit(NodeImporter& in, Expr (*formula)(Expr, Expr), Expr x, Expr y) {
+  if (!IsInteger(x->dtype())) return Reject(in, "it takes only integers");
   if (SizeOf(x->dtype()) <= SizeOf(DType::kI32)) return formula(x, y);
   const auto halves = [&](Value* z) { return in(in.Emit(ops::Bitcast{DType::kI32}, {z})); };
   return in(in.Emit(ops::Bitcast{x->dtype()}, {formula(halves(x), halves(y))}));
 }
 
 Handler AsBitwise(Expr (*formula)(Expr, Expr)) {
-  return [formula](Site& in) { return BitByBit(in, formula, in.Input(0), in.Input(1)); };
+  return [formula](NodeImporter& in) { return BitByBit(in, formula, in.Input(0), in.Input(1)); };
 }
 
-Results ImportInvert(Site& in) {
+Results ImportInvert(NodeImporter& in) {
   const Expr x = in.Input(0);
-  if (!IsInteger(x->dtype())) return in.Reject("it takes only integers");
+  if (!IsInteger(x->dtype())) return Reject(in, "it takes only integers");
   Tensor all_ones = Tensor::Uninitialized(x->dtype(), {});
   std::memset(all_ones.mutable_raw(), 0xFF, all_ones.byte_size());
   return BitByBit(in, BitXor, x, in(in.Constant(all_ones)));
 }
 
 // Two to the power of the second input, in the type of the first. TensorFlow clamps the count.
-Expr PowerOfShift(Site& in, int largest_shift) {
+Expr PowerOfShift(NodeImporter& in, int largest_shift) {
   const DType dtype = in.Input(0)->dtype();
   const auto bits = static_cast<int>(8 * SizeOf(dtype));
   Tensor powers = Tensor::Zeros(dtype, {bits});
@@ -51,21 +51,21 @@ Expr PowerOfShift(Site& in, int largest_shift) {
   return in(in.Gather(in.Constant(powers), Min(Max(in.IndexInput(1), 0), largest_shift)));
 }
 
-Results ImportLeftShift(Site& in) {
+Results ImportLeftShift(NodeImporter& in) {
   const Expr x = in.Input(0);
-  if (!IsInteger(x->dtype())) return in.Reject("it takes only integers");
+  if (!IsInteger(x->dtype())) return Reject(in, "it takes only integers");
   return x * PowerOfShift(in, static_cast<int>(8 * SizeOf(x->dtype())) - 1);
 }
 
-Results ImportRightShift(Site& in) {
+Results ImportRightShift(NodeImporter& in) {
   const Expr x = in.Input(0);
   if (x->dtype() != DType::kI64) return ShiftedRight(x, in.Input(1));
   return Where(in.Input(1) < 63, FloorDiv(x, PowerOfShift(in, 62)), -CastTo(x < 0, DType::kI64));
 }
 
-Results ImportPopulationCount(Site& in) {
+Results ImportPopulationCount(NodeImporter& in) {
   const Expr x = in.Input(0);
-  if (!IsInteger(x->dtype())) return in.Reject("it takes only integers");
+  if (!IsInteger(x->dtype())) return Reject(in, "it takes only integers");
   std::vector<int32_t> counts(256);
   for (size_t byte = 1; byte < counts.size(); ++byte) counts[byte] = counts[byte / 2] + byte % 2;
   Value* bytes = in.Emit(ops::Bitcast{DType::kU8}, {x});

@@ -1,20 +1,21 @@
 // The fused recurrent cells of TensorFlow 1.
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
-#include "converter/tensorflow/importer/ops/products.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/products.h"
 
 namespace flatlite::importer {
 namespace {
 
 Expr Logistic(Expr x) { return Apply(ops::Unary::kLogistic, x); }
 
-Expr Project(Site& in, Value* x, Value* state, Value* weights, Value* bias) {
+Expr Project(NodeImporter& in, Value* x, Value* state, Value* weights, Value* bias) {
   return MultiplyMatrices(in, in.Concat({x, state}, 1), weights) + bias;
 }
 
 // The node's inputs from `first` on are the cell state, the output, the weights, three peephole
 // weights and the bias. Gives (i, cell state, f, o, candidate, tanh of the cell state, output).
-Values StepLstm(Site& in, Value* x, Expr cell, Value* output, int first) {
+Values StepLstm(NodeImporter& in, Value* x, Expr cell, Value* output, int first) {
   const bool is_second_version = in.node().op == "BlockLSTMV2";
   const Values gates =
       SplitEvenly(in, Project(in, x, output, in.Input(first + 2), in.Input(first + 6)), 1, 4);
@@ -35,13 +36,15 @@ Values StepLstm(Site& in, Value* x, Expr cell, Value* output, int first) {
   return {input_gate, cell, forget_gate, output_gate, candidate, squashed, squashed * output_gate};
 }
 
-Results ImportLstmCell(Site& in) { return StepLstm(in, in.Input(0), in.Input(1), in.Input(2), 1); }
+Results ImportLstmCell(NodeImporter& in) {
+  return StepLstm(in, in.Input(0), in.Input(1), in.Input(2), 1);
+}
 
 // The cell state and the output are zero from the longest sequence's length on.
-Results ImportBlockLstm(Site& in) {
+Results ImportBlockLstm(NodeImporter& in) {
   const Expr x = in.Input(1);
-  in.ExpectRank(x, 3, "input");
-  const int64_t steps = in.KnownDim(x, 0);
+  ExpectRank(in, x, 3, "input");
+  const int64_t steps = KnownDim(in, x, 0);
   if (!WithinStepLimit(in, steps)) return x;
   std::vector<Values> sequences(7);
   Value* cell = in.Input(2);
@@ -58,7 +61,7 @@ Results ImportBlockLstm(Site& in) {
   return results;
 }
 
-Results ImportGruCell(Site& in) {
+Results ImportGruCell(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr state = in.Input(1);
   const Values gates =

@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
-#include "converter/tensorflow/importer/ops/products.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/products.h"
 #include "graph/rewriter.h"
 
 namespace flatlite::importer {
@@ -72,7 +72,7 @@ Complex ComplexSign(const Complex& z) {
   return ZeroWhereZero(z, {z.real / magnitude, z.imaginary / magnitude});
 }
 
-Results ImportComplex(Site& in) {
+Results ImportComplex(NodeImporter& in) {
   const Expr real = in.Input(0);
   const Expr imaginary = in.Input(1);
   if (real->shape() == imaginary->shape()) return Complex{real, imaginary};
@@ -83,34 +83,34 @@ Results ImportComplex(Site& in) {
 }
 
 // Imports the node as if each complex input were only one of its parts.
-Results ImportOnePart(Site& in, Value* Imported::*part) {
+Results ImportOnePart(NodeImporter& in, Value* Imported::*part) {
   Results inputs = in.imported();
   for (Imported& input : inputs) {
     input = input.is_complex() ? input.*part : in.ValueOf(input);
   }
   if (!in.ok()) return {};
-  Site one_part(in.session(), in.function(), in.node(), inputs);
+  NodeImporter one_part(in.parent(), in.function(), in.node(), inputs);
   Results results = FindOperation(in.node().op)->import(one_part);
   if (!one_part.ok()) in.Fail(one_part.status());
   return results;
 }
 
-Results ImportRealPart(Site& in) { return ImportOnePart(in, &Imported::value); }
+Results ImportRealPart(NodeImporter& in) { return ImportOnePart(in, &Imported::value); }
 
-Results ImportPartByPart(Site& in) {
+Results ImportPartByPart(NodeImporter& in) {
   Results results = ImportRealPart(in);
   const Results imaginary = ImportOnePart(in, &Imported::imaginary);
   for (size_t i = 0; in.ok() && i < results.size(); ++i) results[i].imaginary = imaginary[i].value;
   return results;
 }
 
-Results ImportComplexCast(Site& in) {
+Results ImportComplexCast(NodeImporter& in) {
   const Complex z = in.ComplexInput(0);
   const DType to = in.TypeAttr("DstT");
   return to == DType::kC64 ? Results(z) : CastTo(z.real, to);
 }
 
-Results ImportComplexMatMul(Site& in) {
+Results ImportComplexMatMul(NodeImporter& in) {
   const bool adjoint_a = in.BoolAttr("adj_x", false);
   const bool adjoint_b = in.BoolAttr("adj_y", false);
   const Complex a = adjoint_a ? Conjugate(in.ComplexInput(0)) : in.ComplexInput(0);
@@ -123,13 +123,13 @@ Results ImportComplexMatMul(Site& in) {
                  product(a.real, b.imaginary) + product(a.imaginary, b.real)};
 }
 
-Results ImportComplexTranspose(Site& in) {
+Results ImportComplexTranspose(NodeImporter& in) {
   Results results = ImportPartByPart(in);
   if (in.ok()) results[0].imaginary = -in(results[0].imaginary);
   return results;
 }
 
-Results ImportComplexEqual(Site& in) {
+Results ImportComplexEqual(NodeImporter& in) {
   const Complex a = in.ComplexInput(0);
   const Complex b = in.ComplexInput(1);
   const Expr same = And(Equal(a.real, b.real), Equal(a.imaginary, b.imaginary));
@@ -138,11 +138,11 @@ Results ImportComplexEqual(Site& in) {
 
 template <class Result>
 Handler OfComplex(Result (*formula)(const Complex&)) {
-  return [formula](Site& in) { return formula(in.ComplexInput(0)); };
+  return [formula](NodeImporter& in) { return formula(in.ComplexInput(0)); };
 }
 
 Handler OfTwoComplex(Complex (*formula)(const Complex&, const Complex&)) {
-  return [formula](Site& in) { return formula(in.ComplexInput(0), in.ComplexInput(1)); };
+  return [formula](NodeImporter& in) { return formula(in.ComplexInput(0), in.ComplexInput(1)); };
 }
 
 std::unordered_map<std::string_view, Handler> MakeComplexForms() {
@@ -173,7 +173,7 @@ std::unordered_map<std::string_view, Handler> MakeComplexForms() {
       {"BatchMatMulV2", ImportComplexMatMul},
       {"ConjugateTranspose", ImportComplexTranspose},
       {"OnesLike",
-       [](Site& in) {
+       [](NodeImporter& in) {
          const Expr real = in.ComplexInput(0).real;
          return Complex{FilledLike(in, real, 1), FilledLike(in, real, 0)};
        }},
@@ -243,8 +243,8 @@ const Handler* FindComplexForm(std::string_view name) {
 Operations ComplexOperations() {
   return {
       {"Complex", 2, ImportComplex},
-      {"Real", 1, [](Site& in) { return in.ComplexInput(0).real; }},
-      {"Imag", 1, [](Site& in) { return in.ComplexInput(0).imaginary; }},
+      {"Real", 1, [](NodeImporter& in) { return in.ComplexInput(0).real; }},
+      {"Imag", 1, [](NodeImporter& in) { return in.ComplexInput(0).imaginary; }},
       {"Conj", 1, OfComplex(Conjugate)},
       {"ComplexAbs", 1, OfComplex(Magnitude)},
       {"Angle", 1, OfComplex(Phase)},

@@ -11,8 +11,4 @@ Handler AsBinary(ops::Binary::Kind kind);
 Handler AsFormula(Expr (*formula)(Expr x));
 Handler AsFormula(Expr (*formula)(Expr x, Expr y));
 
-// log(1 + x) and exp(x) - 1, precise for tiny x too.
-Expr Log1p(Expr x);
-Expr Expm1(Expr x);
-
 }  // namespace flatlite::importer

@@ -8,7 +8,9 @@
 
 #include "converter/tensorflow/importer/operation.h"
 #include "converter/tensorflow/importer/ops/complex.h"
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/signal.h"
 
@@ -23,18 +25,18 @@ bool HasFastTransform(int64_t length) {
 }
 
 // Cuts, or pads with zeros.
-Expr FitLength(Site& in, Expr x, int axis, int64_t length) {
+Expr FitLength(NodeImporter& in, Expr x, int axis, int64_t length) {
   x = PadAxis(in, x, axis, 0, Max(length - SizeAlong(in, x, axis), 0));
   return x->dim(axis) == length ? x : in(in.SliceAxis(x, axis, 0, length));
 }
 
-Complex FitLength(Site& in, const Complex& z, int axis, int64_t length) {
+Complex FitLength(NodeImporter& in, const Complex& z, int axis, int64_t length) {
   return {FitLength(in, z.real, axis, length), FitLength(in, z.imaginary, axis, length)};
 }
 
 // Multiplies the last axis by the matrix [row, column] = weights[column] * wave(angle), where the
 // angle is row * column turns out of `length`.
-Expr TimesWaves(Site& in, Value* x, int64_t rows, int64_t length, bool sine,
+Expr TimesWaves(NodeImporter& in, Value* x, int64_t rows, int64_t length, bool sine,
                 const std::vector<double>& weights) {
   const auto columns = static_cast<int64_t>(weights.size());
   if (!WithinTableLimit(in, {rows, columns})) return in(x);
@@ -55,7 +57,7 @@ Expr TimesWaves(Site& in, Value* x, int64_t rows, int64_t length, bool sine,
   return in(in.Emit(ops::FullyConnected{.keep_dims = true}, {x, in.Constant(matrix)}));
 }
 
-Complex WholeSpectrum(Site& in, const Complex& half, int64_t length) {
+Complex WholeSpectrum(NodeImporter& in, const Complex& half, int64_t length) {
   Ints sources(length);
   std::vector<double> signs(length);
   for (int64_t k = 0; k < length; ++k) {
@@ -67,7 +69,7 @@ Complex WholeSpectrum(Site& in, const Complex& half, int64_t length) {
           in.Gather(half.imaginary, indices, -1) * FloatVector(in, signs)};
 }
 
-Expr FromHalfSpectrum(Site& in, Complex half, int64_t length) {
+Expr FromHalfSpectrum(NodeImporter& in, Complex half, int64_t length) {
   half = FitLength(in, half, -1, length / 2 + 1);
   if (HasFastTransform(length) && length > kLongestInverseByMatrix) {
     // The Hartley transform is the real part less the imaginary part, and is its own inverse.
@@ -84,15 +86,15 @@ Expr FromHalfSpectrum(Site& in, Complex half, int64_t length) {
   return even - TimesWaves(in, half.imaginary, length, length, true, weights);
 }
 
-bool IsUsableLength(Site& in, int64_t length) {
-  if (length < 1) in.Refuse("its length must be positive");
+bool IsUsableLength(NodeImporter& in, int64_t length) {
+  if (length < 1) Refuse(in, "its length must be positive");
   return WithinTableLimit(in, {length});
 }
 
 // Along an axis that is counted from the end.
-Complex TransformComplex(Site& in, const Complex& z, int axis, bool inverse) {
-  const int rank = in.KnownRank(z.real);
-  const int64_t length = in.KnownDim(z.real, axis);
+Complex TransformComplex(NodeImporter& in, const Complex& z, int axis, bool inverse) {
+  const int rank = KnownRank(in, z.real);
+  const int64_t length = KnownDim(in, z.real, axis);
   if (!IsUsableLength(in, length)) return z;
   const auto spectrum = [&](Value* part) {
     const Expr last = MoveAxis(in, part, rank + axis, rank - 1);
@@ -107,15 +109,15 @@ Complex TransformComplex(Site& in, const Complex& z, int axis, bool inverse) {
           MoveAxis(in, result.imaginary, rank - 1, rank + axis)};
 }
 
-Ints ReadLengths(Site& in, int axis_count) {
+Ints ReadLengths(NodeImporter& in, int axis_count) {
   Ints lengths = in.KnownInts(1, "fft_length");
-  if (lengths.size() != axis_count) in.Reject("its fft_length must have ", axis_count, " entries");
+  if (lengths.size() != axis_count) Reject(in, "its fft_length must have ", axis_count, " entries");
   for (const int64_t length : lengths) IsUsableLength(in, length);
   return in.ok() ? lengths : Ints(axis_count, 1);
 }
 
 Handler AsComplexTransform(int axis_count, bool inverse) {
-  return [axis_count, inverse](Site& in) {
+  return [axis_count, inverse](NodeImporter& in) {
     Complex z = in.ComplexInput(0);
     for (int axis = -1; axis >= -axis_count; --axis) z = TransformComplex(in, z, axis, inverse);
     return z;
@@ -123,7 +125,7 @@ Handler AsComplexTransform(int axis_count, bool inverse) {
 }
 
 Handler AsRealTransform(int axis_count) {
-  return [axis_count](Site& in) {
+  return [axis_count](NodeImporter& in) {
     const Expr x = in.Input(0);
     const Ints lengths = ReadLengths(in, axis_count);
     if (axis_count == 2 && HasFastTransform(lengths[0]) && HasFastTransform(lengths[1])) {
@@ -138,7 +140,7 @@ Handler AsRealTransform(int axis_count) {
 }
 
 Handler AsInverseRealTransform(int axis_count) {
-  return [axis_count](Site& in) {
+  return [axis_count](NodeImporter& in) {
     Complex z = in.ComplexInput(0);
     const Ints lengths = ReadLengths(in, axis_count);
     for (int axis = -axis_count; axis < -1; ++axis) {
@@ -150,7 +152,7 @@ Handler AsInverseRealTransform(int axis_count) {
 
 }  // namespace
 
-Complex HalfSpectrum(Site& in, Expr x, int64_t length) {
+Complex HalfSpectrum(NodeImporter& in, Expr x, int64_t length) {
   if (HasFastTransform(length)) {
     Value* spectrum = in.Emit(ops::Rfft2D{}, {in.ExpandDims(x, -2), in.IntVector({1, length})});
     return SplitComplex(in(in.Squeeze(spectrum, {-2})));

@@ -1,6 +1,8 @@
 // Sampling images at computed positions, and adjusting their colours.
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 
 namespace flatlite::importer {
 namespace {
@@ -9,7 +11,7 @@ namespace {
 class PixelReader {
  public:
   // `images` picks the image for each position, and is broadcast against the positions.
-  PixelReader(Site& in, Expr x, Expr images)
+  PixelReader(NodeImporter& in, Expr x, Expr images)
       : in_(in),
         width_(SizeAlong(in, x, 2)),
         first_rows_(images * SizeAlong(in, x, 1)),
@@ -21,21 +23,21 @@ class PixelReader {
   }
 
  private:
-  Site& in_;
+  NodeImporter& in_;
   Expr width_;
   Expr first_rows_;
   Expr pixels_;
 };
 
-Expr LastIndex(Site& in, Value* x, int axis) {
+Expr LastIndex(NodeImporter& in, Value* x, int axis) {
   return CastTo(SizeAlong(in, x, axis) - 1, DType::kF32);
 }
 
-Expr ForAllChannels(Site& in, Value* x) { return in(in.ExpandDims(x, 3)); }
+Expr ForAllChannels(NodeImporter& in, Value* x) { return in(in.ExpandDims(x, 3)); }
 
 // `read` gives the pixels at whole positions.
 template <class Read>
-Expr Interpolate(Site& in, Expr rows, Expr columns, const Read& read) {
+Expr Interpolate(NodeImporter& in, Expr rows, Expr columns, const Read& read) {
   const Expr top = Floor(rows);
   const Expr left = Floor(columns);
   const Expr right = Ceil(columns);
@@ -49,18 +51,18 @@ Expr Interpolate(Site& in, Expr rows, Expr columns, const Read& read) {
 }
 
 // [boxes, count] positions between two columns of edges that run from 0 to 1.
-Expr CropPositions(Site& in, Expr from, Expr to, Expr last, Expr count) {
+Expr CropPositions(NodeImporter& in, Expr from, Expr to, Expr last, Expr count) {
   const Expr gaps = CastTo(count - 1, DType::kF32);
   const Expr spaced =
       from * last + CastTo(Iota(in, count), DType::kF32) * ((to - from) * last / gaps);
   return Where(gaps > 0, spaced, (from + to) * 0.5 * last);
 }
 
-Results ImportCropAndResize(Site& in) {
+Results ImportCropAndResize(NodeImporter& in) {
   const Expr x = CastTo(in.Input(0), DType::kF32);
   const Expr boxes = in.Input(1);
-  in.ExpectRank(x, 4, "image");
-  in.ExpectRank(boxes, 2, "boxes");
+  ExpectRank(in, x, 4, "image");
+  ExpectRank(in, boxes, 2, "boxes");
   const Values size = Unstack(in, in.IndexInput(3), 0, 2);
   const Values edges = SplitEvenly(in, boxes, 1, 4);
   const Expr last_row = LastIndex(in, x, 1);
@@ -100,10 +102,10 @@ Expr MapIntoImage(Expr x, Expr last, FillMode mode) {
   return Min(Max(x, 0), last);
 }
 
-Results ImportProjectiveTransform(Site& in) {
+Results ImportProjectiveTransform(NodeImporter& in) {
   const Expr x = in.Input(0);
-  in.ExpectRank(x, 4, "image");
-  if (x->dtype() != DType::kF32) return in.Refuse("cast its image to float32");
+  ExpectRank(in, x, 4, "image");
+  if (x->dtype() != DType::kF32) return Refuse(in, "cast its image to float32");
   const Expr size = in.IndexInput(2);
   const Expr rows = AlongAxis(in, CastTo(Iota(in, in.IndexAxis(size, 0, 0)), DType::kF32), 1);
   const Expr columns = CastTo(Iota(in, in.IndexAxis(size, 0, 1)), DType::kF32);
@@ -142,7 +144,7 @@ struct Hsv {
   Expr value;
 };
 
-Hsv ToHsv(Site& in, Value* rgb) {
+Hsv ToHsv(NodeImporter& in, Value* rgb) {
   const Values parts = SplitEvenly(in, rgb, -1, 3);
   const Expr red = in(parts[0]);
   const Expr green = in(parts[1]);
@@ -157,38 +159,38 @@ Hsv ToHsv(Site& in, Value* rgb) {
 }
 
 // How much of red, green and blue the hue has at full saturation.
-Expr PureColour(Site& in, Expr hue) {
+Expr PureColour(NodeImporter& in, Expr hue) {
   const Expr distance = Abs(hue * 6 - FloatVector(in, {3, 2, 4}));
   return Clamp(distance * FloatVector(in, {1, -1, -1}) + FloatVector(in, {-1, 2, 2}), 0, 1);
 }
 
-Expr ToRgb(Site& in, const Hsv& hsv) {
+Expr ToRgb(NodeImporter& in, const Hsv& hsv) {
   return ((PureColour(in, hsv.hue) - 1) * hsv.saturation + 1) * hsv.value;
 }
 
-Results ImportRgbToHsv(Site& in) {
+Results ImportRgbToHsv(NodeImporter& in) {
   const Hsv hsv = ToHsv(in, in.Input(0));
   return in.Concat({hsv.hue, hsv.saturation, hsv.value}, -1);
 }
 
-Results ImportHsvToRgb(Site& in) {
+Results ImportHsvToRgb(NodeImporter& in) {
   const Values parts = SplitEvenly(in, in.Input(0), -1, 3);
   return ToRgb(in, {in(parts[0]), in(parts[1]), in(parts[2])});
 }
 
-Results ImportAdjustHue(Site& in) {
+Results ImportAdjustHue(NodeImporter& in) {
   const Expr rgb = in.Input(0);
   const Hsv hsv = ToHsv(in, rgb);
   const Expr least = in(in.Reduce(ops::Reduce::kMin, rgb, {-1}, true));
   return PureColour(in, FloorMod(hsv.hue + in.Input(1), 1)) * (hsv.value - least) + least;
 }
 
-Results ImportAdjustSaturation(Site& in) {
+Results ImportAdjustSaturation(NodeImporter& in) {
   const Hsv hsv = ToHsv(in, in.Input(0));
   return ToRgb(in, {hsv.hue, Clamp(hsv.saturation * in.Input(1), 0, 1), hsv.value});
 }
 
-Results ImportAdjustContrast(Site& in) {
+Results ImportAdjustContrast(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr mean = MeanOver(in, x, {-3, -2}, true);
   return (x - mean) * in.Input(1) + mean;

@@ -3,8 +3,10 @@
 #include <cstdlib>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
-#include "converter/tensorflow/importer/ops/products.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/products.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/indexing.h"
 
 namespace flatlite::importer {
@@ -14,11 +16,11 @@ namespace {
 constexpr int64_t kLargestSystem = 32;
 
 // Each element's column less its row.
-Expr DiagonalNumbers(Site& in, Term rows, Term columns) {
+Expr DiagonalNumbers(NodeImporter& in, ValueOrNumber rows, ValueOrNumber columns) {
   return Iota(in, columns) - AlongAxis(in, Iota(in, rows), 1);
 }
 
-Results ImportBandPart(Site& in) {
+Results ImportBandPart(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr diagonal = DiagonalNumbers(in, SizeAlong(in, x, -2), SizeAlong(in, x, -1));
   Value* in_band = nullptr;
@@ -36,20 +38,21 @@ Results ImportBandPart(Site& in) {
 }
 
 // The offset `k` from the main diagonal, which the first versions of these operations lack.
-int OffsetInput(Site& in, int index) {
+int OffsetInput(NodeImporter& in, int index) {
   if (index >= in.input_count()) return 0;
   const Ints range = in.KnownInts(index, "k");
-  if (range.empty() || range.front() != range.back()) in.Refuse("it takes one diagonal at a time");
+  if (range.empty() || range.front() != range.back()) Refuse(in, "it takes one diagonal at a time");
   return in.ok() ? static_cast<int>(std::max<int64_t>(range.front(), -INT32_MAX)) : 0;
 }
 
-Expr PlaceDiagonal(Site& in, Value* diagonal, int offset, Term rows, Term columns, Value* others) {
+Expr PlaceDiagonal(NodeImporter& in, Value* diagonal, int offset, ValueOrNumber rows,
+                   ValueOrNumber columns, Value* others) {
   const Expr along = Min(Iota(in, columns), AlongAxis(in, Iota(in, rows), 1));
   Value* spread = in.Gather(diagonal, Min(along, SizeAlong(in, diagonal, -1) - 1), -1);
   return Where(Equal(DiagonalNumbers(in, rows, columns), offset), spread, others);
 }
 
-Results ImportMatrixDiag(Site& in) {
+Results ImportMatrixDiag(NodeImporter& in) {
   const Expr diagonal = in.Input(0);
   if (in.input_count() == 1) return in.Emit(ops::MatrixDiag{}, {diagonal});
   const int offset = OffsetInput(in, 1);
@@ -60,7 +63,7 @@ Results ImportMatrixDiag(Site& in) {
   }
   // With neither size given it is square. With one, the other is the least that fits.
   const Expr length = SizeAlong(in, diagonal, -1);
-  const auto size = [&](int given, int extra) -> Term {
+  const auto size = [&](int given, int extra) -> ValueOrNumber {
     if (given >= 0) return given;
     return length + (rows < 0 && columns < 0 ? std::abs(offset) : std::max(extra, 0));
   };
@@ -68,47 +71,49 @@ Results ImportMatrixDiag(Site& in) {
                        in.Input(4));
 }
 
-Results ImportMatrixSetDiag(Site& in) {
+Results ImportMatrixSetDiag(NodeImporter& in) {
   const Expr x = in.Input(0);
   return PlaceDiagonal(in, in.Input(1), OffsetInput(in, 2), SizeAlong(in, x, -2),
                        SizeAlong(in, x, -1), x);
 }
 
-Expr TakeDiagonal(Site& in, Value* x, int offset) {
+Expr TakeDiagonal(NodeImporter& in, Value* x, int offset) {
   const Expr rows = SizeAlong(in, x, -2);
   const Expr columns = SizeAlong(in, x, -1);
   const Expr flat =
-      ReshapeTo(in, x, Joined(SizesOf(in, x, 0, in.KnownRank(x) - 2), {rows * columns}));
+      ReshapeTo(in, x, Joined(SizesOf(in, x, 0, KnownRank(in, x) - 2), {rows * columns}));
   const Expr length = Min(rows + std::min(offset, 0), columns - std::max(offset, 0));
   const Expr first = columns * std::max(-offset, 0) + std::max(offset, 0);
   return in(in.Gather(flat, Iota(in, length) * (columns + 1) + first, -1));
 }
 
-Results ImportMatrixDiagPart(Site& in) { return TakeDiagonal(in, in.Input(0), OffsetInput(in, 1)); }
+Results ImportMatrixDiagPart(NodeImporter& in) {
+  return TakeDiagonal(in, in.Input(0), OffsetInput(in, 1));
+}
 
-Results ImportDiag(Site& in) {
+Results ImportDiag(NodeImporter& in) {
   const Expr x = in.Input(0);
-  const Sizes sizes = SizesOf(in, x, 0, in.KnownRank(x));
+  const Sizes sizes = SizesOf(in, x, 0, KnownRank(in, x));
   return ReshapeTo(in, in.Emit(ops::MatrixDiag{}, {ReshapeTo(in, x, {-1})}), Joined(sizes, sizes));
 }
 
-Results ImportDiagPart(Site& in) {
+Results ImportDiagPart(NodeImporter& in) {
   const Expr x = in.Input(0);
-  const Sizes sizes = SizesOf(in, x, 0, in.KnownRank(x) / 2);
+  const Sizes sizes = SizesOf(in, x, 0, KnownRank(in, x) / 2);
   const Expr count = ProductOf(in, sizes);
   return ReshapeTo(in, TakeDiagonal(in, ReshapeTo(in, x, {count, count}), 0), sizes);
 }
 
-Results ImportCross(Site& in) {
+Results ImportCross(NodeImporter& in) {
   const auto turned = [&](int input, const Ints& order) {
     return in(in.Gather(in.Input(input), in.IntVector(order), -1));
   };
   return turned(0, {1, 2, 0}) * turned(1, {2, 0, 1}) - turned(0, {2, 0, 1}) * turned(1, {1, 2, 0});
 }
 
-bool IsSmallSystem(Site& in, int64_t size) {
+bool IsSmallSystem(NodeImporter& in, int64_t size) {
   if (size < 1 || size > kLargestSystem)
-    in.Refuse("its matrices must have 1 to ", kLargestSystem, " rows");
+    Refuse(in, "its matrices must have 1 to ", kLargestSystem, " rows");
   return in.ok();
 }
 
@@ -119,7 +124,7 @@ struct Elimination {
 
 // Gauss-Jordan elimination with partial pivoting, of a matrix with its right-hand sides joined on.
 // Rows are picked by masks instead of being swapped.
-Elimination Eliminate(Site& in, Expr system, int64_t size) {
+Elimination Eliminate(NodeImporter& in, Expr system, int64_t size) {
   if (!IsSmallSystem(in, size)) return {system, system};
   const Expr row_numbers = AlongAxis(in, Iota(in, size), 1);
   Expr unused = CastTo(row_numbers >= 0, DType::kF32);
@@ -144,48 +149,48 @@ Elimination Eliminate(Site& in, Expr system, int64_t size) {
           in(in.Squeeze(in.Concat(factors, -1), {-2}))};
 }
 
-Expr SquareMatrixInput(Site& in) {
+Expr SquareMatrixInput(NodeImporter& in) {
   const Expr x = in.Input(0);
-  if (in.KnownDim(x, -1) != in.KnownDim(x, -2)) return in.Reject("its matrices must be square");
+  if (KnownDim(in, x, -1) != KnownDim(in, x, -2)) return Reject(in, "its matrices must be square");
   return in.BoolAttr("adjoint", false) ? MoveAxis(in, x, x->rank() - 1, x->rank() - 2) : x;
 }
 
-Expr Solve(Site& in, Expr matrix, Value* right_sides) {
-  return Eliminate(in, in(in.Concat({matrix, right_sides}, -1)), in.KnownDim(matrix, -1)).solution;
+Expr Solve(NodeImporter& in, Expr matrix, Value* right_sides) {
+  return Eliminate(in, in(in.Concat({matrix, right_sides}, -1)), KnownDim(in, matrix, -1)).solution;
 }
 
-Expr Invert(Site& in, Expr x) {
-  const int64_t size = in.KnownDim(x, -1);
+Expr Invert(NodeImporter& in, Expr x) {
+  const int64_t size = KnownDim(in, x, -1);
   const Expr identity = CastTo(Equal(DiagonalNumbers(in, size, size), 0), DType::kF32);
   return Solve(in, x, BroadcastLike(in, identity, x));
 }
 
-Results ImportTriangularSolve(Site& in) {
+Results ImportTriangularSolve(NodeImporter& in) {
   const Expr x = SquareMatrixInput(in);
   const Expr right_sides = in.Input(1);
-  const int64_t size = in.KnownDim(x, -1);
+  const int64_t size = KnownDim(in, x, -1);
   const Expr diagonal = DiagonalNumbers(in, size, size);
   const bool is_lower = in.BoolAttr("lower", true) != in.BoolAttr("adjoint", false);
   const Expr triangle = Where(is_lower ? diagonal <= 0 : diagonal >= 0, x, 0);
   return MultiplyMatrices(in, Invert(in, triangle), right_sides);
 }
 
-Results ImportDeterminant(Site& in) {
+Results ImportDeterminant(NodeImporter& in) {
   const Expr x = SquareMatrixInput(in);
-  return in.Reduce(ops::Reduce::kProd, Eliminate(in, x, in.KnownDim(x, -1)).factors, {-1});
+  return in.Reduce(ops::Reduce::kProd, Eliminate(in, x, KnownDim(in, x, -1)).factors, {-1});
 }
 
-Results ImportLogDeterminant(Site& in) {
+Results ImportLogDeterminant(NodeImporter& in) {
   const Expr x = SquareMatrixInput(in);
-  const Expr factors = Eliminate(in, x, in.KnownDim(x, -1)).factors;
+  const Expr factors = Eliminate(in, x, KnownDim(in, x, -1)).factors;
   return Values{in.Reduce(ops::Reduce::kProd, Sign(factors), {-1}),
                 SumOver(in, Log(Abs(factors)), {-1})};
 }
 
 // Each column of the factor in turn is taken off what is left. Only the lower triangle is read.
-Results ImportCholesky(Site& in) {
+Results ImportCholesky(NodeImporter& in) {
   Expr rest = SquareMatrixInput(in);
-  const int64_t size = in.KnownDim(rest, -1);
+  const int64_t size = KnownDim(in, rest, -1);
   if (!IsSmallSystem(in, size)) return rest;
   const Expr row_numbers = AlongAxis(in, Iota(in, size), 1);
   Values columns;
@@ -218,13 +223,14 @@ Operations MatrixOperations() {
       {"MatrixSetDiagV2", 3, ImportMatrixSetDiag, kOneDiagonal},
       {"MatrixSetDiagV3", 3, ImportMatrixSetDiag, kOneDiagonal},
       {"Cross", 2, ImportCross},
-      {"MatrixInverse", 1, [](Site& in) { return Invert(in, SquareMatrixInput(in)); }, kSmall},
+      {"MatrixInverse", 1, [](NodeImporter& in) { return Invert(in, SquareMatrixInput(in)); },
+       kSmall},
       {"MatrixTriangularSolve", 2, ImportTriangularSolve, kSmall},
       {"MatrixDeterminant", 1, ImportDeterminant, kSmall},
       {"LogMatrixDeterminant", 1, ImportLogDeterminant, kSmall},
       {"Cholesky", 1, ImportCholesky, kSmall},
-      {"MatrixSolve", 2, [](Site& in) { return Solve(in, SquareMatrixInput(in), in.Input(1)); },
-       kSmall},
+      {"MatrixSolve", 2,
+       [](NodeImporter& in) { return Solve(in, SquareMatrixInput(in), in.Input(1)); }, kSmall},
   };
 }
 

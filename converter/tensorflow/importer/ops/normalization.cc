@@ -1,6 +1,9 @@
 // Batch and response normalization, and the losses that signatures sometimes return.
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "converter/tensorflow/importer/ops/window_attributes.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
 
@@ -9,7 +12,7 @@ namespace {
 
 // One number for all channels, where the vector holds no other. Layer normalization in Keras 2
 // fills its scale and offset to the length of the batch.
-Expr ForEachChannel(Site& in, Value* vector, int axes_after) {
+Expr ForEachChannel(NodeImporter& in, Value* vector, int axes_after) {
   if (const std::optional<double> number = UniformNumber(vector)) return in(in.Scalar(*number));
   return AlongAxis(in, vector, axes_after);
 }
@@ -19,14 +22,14 @@ Expr ScaleAndShift(Expr x, Expr scale, Expr offset) {
   return UniformNumber(offset) != 0.0 ? x + offset : x;
 }
 
-Expr NormalizeByStatistics(Site& in, Expr x, Expr mean, Expr variance, Expr scale, Expr offset,
-                           float epsilon, int axes_after) {
+Expr NormalizeByStatistics(NodeImporter& in, Expr x, Expr mean, Expr variance, Expr scale,
+                           Expr offset, float epsilon, int axes_after) {
   const Expr factor = scale * Rsqrt(variance + epsilon);
   return x * AlongAxis(in, factor, axes_after) + AlongAxis(in, offset - mean * factor, axes_after);
 }
 
 // The statistics are those of the batch itself.
-Results NormalizeInTraining(Site& in, Expr x, int rank, int channel_axis, float epsilon) {
+Results NormalizeInTraining(NodeImporter& in, Expr x, int rank, int channel_axis, float epsilon) {
   const int axes_after = rank - 1 - channel_axis;
   Ints axes = AxesFrom(0, rank);
   axes.erase(axes.begin() + channel_axis);
@@ -51,13 +54,13 @@ Results NormalizeInTraining(Site& in, Expr x, int rank, int channel_axis, float 
   return Values{y, running_mean, running_variance, batch_mean, batch_variance, batch_variance};
 }
 
-Results ImportFusedBatchNorm(Site& in) {
+Results ImportFusedBatchNorm(NodeImporter& in) {
   const Expr x = in.Input(0);
   const bool channels_first = ChannelsFirst(in);
   const int rank =
       x->rank() >= 0 ? x->rank() : static_cast<int>(in.StringAttr("data_format", "NHWC").size());
-  if (rank != 4 && rank != 5) return in.Reject("its input must have rank 4 or 5");
-  for (int i = 1; i <= 4; ++i) in.ExpectRank(in.Input(i), 1, "statistics");
+  if (rank != 4 && rank != 5) return Reject(in, "its input must have rank 4 or 5");
+  for (int i = 1; i <= 4; ++i) ExpectRank(in, in.Input(i), 1, "statistics");
   const int channel_axis = channels_first ? 1 : rank - 1;
   const float epsilon = in.FloatAttr("epsilon", 1e-4F);
   if (in.BoolAttr("is_training", true)) {
@@ -70,21 +73,21 @@ Results ImportFusedBatchNorm(Site& in) {
   return Values{y, mean, variance, mean, variance, variance};
 }
 
-Results ImportGlobalNormalization(Site& in) {
+Results ImportGlobalNormalization(NodeImporter& in) {
   const Expr scale =
       in.BoolAttr("scale_after_normalization", true) ? in.Input(4) : in(in.Scalar(1));
   return NormalizeByStatistics(in, in.Input(0), in.Input(1), in.Input(2), scale, in.Input(3),
                                in.FloatAttr("variance_epsilon"), 0);
 }
 
-Results ImportResponseNormalization(Site& in) {
+Results ImportResponseNormalization(NodeImporter& in) {
   const ops::LocalResponseNorm op{in.IntAttr("depth_radius", 5), in.FloatAttr("bias", 1),
                                   in.FloatAttr("alpha", 1), in.FloatAttr("beta", 0.5F)};
   return in.Emit(op, {in.Input(0)});
 }
 
 // The loss of each row, and its gradient.
-Results ImportCrossEntropy(Site& in) {
+Results ImportCrossEntropy(NodeImporter& in) {
   const Expr logits = in.Input(0);
   const Expr labels = in.Input(1);
   const Expr log_probabilities = in(in.Emit(ops::LogSoftmax{}, {logits}));
@@ -92,7 +95,7 @@ Results ImportCrossEntropy(Site& in) {
 }
 
 // Only the label's own class counts, so that another may be masked with minus infinity.
-Results ImportSparseCrossEntropy(Site& in) {
+Results ImportSparseCrossEntropy(NodeImporter& in) {
   const Expr logits = in.Input(0);
   const Expr labels = in(
       in.Emit(ops::OneHot{}, {in.IndexInput(1), in.DimOf(logits, 1), in.Scalar(1), in.Scalar(0)}));
@@ -101,7 +104,7 @@ Results ImportSparseCrossEntropy(Site& in) {
                 Exp(log_probabilities) - labels};
 }
 
-Results ImportL2Loss(Site& in) {
+Results ImportL2Loss(NodeImporter& in) {
   return SumOver(in, in.Reshape(Square(in.Input(0)), Ints{-1}), {0}) * 0.5;
 }
 

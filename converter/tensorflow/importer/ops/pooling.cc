@@ -2,7 +2,11 @@
 #include <algorithm>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/windows.h"
+#include "converter/tensorflow/importer/ops/window_attributes.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
+#include "graph/compose/windows.h"
 #include "graph/ops/neural.h"
 
 namespace flatlite::importer {
@@ -12,7 +16,7 @@ using PoolKind = ops::Pool2D::Kind;
 
 // A volume is pooled over its height and width and then over its depth, which is exact for an
 // average too: the count of a window's elements is the product of its counts along each axis.
-Expr PoolVolume(Site& in, Value* x, PoolKind kind, const Ints& size, const Window& window) {
+Expr PoolVolume(NodeImporter& in, Value* x, PoolKind kind, const Ints& size, const Window& window) {
   const Sizes outer = SizesOf(in, x, 0, 2);
   const Ints& strides = window.strides;
   Expr y = ReshapeTo(in, x, Joined({ProductOf(in, outer)}, SizesOf(in, x, 2, 5)));
@@ -25,18 +29,18 @@ Expr PoolVolume(Site& in, Value* x, PoolKind kind, const Ints& size, const Windo
   return ReshapeTo(in, y, Joined(SizesOf(in, y, 0, 2), inner));
 }
 
-Expr MaxPoolChannels(Site& in, Value* x, int64_t size) {
-  const int64_t channels = in.KnownDim(x, 3);
-  if (channels % size != 0) return in.Reject("its window does not divide ", channels, " channels");
+Expr MaxPoolChannels(NodeImporter& in, Value* x, int64_t size) {
+  const int64_t channels = KnownDim(in, x, 3);
+  if (channels % size != 0) return Reject(in, "its window does not divide ", channels, " channels");
   const Expr groups = ReshapeTo(in, x, Joined(SizesOf(in, x, 0, 3), {channels / size, size}));
   return in(in.Reduce(ops::Reduce::kMax, groups, {4}));
 }
 
-Expr Pool(Site& in, PoolKind kind, int axis_count, const Ints& ksize, const Ints& strides) {
+Expr Pool(NodeImporter& in, PoolKind kind, int axis_count, const Ints& ksize, const Ints& strides) {
   const int rank = axis_count + 2;
   const bool channels_first = ChannelsFirst(in);
   Expr x = in.Input(0);
-  in.ExpectRank(x, rank, "input");
+  ExpectRank(in, x, rank, "input");
   if (kind == PoolKind::kMax && axis_count == 2 && !channels_first && ksize == strides &&
       ksize.size() == 4 && ksize[3] > 1 && ksize == Ints{1, 1, 1, ksize[3]}) {
     return MaxPoolChannels(in, x, ksize[3]);
@@ -44,11 +48,11 @@ Expr Pool(Site& in, PoolKind kind, int axis_count, const Ints& ksize, const Ints
   const Ints size = SpatialEntries(in, ksize, "ksize", axis_count, channels_first);
   const Sliding sliding = ReadSliding(in, strides, {}, axis_count, channels_first);
   if (kind != PoolKind::kMax && !sliding.explicit_padding.empty()) {
-    return in.Reject("an average takes no explicit padding");
+    return Reject(in, "an average takes no explicit padding");
   }
   const DType dtype = x->dtype();
   if (dtype != DType::kF32 && (kind != PoolKind::kMax || SizeOf(dtype) > 2)) {
-    return in.Refuse("cast its ", NumpyName(dtype), " input to float32");
+    return Refuse(in, "cast its ", NumpyName(dtype), " input to float32");
   }
   x = CastTo(x, DType::kF32);
   if (channels_first) x = ToChannelsLast(in, x, rank);
@@ -59,19 +63,20 @@ Expr Pool(Site& in, PoolKind kind, int axis_count, const Ints& ksize, const Ints
 }
 
 Handler AsPool(PoolKind kind, int axis_count) {
-  return [kind, axis_count](Site& in) {
+  return [kind, axis_count](NodeImporter& in) {
     const Ints ksize = in.IntsAttr("ksize");
     return Pool(in, kind, axis_count, ksize, in.IntsAttr("strides"));
   };
 }
 
-Results ImportMaxPoolV2(Site& in) {
+Results ImportMaxPoolV2(NodeImporter& in) {
   const Ints ksize = in.KnownInts(1, "ksize");
   return Pool(in, PoolKind::kMax, 2, ksize, in.KnownInts(2, "strides"));
 }
 
 // For a window over an image, row by row.
-Values ImageTaps(Site& in, Value* x, const Sliding& sliding, const Ints& size, Value* padding) {
+Values ImageTaps(NodeImporter& in, Value* x, const Sliding& sliding, const Ints& size,
+                 Value* padding) {
   if (!WithinStepLimit(in, Product(size))) return {x};
   const Expr padded = PadForWindows(in, x, sliding, size, padding);
   Values taps;
@@ -81,7 +86,7 @@ Values ImageTaps(Site& in, Value* x, const Sliding& sliding, const Ints& size, V
   return taps;
 }
 
-Results ImportMaxPoolWithArgmax(Site& in) {
+Results ImportMaxPoolWithArgmax(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Ints ksize = in.IntsAttr("ksize");
   const Ints strides = in.IntsAttr("strides");
@@ -108,15 +113,15 @@ Results ImportMaxPoolWithArgmax(Site& in) {
   return Values{largest, CastTo(position, in.TypeAttr("Targmax", DType::kI64))};
 }
 
-Results ImportDilation2D(Site& in) {
+Results ImportDilation2D(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr element = in.Input(1);
-  in.ExpectRank(x, 4, "input");
-  in.ExpectRank(element, 3, "filter");
+  ExpectRank(in, x, 4, "input");
+  ExpectRank(in, element, 3, "filter");
   const Ints strides = in.IntsAttr("strides");
   const Sliding sliding = ReadSliding(in, strides, in.IntsAttr("rates"), 2, false);
-  const Ints size{in.KnownDim(element, 0), in.KnownDim(element, 1)};
-  if (x->dtype() != DType::kF32) return in.Refuse("cast its input to float32");
+  const Ints size{KnownDim(in, element, 0), KnownDim(in, element, 1)};
+  if (x->dtype() != DType::kF32) return Refuse(in, "cast its input to float32");
   const Values taps = ImageTaps(in, x, sliding, size, LowestLike(in, x));
   const Expr heights = ReshapeTo(in, element, {Product(size), SizeAlong(in, element, 2)});
   if (!in.ok()) return x;
@@ -128,10 +133,10 @@ Results ImportDilation2D(Site& in) {
 }
 
 // Patches that neither overlap nor leave gaps are only a change of order.
-Expr TileIntoPatches(Site& in, Expr x, const Ints& size) {
-  const int64_t rows = in.KnownDim(x, 1) / size[0];
-  const int64_t columns = in.KnownDim(x, 2) / size[1];
-  const int64_t line = size[1] * in.KnownDim(x, 3);
+Expr TileIntoPatches(NodeImporter& in, Expr x, const Ints& size) {
+  const int64_t rows = KnownDim(in, x, 1) / size[0];
+  const int64_t columns = KnownDim(in, x, 2) / size[1];
+  const int64_t line = size[1] * KnownDim(in, x, 3);
   if (rows * size[0] != x->dim(1).number()) x = in(in.SliceAxis(x, 1, 0, rows * size[0]));
   if (columns * size[1] != x->dim(2).number()) x = in(in.SliceAxis(x, 2, 0, columns * size[1]));
   const Expr batch = SizeAlong(in, x, 0);
@@ -141,9 +146,9 @@ Expr TileIntoPatches(Site& in, Expr x, const Ints& size) {
 }
 
 Handler AsPatches(int axis_count) {
-  return [axis_count](Site& in) {
+  return [axis_count](NodeImporter& in) {
     Expr x = in.Input(0);
-    in.ExpectRank(x, axis_count + 2, "input");
+    ExpectRank(in, x, axis_count + 2, "input");
     const Ints size = SpatialEntries(in, in.IntsAttr("ksizes"), "ksizes", axis_count, false);
     const Ints strides = in.IntsAttr("strides");
     const Sliding sliding =

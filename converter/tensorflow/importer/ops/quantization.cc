@@ -2,27 +2,27 @@
 #include <cmath>
 #include <limits>
 
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
-#include "converter/tensorflow/importer/precision/kinds.h"
-#include "converter/tensorflow/importer/session.h"
+#include "converter/tensorflow/importer/precision/digits.h"
+#include "graph/compose/axes.h"
 
 namespace flatlite::importer {
 namespace {
 
-Expr FakeQuantize(Site& in, Value* min, Value* max) {
+Expr FakeQuantize(NodeImporter& in, Value* min, Value* max) {
   const ops::FakeQuant op{in.IntAttr("num_bits", 8), in.BoolAttr("narrow_range", false)};
   return in(in.Emit(op, {in.Input(0), min, max}));
 }
 
-Results ImportFakeQuantArgs(Site& in) {
+Results ImportFakeQuantArgs(NodeImporter& in) {
   const float min = in.FloatAttr("min", -6);
   const float max = in.FloatAttr("max", 6);
-  if (!(min < max)) return in.Reject("its range from ", min, " to ", max, " is empty");
+  if (!(min < max)) return Reject(in, "its range from ", min, " to ", max, " is empty");
   return FakeQuantize(in, in.Scalar(min), in.Scalar(max));
 }
 
-Results ImportFakeQuantVars(Site& in) { return FakeQuantize(in, in.Input(1), in.Input(2)); }
+Results ImportFakeQuantVars(NodeImporter& in) { return FakeQuantize(in, in.Input(1), in.Input(2)); }
 
 // How many levels there are to each unit: as many as let both ends of the range fit.
 Expr LevelsPerUnit(Expr min, Expr max, double lowest, double highest) {
@@ -36,13 +36,13 @@ struct InputRange {
   Expr max;
 };
 
-InputRange RangeToQuantize(Site& in, Expr x, int axis, bool is_given) {
+InputRange RangeToQuantize(NodeImporter& in, Expr x, int axis, bool is_given) {
   if (is_given && in.input_count() == 1) {
     return {in(in.Scalar(in.FloatAttr("input_min", 0))),
             in(in.Scalar(in.FloatAttr("input_max", 0)))};
   }
   if (is_given) return {in.Input(1), in.Input(2)};
-  Ints axes = AxesFrom(0, in.KnownRank(x));
+  Ints axes = AxesFrom(0, KnownRank(in, x));
   std::erase(axes, axis);
   return {in(in.Reduce(ops::Reduce::kMin, x, axes)), in(in.Reduce(ops::Reduce::kMax, x, axes))};
 }
@@ -59,9 +59,9 @@ bool HasLevels(const Value* step) {
 
 // Whether a convolution or a product lies ahead of the node or behind it, which integer kernels
 // could compute. A long way counts as one.
-bool BordersOnLayer(Site& in) {
+bool BordersOnLayer(NodeImporter& in) {
   constexpr size_t kMaxVisited = 64;
-  const Neighbours& neighbours = in.session().neighbours();
+  const Neighbours& neighbours = in.parent().neighbours();
   for (const bool forwards : {false, true}) {
     std::vector<const SourceNode*> pending{&in.node()};
     for (size_t i = 0; i < pending.size(); ++i) {
@@ -80,17 +80,17 @@ bool BordersOnLayer(Site& in) {
   return false;
 }
 
-Results ImportQuantizeAndDequantize(Site& in) {
+Results ImportQuantizeAndDequantize(NodeImporter& in) {
   const Expr x = in.Input(0);
   const bool has_bits_input = in.input_count() == 4;
   const int bits = has_bits_input ? in.KnownInt(3, "num_bits") : in.IntAttr("num_bits", 8);
-  if (bits < 1 || bits > 62) return in.Reject("it cannot have ", bits, " bits");
+  if (bits < 1 || bits > 62) return Reject(in, "it cannot have ", bits, " bits");
   const bool is_signed = in.BoolAttr("signed_input", true);
   const bool narrow = is_signed && in.BoolAttr("narrow_range", false);
   const bool is_given = in.BoolAttr("range_given", has_bits_input);
   const bool half_up = in.ChoiceAttr("round_mode", {"HALF_TO_EVEN", "HALF_UP"}) == 1;
   int axis = in.IntAttr("axis", -1);
-  if (axis != -1) axis = in.Axis(axis, in.KnownRank(x));
+  if (axis != -1) axis = CheckedAxis(in, axis, KnownRank(in, x));
   const int axes_after = axis == -1 ? 0 : x->rank() - 1 - axis;
 
   const double lowest = is_signed ? (narrow ? 1 : 0) - std::ldexp(1, bits - 1) : 0;
@@ -111,15 +111,15 @@ Results ImportQuantizeAndDequantize(Site& in) {
                  {rounded->constant() != nullptr ? rounded : x, step * lowest, step * highest});
 }
 
-Results ImportDequantize(Site& in) {
+Results ImportDequantize(NodeImporter& in) {
   const Expr integers = in.Input(0);
   const DType dtype = integers->dtype();
-  if (!IsInteger(dtype) || SizeOf(dtype) > 2) return in.Refuse("it takes 8 or 16 bits");
+  if (!IsInteger(dtype) || SizeOf(dtype) > 2) return Refuse(in, "it takes 8 or 16 bits");
   const double steps = std::ldexp(1, 8 * static_cast<int>(SizeOf(dtype))) - 1;
   const double lowest = dtype == DType::kI8 || dtype == DType::kI16 ? -(steps + 1) / 2 : 0;
   const int axis = in.IntAttr("axis", -1);
   const int axes_after =
-      axis == -1 ? 0 : in.KnownRank(integers) - 1 - in.Axis(axis, integers->rank());
+      axis == -1 ? 0 : KnownRank(in, integers) - 1 - CheckedAxis(in, axis, integers->rank());
   const Expr min = AlongAxis(in, in.Input(1), axes_after);
   const Expr max = AlongAxis(in, in.Input(2), axes_after);
   const Expr x = CastTo(integers, DType::kF32);

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <optional>
 
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
-#include "converter/tensorflow/importer/session.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/random.h"
 #include "graph/ops/shaping.h"
 #include "graph/rewriter.h"
@@ -42,27 +44,27 @@ std::optional<UniformDraw> AsUniformDraw(const Value* x, int depth = 4) {
   return std::nullopt;
 }
 
-int64_t SeedAttr(Site& in, std::string_view name) {
+int64_t SeedAttr(NodeImporter& in, std::string_view name) {
   const SourceAttribute* seed = in.FindAttr(name);
   return seed != nullptr && seed->ints.size() == 1 ? seed->ints[0] : 0;
 }
 
-Expr Draw(Site& in, ops::Random::Kind kind) {
+Expr Draw(NodeImporter& in, ops::Random::Kind kind) {
   const ops::Random op{kind, SeedAttr(in, "seed"), SeedAttr(in, "seed2")};
   return in(in.Emit(op, {in.IndexInput(0)}));
 }
 
 Handler DrawFloats(ops::Random::Kind kind) {
-  return [kind](Site& in) -> Results {
+  return [kind](NodeImporter& in) -> Results {
     if (in.TypeAttr("dtype", DType::kF32) != DType::kF32) {
-      return in.Reject("the attribute 'dtype' must be a floating-point type");
+      return Reject(in, "the attribute 'dtype' must be a floating-point type");
     }
     return Draw(in, kind);
   };
 }
 
 // The bounds are the last two inputs.
-Results DrawIntegers(Site& in) {
+Results DrawIntegers(NodeImporter& in) {
   const Expr lo = in.Input(in.input_count() - 2);
   const Expr count = in.Input(in.input_count() - 1) - lo;
   const Expr scaled = Floor(Draw(in, ops::Random::kUniform) * CastTo(count, DType::kF32));
@@ -71,7 +73,7 @@ Results DrawIntegers(Site& in) {
 
 // Draws again where a number lies beyond two standard deviations. One in five million still does
 // after the last draw, and is clipped.
-Results DrawTruncatedNormal(Site& in) {
+Results DrawTruncatedNormal(NodeImporter& in) {
   constexpr int kDraws = 5;
   const Expr shape = in.IndexInput(0);
   const ops::Random op{ops::Random::kNormal, SeedAttr(in, "seed"), SeedAttr(in, "seed2")};
@@ -82,7 +84,7 @@ Results DrawTruncatedNormal(Site& in) {
   return Clamp(x, -2, 2);
 }
 
-Results DrawOrder(Site& in) {
+Results DrawOrder(NodeImporter& in) {
   const Expr x = in.Input(0);
   if (x->rank() == 0) return x;
   const Expr count = SizeAlong(in, x, 0);
@@ -90,16 +92,16 @@ Results DrawOrder(Site& in) {
   return in.Gather(x, in.EmitAll(ops::TopK{}, {in.Emit(op, {VectorOf(in, {count})}), count}, 2)[1]);
 }
 
-Results DrawClasses(Site& in) {
+Results DrawClasses(NodeImporter& in) {
   const ops::Multinomial op{SeedAttr(in, "seed"), SeedAttr(in, "seed2"),
                             in.TypeAttr("output_dtype", DType::kI64)};
   return in.Emit(op, {in.Input(0), in.IndexInput(1)});
 }
 
 // Whether the node's seed may change from call to call, as that of a Keras seed generator does.
-bool HasChangingSeed(Site& in, size_t seed_input) {
+bool HasChangingSeed(NodeImporter& in, size_t seed_input) {
   constexpr size_t kMaxVisited = 256;
-  const Neighbours& neighbours = in.session().neighbours();
+  const Neighbours& neighbours = in.parent().neighbours();
   std::vector<const SourceNode*> pending{&neighbours.ProducerOf(in.node().inputs[seed_input])};
   for (size_t i = 0; i < pending.size() && i < kMaxVisited; ++i) {
     const SourceNode& node = *pending[i];
@@ -111,21 +113,21 @@ bool HasChangingSeed(Site& in, size_t seed_input) {
 
 // With a seed that the model or its caller fixes, TensorFlow's numbers are the only right ones.
 Handler Stateless(Handler draw, size_t seed_input = 1) {
-  return [draw = std::move(draw), seed_input](Site& in) -> Results {
+  return [draw = std::move(draw), seed_input](NodeImporter& in) -> Results {
     if (HasChangingSeed(in, seed_input)) return draw(in);
-    return in.Refuse("LiteRT cannot repeat the numbers of a seed: feed them as an input");
+    return Refuse(in, "LiteRT cannot repeat the numbers of a seed: feed them as an input");
   };
 }
 
 }  // namespace
 
-Value* FloorOfRandom(Site& in, Value* x) {
+Value* FloorOfRandom(NodeImporter& in, Value* x) {
   const std::optional<UniformDraw> draw = AsUniformDraw(x);
   if (!draw || !(draw->hi <= std::floor(draw->lo) + 1)) return nullptr;
   return in.Emit(ops::Fill{}, {draw->shape, in.Scalar(std::floor(draw->lo))});
 }
 
-Value* RandomIsAtLeast(Site& in, Value* x, Value* threshold) {
+Value* RandomIsAtLeast(NodeImporter& in, Value* x, Value* threshold) {
   const std::optional<UniformDraw> draw = AsUniformDraw(x);
   const std::optional<double> number = UniformNumber(threshold);
   if (!draw || !number || threshold->rank() != 0 || !(*number <= draw->lo)) return nullptr;

@@ -1,49 +1,52 @@
 // Operations that combine or rank the elements along axes.
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
 #include "converter/tensorflow/importer/ops/elementwise.h"
-#include "converter/tensorflow/importer/ops/looping.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/formulas.h"
+#include "graph/compose/looping.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/indexing.h"
 
 namespace flatlite::importer {
 namespace {
 
-Expr ReduceAsGiven(Site& in, ops::Reduce::Kind kind, Value* x) {
+Expr ReduceAsGiven(NodeImporter& in, ops::Reduce::Kind kind, Value* x) {
   const Expr axes = ReshapeTo(in, in.IndexInput(1), {-1});
   if (axes->dim(0) == Dim(0)) return in(x);
   return in(in.Emit(ops::Reduce{kind, in.BoolAttr("keep_dims", false)}, {x, axes}));
 }
 
 Handler AsReduction(ops::Reduce::Kind kind) {
-  return [kind](Site& in) { return ReduceAsGiven(in, kind, in.Input(0)); };
+  return [kind](NodeImporter& in) { return ReduceAsGiven(in, kind, in.Input(0)); };
 }
 
-Results ImportEuclideanNorm(Site& in) {
+Results ImportEuclideanNorm(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr sum = ReduceAsGiven(in, ops::Reduce::kSum, x * x);
   return CastTo(Sqrt(CastTo(sum, DType::kF32)), x->dtype());
 }
 
 Handler AsArgReduction(ops::ArgReduce::Kind kind) {
-  return [kind](Site& in) {
+  return [kind](NodeImporter& in) {
     const DType result = in.TypeAttr("output_type", DType::kI64);
     const ops::ArgReduce op{kind, IsIndex(result) ? result : DType::kI32};
     return in.Cast(in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))}), result);
   };
 }
 
-Results ImportCumsum(Site& in) {
+Results ImportCumsum(NodeImporter& in) {
   const ops::Cumsum op{in.BoolAttr("exclusive", false), in.BoolAttr("reverse", false)};
   return in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))});
 }
 
 // Each round combines every element with the one twice as far back as in the round before.
-Expr Scan(Site& in, Expr (*combine)(Expr, Expr), double neutral) {
+Expr Scan(NodeImporter& in, Expr (*combine)(Expr, Expr), double neutral) {
   Expr x = in.Input(0);
-  const int axis = in.Axis(in.KnownInt(1, "axis"), in.KnownRank(x));
+  const int axis = CheckedAxis(in, in.KnownInt(1, "axis"), KnownRank(in, x));
   const bool reverse = in.BoolAttr("reverse", false);
   const bool exclusive = in.BoolAttr("exclusive", false);
-  const auto neutral_for = [&](Site& at) { return at.Cast(at.Scalar(neutral), x->dtype()); };
+  const auto neutral_for = [&](Builder& at) { return at.Cast(at.Scalar(neutral), x->dtype()); };
   if (x->dim(axis).is_number()) {
     const auto shifted = [&](int64_t by) {
       return reverse
@@ -55,7 +58,7 @@ Expr Scan(Site& in, Expr (*combine)(Expr, Expr), double neutral) {
     for (int64_t distance = 1; distance < length; distance *= 2) x = combine(x, shifted(distance));
     return x;
   }
-  const auto shifted = [&](Site& at, Value* y, Value* by) {
+  const auto shifted = [&](Builder& at, Value* y, Value* by) {
     const Expr positions = Iota(at, SizeAlong(at, y, axis));
     const Expr sources = reverse ? positions + by : positions - by;
     const Expr nearest = Min(Max(sources, 0), SizeAlong(at, y, axis) - 1);
@@ -65,15 +68,15 @@ Expr Scan(Site& in, Expr (*combine)(Expr, Expr), double neutral) {
   if (exclusive) x = shifted(in, x, in.Int(1));
   return in(RepeatWhile(
       in, "scan", {x, in.Int(1), SizeAlong(in, x, axis)},
-      [](Site& at, const Values& state) { return at(state[1]) < state[2]; },
-      [&](Site& at, Values state) {
-        state[0] = combine(at(state[0]), shifted(at, state[0], state[1]));
-        state[1] = at(state[1]) * 2;
+      [](Builder& at, const Values& state) { return Expr(at, state[1]) < state[2]; },
+      [&](Builder& at, Values state) {
+        state[0] = combine(Expr(at, state[0]), shifted(at, state[0], state[1]));
+        state[1] = Expr(at, state[1]) * 2;
         return state;
       })[0]);
 }
 
-Results ImportCumprod(Site& in) {
+Results ImportCumprod(NodeImporter& in) {
   return Scan(
       in, [](Expr a, Expr b) { return a * b; }, 1);
 }
@@ -84,20 +87,20 @@ Expr LogOfSummedExps(Expr a, Expr b) {
   return Where(Abs(larger) < kInfinity, sum, larger);
 }
 
-Values LargestAlongLastAxis(Site& in, Value* x, Value* count) {
+Values LargestAlongLastAxis(NodeImporter& in, Value* x, Value* count) {
   return in.EmitAll(ops::TopK{}, {x, count}, 2);
 }
 
-Results ImportTopK(Site& in) {
+Results ImportTopK(NodeImporter& in) {
   Value* count = in.input_count() == 2 ? AsScalar(in, in.IndexInput(1)) : in.Int(in.IntAttr("k"));
   const Values top = LargestAlongLastAxis(in, in.Input(0), count);
   return Values{top[0], in.Cast(top[1], in.TypeAttr("index_type", DType::kI32))};
 }
 
-Results ImportApproxTopK(Site& in) {
-  if (!in.BoolAttr("aggregate_to_topk", true)) return in.Refuse("set aggregate_to_topk");
-  const int last = in.KnownRank(in.Input(0)) - 1;
-  const int axis = in.Axis(in.IntAttr("reduction_dimension", -1), last + 1);
+Results ImportApproxTopK(NodeImporter& in) {
+  if (!in.BoolAttr("aggregate_to_topk", true)) return Refuse(in, "set aggregate_to_topk");
+  const int last = KnownRank(in, in.Input(0)) - 1;
+  const int axis = CheckedAxis(in, in.IntAttr("reduction_dimension", -1), last + 1);
   const bool largest = in.BoolAttr("is_max_k", true);
   const Expr x = MoveAxis(in, in.Input(0), axis, last);
   const Values top = LargestAlongLastAxis(in, largest ? x : -x, in.Int(in.IntAttr("k")));
@@ -105,16 +108,16 @@ Results ImportApproxTopK(Site& in) {
                 MoveAxis(in, top[1], last, axis)};
 }
 
-Results ImportNthElement(Site& in) {
+Results ImportNthElement(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr n = AsScalar(in, in.IndexInput(1));
-  const int last = in.KnownRank(x) - 1;
+  const int last = KnownRank(in, x) - 1;
   const Expr count = in.BoolAttr("reverse", false) ? n + 1 : SizeAlong(in, x, last) - n;
   return in.IndexAxis(LargestAlongLastAxis(in, x, count)[0], last, -1);
 }
 
 // A target out of range, or a row that is not finite, is never among the top.
-Results ImportInTopK(Site& in) {
+Results ImportInTopK(NodeImporter& in) {
   const Expr scores = in.Input(0);
   const Expr targets = in.SaturatedIndexInput(1);
   Value* count = in.input_count() == 3 ? in.IndexInput(2) : in(in.Int(in.IntAttr("k")));
@@ -125,10 +128,10 @@ Results ImportInTopK(Site& in) {
   return And(And(better < count, finite), Equal(valid, targets));
 }
 
-Results ImportUnique(Site& in) {
+Results ImportUnique(NodeImporter& in) {
   const Expr x = in.Input(0);
   if (in.input_count() == 2 && (in.KnownInts(1, "axis").size() > 1 || x->rank() != 1)) {
-    return in.Refuse("it takes only vectors");
+    return Refuse(in, "it takes only vectors");
   }
   const DType index_type = in.TypeAttr("out_idx", DType::kI32);
   Values results = in.EmitAll(ops::Unique{DType::kI32}, {x}, 2);
@@ -139,7 +142,7 @@ Results ImportUnique(Site& in) {
 
 // Counts, for each value, the sorted elements that stand before it.
 Handler AsSortedSearch(ops::Binary::Kind before) {
-  return [before](Site& in) {
+  return [before](NodeImporter& in) {
     const Expr sorted = in(in.ExpandDims(in.Input(0), 1));
     const Expr values = in(in.ExpandDims(in.Input(1), 2));
     const Expr count = SumOver(in, CastTo(Combine(before, sorted, values), DType::kI32), {2});
@@ -164,8 +167,8 @@ Operations ReductionOperations() {
       {"ArgMin", 2, AsArgReduction(ops::ArgReduce::kMin)},
       {"Cumsum", 2, ImportCumsum},
       {"Cumprod", 2, ImportCumprod, kScan},
-      {"CumulativeLogsumexp", 2, [](Site& in) { return Scan(in, LogOfSummedExps, -kInfinity); },
-       kScan},
+      {"CumulativeLogsumexp", 2,
+       [](NodeImporter& in) { return Scan(in, LogOfSummedExps, -kInfinity); }, kScan},
       {"TopK", 1, ImportTopK},
       {"TopKV2", 2, ImportTopK},
       {"ApproxTopK", 1, ImportApproxTopK, "Exact."},

@@ -6,7 +6,9 @@
 #include <numbers>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/signal.h"
 
 namespace flatlite::importer {
@@ -26,9 +28,9 @@ struct Taps {
   Expr weights;
 };
 
-Expr ResampleImage(Site& in, const std::function<Taps(const Resampling&)>& taps_of) {
+Expr ResampleImage(NodeImporter& in, const std::function<Taps(const Resampling&)>& taps_of) {
   Expr x = CastTo(in.Input(0), DType::kF32);
-  in.ExpectRank(x, 4, "image");
+  ExpectRank(in, x, 4, "image");
   const Expr size = in.IndexInput(1);
   for (const int axis : {1, 2}) {
     const Expr to = in(in.IndexAxis(size, 0, axis - 1));
@@ -38,30 +40,30 @@ Expr ResampleImage(Site& in, const std::function<Taps(const Resampling&)>& taps_
     const Taps taps = taps_of(resampling);
     const Expr sources = CastTo(Min(Max(taps.sources, 0), resampling.from - 1), DType::kI32);
     Sizes spread = SizesOf(in, taps.weights, 0, 2);
-    spread.resize(5 - axis, Term(1));
+    spread.resize(5 - axis, ValueOrNumber(1));
     x = SumOver(in, in.Gather(x, sources, axis) * ReshapeTo(in, taps.weights, spread), {axis + 1});
   }
   return x;
 }
 
 // `count` is a float32 scalar.
-Expr TapsFrom(Site& in, Expr first, Expr count) {
+Expr TapsFrom(NodeImporter& in, Expr first, Expr count) {
   const double known = UniformNumber(count).value_or(1);
   if (!(known >= 1) || !WithinStepLimit(in, static_cast<int64_t>(std::min(known, 1e9)))) {
-    return in.Reject("its scale is out of range");
+    return Reject(in, "its scale is out of range");
   }
   return first + CastTo(Iota(in, CastTo(count, DType::kI32)), DType::kF32);
 }
 
 // Leaves out the taps beyond the image, and lets the others add up to 1.
-Taps WithinImage(Site& in, const Taps& taps, const Resampling& along) {
+Taps WithinImage(NodeImporter& in, const Taps& taps, const Resampling& along) {
   const Expr kept = Where(And(taps.sources >= 0, taps.sources < along.from), taps.weights, 0);
   const Expr total = SumOver(in, kept, {1}, true);
   return {taps.sources, Where(Equal(total, 0), 0, kept / total)};
 }
 
 // Source pixels to each result.
-Expr StepOf(Site& in, const Resampling& along) {
+Expr StepOf(NodeImporter& in, const Resampling& along) {
   const Expr step = along.from / along.to;
   if (!in.BoolAttr("align_corners", false)) return step;
   return Where(along.to > 1, (along.from - 1) / (along.to - 1), step);
@@ -101,7 +103,7 @@ constexpr std::array<SamplingKernel, 8> kSamplingKernels{{
     {"mitchellcubic", 2, MitchellKernel},
 }};
 
-Results ImportScaleAndTranslate(Site& in) {
+Results ImportScaleAndTranslate(NodeImporter& in) {
   std::vector<std::string_view> names;
   for (const SamplingKernel& kernel : kSamplingKernels) names.push_back(kernel.name);
   const SamplingKernel& kernel = kSamplingKernels[in.ChoiceAttr("kernel_type", names)];
@@ -118,7 +120,7 @@ Results ImportScaleAndTranslate(Site& in) {
   });
 }
 
-Results ImportResizeBicubic(Site& in) {
+Results ImportResizeBicubic(NodeImporter& in) {
   constexpr int kPhases = 1024;  // TensorFlow looks its weights up in a table.
   const bool half_pixel = in.BoolAttr("half_pixel_centers", false);
   return ResampleImage(in, [&](const Resampling& along) -> Taps {
@@ -132,7 +134,7 @@ Results ImportResizeBicubic(Site& in) {
   });
 }
 
-Results ImportResizeArea(Site& in) {
+Results ImportResizeArea(NodeImporter& in) {
   return ResampleImage(in, [&](const Resampling& along) -> Taps {
     const Expr step = StepOf(in, along);
     const Expr begins = along.targets * step;
@@ -143,11 +145,11 @@ Results ImportResizeArea(Site& in) {
 }
 
 Handler AsResize(ops::Resize::Kind kind) {
-  return [kind](Site& in) {
+  return [kind](NodeImporter& in) {
     const ops::Resize op{kind, in.BoolAttr("align_corners", false),
                          in.BoolAttr("half_pixel_centers", false)};
     if (op.align_corners && op.half_pixel_centers) {
-      return in.Reject("it cannot both align corners and use half-pixel centres");
+      return Reject(in, "it cannot both align corners and use half-pixel centres");
     }
     const Expr x = kind == ops::Resize::kBilinear ? CastTo(in.Input(0), DType::kF32) : in.Input(0);
     return in(in.Emit(op, {x, in.IndexInput(1)}));

@@ -3,10 +3,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
 #include "converter/tensorflow/importer/ops/indexing.h"
-#include "converter/tensorflow/importer/session.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/buckets.h"
 #include "graph/ops/indexing.h"
 
@@ -15,12 +17,12 @@ namespace {
 
 using SegmentKind = ops::UnsortedSegment::Kind;
 
-Expr BySegment(Site& in, SegmentKind kind, Value* x, Value* ids, Value* count) {
+Expr BySegment(NodeImporter& in, SegmentKind kind, Value* x, Value* ids, Value* count) {
   return in(in.Emit(ops::UnsortedSegment{kind}, {x, ids, AsScalar(in, count)}));
 }
 
 // One more than the largest id, and zero if there is none.
-Expr SegmentCount(Site& in, Value* ids) {
+Expr SegmentCount(NodeImporter& in, Value* ids) {
   return Max(in(in.Reduce(ops::Reduce::kMax, ids, {0})), -1) + 1;
 }
 
@@ -31,10 +33,10 @@ struct RowScatter {
   Expr targets;  // The row of each update.
 };
 
-RowScatter AsRowScatter(Site& in, Value* x, Value* indices, Value* updates) {
-  const int rank = in.KnownRank(x);
-  const int64_t depth = in.KnownDim(indices, -1);
-  if (depth > rank) in.Reject("its indices address ", depth, " axes of ", rank);
+RowScatter AsRowScatter(NodeImporter& in, Value* x, Value* indices, Value* updates) {
+  const int rank = KnownRank(in, x);
+  const int64_t depth = KnownDim(in, indices, -1);
+  if (depth > rank) Reject(in, "its indices address ", depth, " axes of ", rank);
   const Sizes addressed = SizesOf(in, x, 0, in.ok() ? static_cast<int>(depth) : 0);
   const Expr width = ProductOf(in, SizesOf(in, x, static_cast<int>(addressed.size()), rank));
   Sizes steps;
@@ -48,19 +50,19 @@ RowScatter AsRowScatter(Site& in, Value* x, Value* indices, Value* updates) {
           ReshapeTo(in, targets, {-1})};
 }
 
-Expr PlacesInput(Site& in, int index) {
+Expr PlacesInput(NodeImporter& in, int index) {
   return IgnoresBadIndices(in) ? in.SaturatedIndexInput(index) : in.IndexInput(index);
 }
 
 // Of several updates to one row, the last counts.
-Expr ReplaceRows(Site& in, const RowScatter& scatter) {
+Expr ReplaceRows(NodeImporter& in, const RowScatter& scatter) {
   const Expr count = SizeAlong(in, scatter.rows, 0);
   const Expr update_positions = Iota(in, SizeAlong(in, scatter.targets, 0)) + count;
   const Expr last = BySegment(in, SegmentKind::kMax, update_positions, scatter.targets, count);
   return in(in.Gather(in.Concat({scatter.rows, scatter.updates}, 0), Max(last, Iota(in, count))));
 }
 
-Results ImportScatterUpdate(Site& in) {
+Results ImportScatterUpdate(NodeImporter& in) {
   const Expr x = in.Input(0);
   const RowScatter scatter = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
   return in.Reshape(ReplaceRows(in, scatter), in.ShapeOf(x));
@@ -68,13 +70,13 @@ Results ImportScatterUpdate(Site& in) {
 
 // A segment's maximum starts from the lowest finite float, and its minimum from the highest. This
 // tells where that start is all there is, or has hidden an infinity.
-Expr LacksFiniteExtreme(Site& in, SegmentKind kind, Expr x, Value* ids, Value* count) {
+Expr LacksFiniteExtreme(NodeImporter& in, SegmentKind kind, Expr x, Value* ids, Value* count) {
   const Expr counts = kind == SegmentKind::kMax ? NotEqual(x, -kInfinity) : NotEqual(x, kInfinity);
   return BySegment(in, SegmentKind::kMax, CastTo(counts, DType::kI32), ids, count) < 1;
 }
 
 Handler AsScatterExtreme(SegmentKind kind) {
-  return [kind](Site& in) {
+  return [kind](NodeImporter& in) {
     const Expr x = in.Input(0);
     const auto [rows, updates, targets] = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
     Value* count = in.DimOf(rows, 0);
@@ -87,7 +89,7 @@ Handler AsScatterExtreme(SegmentKind kind) {
   };
 }
 
-Value* ScatterIntoZeros(Site& in, Expr indices, Expr updates, Value* shape) {
+Value* ScatterIntoZeros(NodeImporter& in, Expr indices, Expr updates, Value* shape) {
   if (IgnoresBadIndices(in)) {
     const Expr is_good = AreWithin(in, indices, shape);
     indices = ZeroUnless(in, is_good, indices);
@@ -97,39 +99,39 @@ Value* ScatterIntoZeros(Site& in, Expr indices, Expr updates, Value* shape) {
 }
 
 Handler AsScatterSum(ops::Binary::Kind kind) {
-  return [kind](Site& in) {
+  return [kind](NodeImporter& in) {
     const Expr x = in.Input(0);
     const Expr indices = PlacesInput(in, 1);
     return Combine(kind, x, ScatterIntoZeros(in, indices, in.Input(2), in.ShapeOf(x)));
   };
 }
 
-Results ImportScatterNd(Site& in) {
+Results ImportScatterNd(NodeImporter& in) {
   const Expr indices = PlacesInput(in, 0);
   return ScatterIntoZeros(in, indices, in.Input(1), in.IndexInput(2));
 }
 
 // TensorFlow changes the input itself, which a later reader of it would see.
-Expr InputChangedInPlace(Site& in) {
-  const Neighbours& neighbours = in.session().neighbours();
+Expr InputChangedInPlace(NodeImporter& in) {
+  const Neighbours& neighbours = in.parent().neighbours();
   const SourceEdge edge = in.node().inputs[0];
   for (const Neighbours::User& user : neighbours.UsersOf(neighbours.ProducerOf(edge))) {
     if (user.output == edge.output && (user.node == nullptr || user.node > &in.node())) {
-      return in.Refuse("what it changes in place is read again: use tf.tensor_scatter_nd_update");
+      return Refuse(in, "what it changes in place is read again: use tf.tensor_scatter_nd_update");
     }
   }
   return in.Input(0);
 }
 
 // These name rows by a vector of numbers.
-Results ImportRowUpdate(Site& in) {
+Results ImportRowUpdate(NodeImporter& in) {
   const Expr x = InputChangedInPlace(in);
   const RowScatter scatter = AsRowScatter(in, x, in.ExpandDims(in.IndexInput(1), -1), in.Input(2));
   return in.Reshape(ReplaceRows(in, scatter), in.ShapeOf(x));
 }
 
 Handler AsRowSum(ops::Binary::Kind kind) {
-  return [kind](Site& in) {
+  return [kind](NodeImporter& in) {
     const Expr x = InputChangedInPlace(in);
     return Combine(kind, x,
                    BySegment(in, SegmentKind::kSum, in.Input(2), in.IndexInput(1), in.DimOf(x, 0)));
@@ -137,7 +139,7 @@ Handler AsRowSum(ops::Binary::Kind kind) {
 }
 
 // Slicing the elements' positions tells where the update goes.
-Results ImportSliceUpdate(Site& in) {
+Results ImportSliceUpdate(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr flat = ReshapeTo(in, x, {-1});
   const Expr targets = SliceAsGiven(in, in.Reshape(Iota(in, in.DimOf(flat, 0)), in.ShapeOf(x)));
@@ -145,8 +147,8 @@ Results ImportSliceUpdate(Site& in) {
   return in.Reshape(ReplaceRows(in, {flat, updates, ReshapeTo(in, targets, {-1})}), in.ShapeOf(x));
 }
 
-Results ImportDynamicStitch(Site& in) {
-  if (in.input_count() % 2 != 0) return in.Reject("it takes as many tensors as lists of indices");
+Results ImportDynamicStitch(NodeImporter& in) {
+  if (in.input_count() % 2 != 0) return Reject(in, "it takes as many tensors as lists of indices");
   const int count = in.input_count() / 2;
   Values all_targets;
   Values all_rows;
@@ -154,7 +156,7 @@ Results ImportDynamicStitch(Site& in) {
     const Expr targets = in.IndexInput(i);
     const Expr data = in.Input(count + i);
     all_targets.push_back(ReshapeTo(in, targets, {-1}));
-    const Sizes row = SizesOf(in, data, in.KnownRank(targets), in.KnownRank(data));
+    const Sizes row = SizesOf(in, data, KnownRank(in, targets), KnownRank(in, data));
     all_rows.push_back(ReshapeTo(in, data, Joined({in.DimOf(all_targets.back(), 0)}, row)));
   }
   Value* targets = in.Concat(all_targets, 0);
@@ -163,13 +165,13 @@ Results ImportDynamicStitch(Site& in) {
   return in.Gather(in.Concat(all_rows, 0), Max(last, 0));
 }
 
-Results ImportSparseToDense(Site& in) {
+Results ImportSparseToDense(NodeImporter& in) {
   return in.Emit(ops::SparseToDense{},
                  {in.IndexInput(0), in.IndexInput(1), in.Input(2), in.Input(3)});
 }
 
 Handler AsUnsortedSegments(SegmentKind kind) {
-  return [kind](Site& in) {
+  return [kind](NodeImporter& in) {
     const Expr x = in.Input(0);
     const Expr ids = in.SaturatedIndexInput(1);
     const Expr result = BySegment(in, kind, x, ids, in.IndexInput(2));
@@ -183,12 +185,12 @@ Handler AsUnsortedSegments(SegmentKind kind) {
 enum class Summary : uint8_t { kSum, kProd, kMax, kMin, kMean, kSqrtN };
 
 // Unlike an unsorted one, an empty segment's maximum and minimum are zero.
-Expr SummarizeSegments(Site& in, Summary summary, Expr x, Expr ids, Expr count) {
+Expr SummarizeSegments(NodeImporter& in, Summary summary, Expr x, Expr ids, Expr count) {
   if (summary == Summary::kSum) return BySegment(in, SegmentKind::kSum, x, ids, count);
   if (summary == Summary::kProd) return BySegment(in, SegmentKind::kProd, x, ids, count);
   const Expr sizes =
       AlongAxis(in, BySegment(in, SegmentKind::kSum, FilledLike(in, ids, 1), ids, count),
-                in.KnownRank(x) - 1);
+                KnownRank(in, x) - 1);
   if (summary == Summary::kMax || summary == Summary::kMin) {
     const SegmentKind kind = summary == Summary::kMax ? SegmentKind::kMax : SegmentKind::kMin;
     Expr extremes = BySegment(in, kind, x, ids, count);
@@ -204,14 +206,14 @@ Expr SummarizeSegments(Site& in, Summary summary, Expr x, Expr ids, Expr count) 
 }
 
 Handler AsSortedSegments(Summary summary) {
-  return [summary](Site& in) {
+  return [summary](NodeImporter& in) {
     const Expr ids = in.IndexInput(1);
     return SummarizeSegments(in, summary, in.Input(0), ids, SegmentCount(in, ids));
   };
 }
 
 Handler AsSparseSegments(Summary summary) {
-  return [summary](Site& in) {
+  return [summary](NodeImporter& in) {
     const Expr rows = in(in.Gather(in.Input(0), in.IndexInput(1)));
     const Expr ids = in.IndexInput(2);
     const Expr count = in.input_count() == 4 ? in.IndexInput(3) : SegmentCount(in, ids);
@@ -220,11 +222,11 @@ Handler AsSparseSegments(Summary summary) {
 }
 
 // Values from the number of bins on are left out.
-Results ImportBincount(Site& in) {
+Results ImportBincount(NodeImporter& in) {
   const Expr values = in.SaturatedIndexInput(0);
   const Expr bins = AsScalar(in, in.IndexInput(1));
   const Expr weights = in.Input(2);
-  const bool by_row = in.node().op == "DenseBincount" && in.KnownRank(values) == 2;
+  const bool by_row = in.node().op == "DenseBincount" && KnownRank(in, values) == 2;
   const Expr rows = by_row ? SizeAlong(in, values, 0) : in(in.Int(1));
   const Expr cells = by_row ? values + AlongAxis(in, Iota(in, rows) * bins, 1) : values;
   const Expr ids = ReshapeTo(in, Where(values < bins, cells, -1), {-1});
@@ -252,18 +254,18 @@ std::vector<double> BinEdges(double lo, double hi, int bins) {
   return edges;
 }
 
-Results ImportHistogram(Site& in) {
+Results ImportHistogram(NodeImporter& in) {
   constexpr int kMostBins = 1 << 16;
   const Expr values = ReshapeTo(in, in.Input(0), {-1});
   const std::vector<double> range = in.KnownNumbers(1, "value_range");
   const int bins = in.KnownInt(2, "nbins");
   if (!in.ok()) return values;
   if (range.size() != 2 || !(range[0] < range[1]) || bins < 1) {
-    return in.Reject("it needs a rising range and at least one bin");
+    return Reject(in, "it needs a rising range and at least one bin");
   }
   const double reach = std::max(-range[0], range[1]);
   if (bins > kMostBins || std::isinf(reach) || (IsInteger(values->dtype()) && reach > 0x1p24)) {
-    return in.Refuse("it takes up to ", kMostBins, " bins, in a range that float32 holds exactly");
+    return Refuse(in, "it takes up to ", kMostBins, " bins, in a range that float32 holds exactly");
   }
   const Expr reals = CastTo(values, DType::kF32);
   Value* ids = bins == 1
@@ -274,7 +276,7 @@ Results ImportHistogram(Site& in) {
                 in.TypeAttr("dtype", DType::kI32));
 }
 
-Results ImportInvertPermutation(Site& in) {
+Results ImportInvertPermutation(NodeImporter& in) {
   const Expr order = in.IndexInput(0);
   const Expr count = SizeAlong(in, order, 0);
   return CastTo(BySegment(in, SegmentKind::kSum, Iota(in, count), order, count),

@@ -1,6 +1,8 @@
 // Sparse and ragged tensors, which TensorFlow passes around as plain tensors of indices and values.
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/filling.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/reduction.h"
 #include "graph/ops/shaping.h"
@@ -8,34 +10,34 @@
 namespace flatlite::importer {
 namespace {
 
-Expr TruePositions(Site& in, Value* flags) {
+Expr TruePositions(NodeImporter& in, Value* flags) {
   return CastTo(ReshapeTo(in, in.Emit(ops::Where{}, {flags}), {-1}), DType::kI32);
 }
 
-Expr RunningSum(Site& in, Value* x, int axis, bool exclusive) {
+Expr RunningSum(NodeImporter& in, Value* x, int axis, bool exclusive) {
   return in(in.Emit(ops::Cumsum{exclusive}, {x, in.Int(axis)}));
 }
 
 // How often each of `count` numbers stands in `ids`. Larger ones must not occur.
-Expr Occurrences(Site& in, Value* ids, Value* count) {
+Expr Occurrences(NodeImporter& in, Value* ids, Value* count) {
   return in(in.Emit(ops::UnsortedSegment{}, {FilledLike(in, ids, 1), ids, count}));
 }
 
 // The row of each value, for rows that end at `ends`.
-Expr RowOfEachValue(Site& in, Value* ends, Expr value_count) {
+Expr RowOfEachValue(NodeImporter& in, Value* ends, Expr value_count) {
   const Expr rows_ended = RunningSum(in, Occurrences(in, ends, value_count + 1), 0, false);
   return in(in.SliceAxis(rows_ended, 0, 0, -1));
 }
 
 // How far a step along each axis goes, in a tensor of this shape. It is int64, as sparse ones are
 // huge.
-Expr StepsOf(Site& in, Value* shape) {
-  const int64_t rank = in.KnownDim(shape, 0);
+Expr StepsOf(NodeImporter& in, Value* shape) {
+  const int64_t rank = KnownDim(in, shape, 0);
   const Expr is_later = Iota(in, rank) > AlongAxis(in, Iota(in, rank), 1);
   return in(in.Reduce(ops::Reduce::kProd, Where(is_later, shape, 1), {1}));
 }
 
-Results ImportSparseReshape(Site& in) {
+Results ImportSparseReshape(NodeImporter& in) {
   const Expr from = in.Input(1);
   const Expr wanted = in.Input(2);
   const auto product = [&](Value* sizes) { return in(in.Reduce(ops::Reduce::kProd, sizes, {0})); };
@@ -46,7 +48,7 @@ Results ImportSparseReshape(Site& in) {
 }
 
 // An entry is added for each empty row, and then all are sorted by row, in a stable order.
-Results ImportFillEmptyRows(Site& in) {
+Results ImportFillEmptyRows(NodeImporter& in) {
   const Expr indices = in.IndexInput(0);
   const Expr rows = in(in.IndexAxis(indices, 1, 0));
   const Expr is_empty = Equal(Occurrences(in, rows, in.IndexAxis(in.IndexInput(2), 0, 0)), 0);
@@ -64,8 +66,8 @@ Results ImportFillEmptyRows(Site& in) {
                 in.Cast(in.Gather(places, Iota(in, given)), DType::kI64)};
 }
 
-Results ImportRaggedRange(Site& in) {
-  if (!IsInteger(in.Input(0)->dtype())) return in.Refuse("it takes only integers");
+Results ImportRaggedRange(NodeImporter& in) {
+  if (!IsInteger(in.Input(0)->dtype())) return Refuse(in, "it takes only integers");
   const Expr spans = ReshapeTo(in, in.IndexInput(1) - in.IndexInput(0), {-1});
   const Expr lengths = Max(-FloorDiv(-spans, in.IndexInput(2)), 0);
   const Expr ends = RunningSum(in, lengths, 0, false);
@@ -78,30 +80,30 @@ Results ImportRaggedRange(Site& in) {
 }
 
 // The inputs are the result's shape, the values, the default, and the partition into rows.
-Results ImportRaggedToDense(Site& in) {
+Results ImportRaggedToDense(NodeImporter& in) {
   const SourceAttribute* partition = in.FindAttr("row_partition_types");
-  if (partition == nullptr) return in.Reject("the attribute 'row_partition_types' is missing");
+  if (partition == nullptr) return Reject(in, "the attribute 'row_partition_types' is missing");
   const bool by_splits = partition->strings == std::vector<std::string>{"ROW_SPLITS"};
   if (!by_splits &&
       partition->strings != std::vector<std::string>{"FIRST_DIM_SIZE", "VALUE_ROWIDS"}) {
-    return in.Refuse("it takes one ragged axis");
+    return Refuse(in, "it takes one ragged axis");
   }
   const Expr last = in.IndexInput(in.input_count() - 1);
   Expr lengths = by_splits
                      ? in(in.SliceAxis(last, 0, 1, Builder::kToEnd)) - in.SliceAxis(last, 0, 0, -1)
                      : Occurrences(in, last, in.IndexInput(3));
   const Expr values = in.Input(1);
-  const Sizes inner = SizesOf(in, values, 1, in.KnownRank(values));
+  const Sizes inner = SizesOf(in, values, 1, KnownRank(in, values));
   const Expr shape = in.IndexInput(0);
   const auto size = [&](int axis, Expr otherwise) {
-    if (in.KnownRank(shape) == 0) return otherwise;
+    if (KnownRank(in, shape) == 0) return otherwise;
     const Expr given = in(in.IndexAxis(shape, 0, axis));
     return UniformNumber(given) >= 0.0 ? given : Where(given < 0, otherwise, given);
   };
   for (int axis = 1; axis < values->rank() && shape->rank() > 0; ++axis) {
     const std::optional<double> given = UniformNumber(in.IndexAxis(shape, 0, axis + 1));
     if (!given || (*given >= 0 && values->dim(axis) != static_cast<int64_t>(*given))) {
-      return in.Refuse("it does not resize the dense axes");
+      return Refuse(in, "it does not resize the dense axes");
     }
   }
   const Expr width = size(1, Max(in(in.Reduce(ops::Reduce::kMax, lengths, {0})), 0));
@@ -117,8 +119,8 @@ Results ImportRaggedToDense(Site& in) {
 }
 
 // Gives the best class of each step, without blanks and repeats, as a sparse tensor.
-Results ImportGreedyDecoder(Site& in) {
-  in.ExpectRank(in.Input(0), 3, "input");
+Results ImportGreedyDecoder(NodeImporter& in) {
+  ExpectRank(in, in.Input(0), 3, "input");
   const Expr scores = MoveAxis(in, in.Input(0), 1, 0);
   const Expr best = in(in.Emit(ops::ArgReduce{}, {scores, in.Int(2)}));
   const Expr is_live = Iota(in, SizeAlong(in, scores, 1)) < AlongAxis(in, in.IndexInput(1), 1);

@@ -1,54 +1,41 @@
 // The XLA operations that TensorFlow's quantizer and hand-tuned models use.
 #include <algorithm>
-#include <map>
-#include <string>
+#include <string_view>
+#include <utility>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/convolution.h"
-#include "converter/tensorflow/importer/ops/products.h"
-#include "converter/tensorflow/importer/ops/weights.h"
-#include "converter/tensorflow/reader/wire.h"
+#include "converter/tensorflow/importer/precision/integer_sums.h"
+#include "graph/compose/axes.h"
+#include "graph/compose/constant_weights.h"
+#include "graph/compose/convolution.h"
+#include "graph/compose/products.h"
+#include "graph/compose/windows.h"
 #include "graph/ops/indexing.h"
+#include "schema/savedmodel/saved_model.pb.h"
 #include "support/limits.h"
 
 namespace flatlite::importer {
 namespace {
 
-// A serialized message whose fields are all axes or lists of axes, by field number.
-using AxisFields = std::map<uint64_t, Ints>;
+constexpr std::string_view kMalformedNumbers = "the attribute 'dimension_numbers' is malformed";
 
-AxisFields ReadDimensionNumbers(Site& in) {
-  constexpr uint64_t kVarint = 0;
-  constexpr uint64_t kPacked = 2;
-  const std::string message = in.StringAttr("dimension_numbers");
-  std::string_view rest = message;
-  AxisFields fields;
-  while (!rest.empty()) {
-    const uint64_t tag = TakeVarint(rest).value_or(UINT64_MAX);
-    const std::optional<uint64_t> count = tag % 8 == kPacked ? TakeVarint(rest) : 1;
-    // An axis takes one byte.
-    const std::string_view axes = TakeBytes(rest, count.value_or(0)).value_or("");
-    Ints& field = fields[tag / 8];
-    for (const char axis : axes) field.push_back(static_cast<unsigned char>(axis));
-    if ((tag % 8 != kVarint && tag % 8 != kPacked) || count != axes.size() ||
-        field.size() > limits::kRank ||
-        std::any_of(field.begin(), field.end(), [](int64_t n) { return n >= limits::kRank; })) {
-      in.Reject("the attribute 'dimension_numbers' is malformed");
-      return {};
-    }
-  }
-  return fields;
+template <class Message>
+Message ReadDimensionNumbers(NodeImporter& in) {
+  Message numbers;
+  if (!numbers.ParseFromString(in.StringAttr("dimension_numbers"))) Reject(in, kMalformedNumbers);
+  return numbers;
 }
 
-// A field that holds zero is left out of the message.
-Ints AxisOrder(AxisFields& fields, std::initializer_list<uint32_t> numbers, uint32_t list) {
-  Ints order;
-  for (const uint32_t number : numbers) {
-    const Ints& axes = fields[number];
-    if (number != list && axes.empty()) order.push_back(0);
-    order.insert(order.end(), axes.begin(), axes.end());
-  }
-  return order;
+// Empty after a failure.
+Ints CheckedAxes(NodeImporter& in, const Ints& before,
+                 const google::protobuf::RepeatedField<int64_t>& list, const Ints& after) {
+  Ints axes = before;
+  axes.insert(axes.end(), list.begin(), list.end());
+  axes.insert(axes.end(), after.begin(), after.end());
+  const auto is_axis = [](int64_t axis) { return axis >= 0 && axis < limits::kRank; };
+  if (list.size() <= limits::kRank && std::ranges::all_of(axes, is_axis)) return axes;
+  Reject(in, kMalformedNumbers);
+  return {};
 }
 
 bool AllAtLeast(const Ints& numbers, size_t count, int64_t least) {
@@ -56,27 +43,20 @@ bool AllAtLeast(const Ints& numbers, size_t count, int64_t least) {
          std::all_of(numbers.begin(), numbers.end(), [&](int64_t n) { return n >= least; });
 }
 
-Results ImportXlaConv(Site& in) {
-  // The field numbers of xla.ConvolutionDimensionNumbers.
-  enum : uint32_t {
-    kFilterIn = 3,
-    kFilterOut = 4,
-    kFilterSpatial = 6,
-    kInputBatch = 7,
-    kInputFeature = 8,
-    kOutputBatch = 9,
-    kOutputFeature = 10,
-    kInputSpatial = 11,
-    kOutputSpatial = 12,
-  };
-  AxisFields fields = ReadDimensionNumbers(in);
-  const Ints input = AxisOrder(fields, {kInputBatch, kInputSpatial, kInputFeature}, kInputSpatial);
-  const Ints filter = AxisOrder(fields, {kFilterSpatial, kFilterIn, kFilterOut}, kFilterSpatial);
+Results ImportXlaConv(NodeImporter& in) {
+  const auto numbers = ReadDimensionNumbers<proto::ConvolutionDimensionNumbers>(in);
+  const Ints input =
+      CheckedAxes(in, {numbers.input_batch_dimension()}, numbers.input_spatial_dimensions(),
+                  {numbers.input_feature_dimension()});
+  const Ints filter = CheckedAxes(
+      in, {}, numbers.kernel_spatial_dimensions(),
+      {numbers.kernel_input_feature_dimension(), numbers.kernel_output_feature_dimension()});
   const Ints output =
-      AxisOrder(fields, {kOutputBatch, kOutputSpatial, kOutputFeature}, kOutputSpatial);
+      CheckedAxes(in, {numbers.output_batch_dimension()}, numbers.output_spatial_dimensions(),
+                  {numbers.output_feature_dimension()});
   const size_t axis_count = input.size() - 2;
-  if (axis_count < 1 || axis_count > 3) return in.Refuse("it must have 1 to 3 spatial axes");
-  if (in.IntAttr("batch_group_count", 1) != 1) return in.Refuse("it must have no batch groups");
+  if (axis_count < 1 || axis_count > 3) return Refuse(in, "it must have 1 to 3 spatial axes");
+  if (in.IntAttr("batch_group_count", 1) != 1) return Refuse(in, "it must have no batch groups");
 
   Sliding sliding;
   sliding.window.strides = in.KnownInts(2, "strides");
@@ -85,10 +65,10 @@ Results ImportXlaConv(Site& in) {
   sliding.window.dilations = in.KnownInts(5, "rhs_dilation");
   if (!AllAtLeast(sliding.window.strides, axis_count, 1) || !AllAtLeast(spreads, axis_count, 1) ||
       !AllAtLeast(sliding.window.dilations, axis_count, 1) || output.size() != input.size()) {
-    return in.Reject("it needs a positive stride and dilation for each spatial axis");
+    return Reject(in, "it needs a positive stride and dilation for each spatial axis");
   }
   if (!AllAtLeast(sliding.explicit_padding, 2 * axis_count, 0)) {
-    return in.Refuse("it needs a padding of zero or more for each side");
+    return Refuse(in, "it needs a padding of zero or more for each side");
   }
   Ints to_output;
   for (size_t axis = 0; axis < output.size(); ++axis) {
@@ -99,59 +79,60 @@ Results ImportXlaConv(Site& in) {
     for (size_t axis = 0; axis < axis_count; ++axis) {
       x = SpreadWithZeros(in, x, static_cast<int>(axis) + 1, spreads[axis]);
     }
-    const Expr y = Convolve(in, x, TransposeWeights(in, weights, filter), sliding);
+    const Expr y = Convolve(in, x, TransposeWeights(in, weights, filter), sliding, AllowedSums(in));
     return in(in.Transpose(y, to_output));
   };
   const Expr x = in.Input(0);
   const Expr kernel = in.Input(1);
   const Dim outputs = filter.empty() ? Dim() : kernel->dim(filter.back());
   return ProductInFloat(in, x, kernel, ExactQuotient(kernel->shape().element_count(), outputs),
-                        convolve, in.TypeAttr("preferred_element_type", x->dtype()));
+                        AllowedSums(in), convolve,
+                        in.TypeAttr("preferred_element_type", x->dtype()));
 }
 
-Results ImportXlaDot(Site& in) {
-  // The field numbers of xla.DotDimensionNumbers.
-  enum : uint32_t { kLeftSummed = 1, kRightSummed = 2, kLeftBatch = 3, kRightBatch = 4 };
-  AxisFields fields = ReadDimensionNumbers(in);
+Results ImportXlaDot(NodeImporter& in) {
+  const auto numbers = ReadDimensionNumbers<proto::DotDimensionNumbers>(in);
+  const auto axes = [&](const auto& list) { return CheckedAxes(in, {}, list, {}); };
+  const Ints summed = axes(numbers.lhs_contracting_dimensions());
+  const Ints batch = axes(numbers.lhs_batch_dimensions());
   const Expr a = in.Input(0);
   const Expr b = in.Input(1);
-  const int left_rank = in.KnownRank(a);
+  const int left_rank = KnownRank(in, a);
   const Ints left = AxesFrom(0, left_rank);
-  Ints right = AxesFrom(left_rank, left_rank + in.KnownRank(b));
+  Ints right = AxesFrom(left_rank, left_rank + KnownRank(in, b));
   Ints left_only = left;
-  for (const uint32_t field : {kLeftSummed, kLeftBatch}) {
-    const Ints& own = fields[field];
-    const Ints& other = fields[field + 1];
+  for (const auto& [own, other] : {std::pair(summed, axes(numbers.rhs_contracting_dimensions())),
+                                   std::pair(batch, axes(numbers.rhs_batch_dimensions()))}) {
     for (size_t i = 0; i < std::max(own.size(), other.size()); ++i) {
       if (own.size() != other.size() || other[i] >= right.size() || right[other[i]] < left_rank ||
           std::erase(left_only, own[i]) == 0) {
-        return in.Reject("its dimension numbers do not fit its operands");
+        return Reject(in, "its dimension numbers do not fit its operands");
       }
       right[other[i]] = own[i];
     }
   }
-  Ints result = fields[kLeftBatch];
+  Ints result = batch;
   result.insert(result.end(), left_only.begin(), left_only.end());
   for (const int64_t label : right) {
     if (label >= left_rank) result.push_back(label);
   }
   const auto multiply = [&](Value* x, Value* y) {
-    return Contract(in, {x, left}, {y, right}, result);
+    return Contract(in, {x, left}, {y, right}, result, AllowedSums(in));
   };
   Dim depth = 1;
-  for (const int64_t axis : fields[kLeftSummed]) depth = depth * a->dim(axis);
-  return ProductInFloat(in, a, b, depth, multiply,
+  for (const int64_t axis : summed) depth = depth * a->dim(axis);
+  return ProductInFloat(in, a, b, depth, AllowedSums(in), multiply,
                         in.TypeAttr("preferred_element_type", a->dtype()));
 }
 
-Results ImportXlaDynamicSlice(Site& in) {
+Results ImportXlaDynamicSlice(NodeImporter& in) {
   const Expr x = in.Input(0);
   const Expr size = in.IndexInput(2);
   const Expr start = Max(Min(in.IndexInput(1), in.ShapeOf(x) - size), 0);
   return in.Emit(ops::Slice{}, {x, start, size});
 }
 
-Results ImportXlaDynamicUpdateSlice(Site& in) {
+Results ImportXlaDynamicUpdateSlice(NodeImporter& in) {
   return in.Emit(ops::DynamicUpdateSlice{}, {in.Input(0), in.Input(1), in.IndexInput(2)});
 }
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/precision/kinds.h"
-#include "converter/tensorflow/importer/session.h"
+#include "converter/tensorflow/importer/precision/digits.h"
 
 namespace flatlite::importer {
 namespace {
@@ -19,7 +19,8 @@ struct Float64Warning {
 // A node with float64 operands, some of which are computed as the model runs.
 class Float64Node {
  public:
-  explicit Float64Node(Site& in) : in_(in), op_(in.node().op), digits_(DigitsOf(in.node())) {
+  explicit Float64Node(NodeImporter& in)
+      : in_(in), op_(in.node().op), digits_(DigitsOf(in.node())) {
     for (const Imported& input : in.imported()) {
       if (input.value == nullptr || input.value->dtype() != DType::kF32) continue;
       const Float64* known = Float64Of(input);
@@ -53,9 +54,9 @@ class Float64Node {
       return Marked(results, {.exact = exact});
     if (MayCancel()) results = Difference();
     if (std::ranges::any_of(results, IsReal) &&
-        !std::exchange(in_.session().State<Float64Warning>().is_given, true)) {
-      in_.session().Warn(Cat("float64 arithmetic, first at ", ToString(*in_.node().origin),
-                             ", is done in float32"));
+        !std::exchange(in_.parent().State<Float64Warning>().is_given, true)) {
+      in_.parent().Warn(Cat("float64 arithmetic, first at ", ToString(*in_.node().origin),
+                            ", is done in float32"));
     }
     return Marked(results, {.is_score = is_score});
   }
@@ -125,7 +126,7 @@ class Float64Node {
     for (Imported& input : inputs) {
       if (IsReal(input)) input = *substitute++;
     }
-    Site other(in_.session(), in_.function(), in_.node(), inputs, DType::kF64);
+    NodeImporter other(in_.parent(), in_.function(), in_.node(), inputs, DType::kF64);
     const Results results = RunHandler(other);
     return other.ok() ? results : Results{};
   }
@@ -187,9 +188,9 @@ class Float64Node {
   }
 
   Expr RefuseForLostDigits() const {
-    return in_.Refuse(
-        "LiteRT has no float64 arithmetic, and float32 could change this result: "
-        "compute it in integers or float32");
+    return Refuse(in_,
+                  "LiteRT has no float64 arithmetic, and float32 could change this result: "
+                  "compute it in integers or float32");
   }
 
   Results Stepped(const std::vector<Fraction>& fractions) const {
@@ -248,7 +249,7 @@ class Float64Node {
     return leading + Combine(kind, first, Remainder(1));
   }
 
-  Site& in_;
+  NodeImporter& in_;
   const std::string& op_;
   Digits digits_;
   std::vector<Float64> operands_;  // One for each float input.
@@ -284,7 +285,7 @@ bool InvolvesFloat64(const SourceNode& node) {
          (Float64ValueOf(node) || std::ranges::any_of(*node.attributes, names_float64));
 }
 
-Results ImportFloat64(Site& in) {
+Results ImportFloat64(NodeImporter& in) {
   if (const Tensor* constant = Float64ValueOf(in.node()))
     return ImportFloat64Constant(in, *constant);
   if (std::optional<Results> folded = FoldInFloat64(in)) return *std::move(folded);

@@ -5,8 +5,8 @@
 
 #include <optional>
 
+#include "converter/tensorflow/importer/node_importer.h"
 #include "converter/tensorflow/importer/precision/fraction.h"
-#include "converter/tensorflow/importer/site.h"
 
 namespace flatlite::importer {
 
@@ -29,11 +29,11 @@ Imported StandInFor(Expr exact);
 bool InvolvesFloat64(const SourceNode& node);
 
 // Imports such a node.
-Results ImportFloat64(Site& in);
+Results ImportFloat64(NodeImporter& in);
 
 // In float64_constants.cc: the node's results, worked out in float64. Empty unless its inputs
 // follow from constants alone.
-std::optional<Results> FoldInFloat64(Site& in);
+std::optional<Results> FoldInFloat64(NodeImporter& in);
 
 // A float64 constant with its stand-in.
 Imported ImportFloat64Constant(Builder& builder, const Tensor& exact);

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <map>
 
+#include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
 #include "converter/tensorflow/importer/precision/float64.h"
-#include "converter/tensorflow/importer/session.h"
 #include "runtime/node_runner.h"
 
 namespace flatlite::importer {
@@ -21,8 +21,8 @@ struct Float64Budget {
 class Evaluator {
  public:
   // `forbidden` is a type that no result may have.
-  Evaluator(Site& in, int most_nodes, DType forbidden)
-      : budget_(in.session().State<Float64Budget>()),
+  Evaluator(NodeImporter& in, int most_nodes, DType forbidden)
+      : budget_(in.parent().State<Float64Budget>()),
         nodes_left_(most_nodes),
         forbidden_(forbidden) {}
 
@@ -68,7 +68,7 @@ class Evaluator {
 };
 
 // The node's inputs as constants of `into`, with all their digits.
-std::optional<Results> ExactConstantInputs(Site& in, Function& into) {
+std::optional<Results> ExactConstantInputs(NodeImporter& in, Function& into) {
   constexpr int kLookBehind = 16;
   Evaluator evaluator(in, kLookBehind, DType::kHandle);
   const bool is_lengthened = DeclaredType(in.node(), "SrcT").value_or(DType::kF64) != DType::kF64;
@@ -93,7 +93,8 @@ std::optional<Results> ExactConstantInputs(Site& in, Function& into) {
   return inputs;
 }
 
-Imported ImportResult(Site& in, const Tensor& real, const std::optional<Tensor>& imaginary) {
+Imported ImportResult(NodeImporter& in, const Tensor& real,
+                      const std::optional<Tensor>& imaginary) {
   if (real.dtype() != DType::kF64) {
     Imported result = in.Constant(real);
     if (imaginary) result.imaginary = in.Constant(*imaginary);
@@ -108,7 +109,7 @@ Imported ImportResult(Site& in, const Tensor& real, const std::optional<Tensor>&
 }
 
 // A large tensor of repeated numbers stays an operator, as it would in float32.
-void KeepRepetitions(Site& in, Results& results) {
+void KeepRepetitions(NodeImporter& in, Results& results) {
   const std::string& op = in.node().op;
   if ((op != "Fill" && op != "Tile" && op != "BroadcastTo") || !results[0].float64) return;
   Float64 known = *results[0].float64;
@@ -132,14 +133,14 @@ Imported ImportFloat64Constant(Builder& builder, const Tensor& exact) {
   return result;
 }
 
-std::optional<Results> FoldInFloat64(Site& in) {
+std::optional<Results> FoldInFloat64(NodeImporter& in) {
   constexpr int kLongestFormula = 256;
   if (in.node().has_effects || in.input_count() == 0) return std::nullopt;
   Model scratch;
   Function& function = scratch.AddFunction("float64");
   std::optional<Results> inputs = ExactConstantInputs(in, function);
   if (!inputs) return std::nullopt;
-  Site wide(in.session(), function, in.node(), *std::move(inputs), DType::kF64);
+  NodeImporter wide(in.parent(), function, in.node(), *std::move(inputs), DType::kF64);
   const Results formulas = RunHandler(wide);
   if (!wide.ok() || formulas.empty()) return std::nullopt;
 

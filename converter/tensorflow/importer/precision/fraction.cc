@@ -4,7 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "converter/tensorflow/importer/ops/composing.h"
+#include "converter/tensorflow/importer/node_importer.h"
+#include "graph/compose/filling.h"
 
 namespace flatlite::importer {
 namespace {
@@ -14,22 +15,23 @@ using Part = Fraction::Part;
 constexpr int kInt32Bits = 31;
 constexpr int kInt64Bits = 63;
 
-Expr HeldIn(Site& in, const Part& x, int bits) {
+Expr HeldIn(NodeImporter& in, const Part& x, int bits) {
   return CastTo(in(x.value), bits <= kInt32Bits ? DType::kI32 : DType::kI64);
 }
 
-Part CombineParts(Site& in, ops::Binary::Kind kind, const Part& a, const Part& b, int bits) {
+Part CombineParts(NodeImporter& in, ops::Binary::Kind kind, const Part& a, const Part& b,
+                  int bits) {
   const int held = std::max({a.bits, b.bits, bits});
   return {Combine(kind, HeldIn(in, a, held), HeldIn(in, b, held)), bits};
 }
 
 // Only the constant 1 has no bits.
-Part MultiplyParts(Site& in, const Part& a, const Part& b) {
+Part MultiplyParts(NodeImporter& in, const Part& a, const Part& b) {
   if (a.bits == 0 || b.bits == 0) return a.bits == 0 ? b : a;
   return CombineParts(in, ops::Binary::kMul, a, b, a.bits + b.bits);
 }
 
-Fraction Whole(Site& in, Part x) { return {x, {in.Int(1), 0}}; }
+Fraction Whole(NodeImporter& in, Part x) { return {x, {in.Int(1), 0}}; }
 
 // a and b over one denominator.
 struct CommonTerms {
@@ -39,14 +41,14 @@ struct CommonTerms {
   int bits() const { return std::max(a.bits, b.bits); }
 };
 
-CommonTerms InCommonTerms(Site& in, const Fraction& a, const Fraction& b) {
+CommonTerms InCommonTerms(NodeImporter& in, const Fraction& a, const Fraction& b) {
   return {MultiplyParts(in, a.numerator, b.denominator),
           MultiplyParts(in, b.numerator, a.denominator),
           MultiplyParts(in, a.denominator, b.denominator)};
 }
 
 // For Floor, Ceil, Round or, with any other name, toward zero.
-Part RoundedFraction(Site& in, const Fraction& x, std::string_view how) {
+Part RoundedFraction(NodeImporter& in, const Fraction& x, std::string_view how) {
   if (x.denominator.bits == 0) return x.numerator;
   const int bits = std::max(x.numerator.bits, x.denominator.bits);
   const Expr n = HeldIn(in, x.numerator, bits);
@@ -65,7 +67,7 @@ bool IsPositivePowerOfTwo(const Part& x) {
   return number > 0 && std::has_single_bit(static_cast<uint64_t>(number));
 }
 
-std::optional<Fraction> FractionOfTwo(Site& in, const Fraction& a, const Fraction& b) {
+std::optional<Fraction> FractionOfTwo(NodeImporter& in, const Fraction& a, const Fraction& b) {
   using ops::Binary;
   const std::string& op = in.node().op;
   const bool is_binary = a.is_binary && b.is_binary;
@@ -90,7 +92,7 @@ std::optional<Fraction> FractionOfTwo(Site& in, const Fraction& a, const Fractio
   return op == "RealDiv" || op == "Div" ? std::optional(quotient) : std::nullopt;
 }
 
-std::optional<Fraction> FractionOfOne(Site& in, const Fraction& x) {
+std::optional<Fraction> FractionOfOne(NodeImporter& in, const Fraction& x) {
   const std::string& op = in.node().op;
   if (op == "Floor" || op == "Ceil" || op == "Round" || op == "Rint") {
     return Whole(in, RoundedFraction(in, x, op == "Rint" ? "Round" : op));
@@ -103,14 +105,14 @@ std::optional<Fraction> FractionOfOne(Site& in, const Fraction& x) {
 
 }  // namespace
 
-std::optional<Fraction> FractionOfIntegers(Site& in, Value* x) {
+std::optional<Fraction> FractionOfIntegers(NodeImporter& in, Value* x) {
   const DType dtype = x->dtype();
   if ((!IsInteger(dtype) && dtype != DType::kBool) || dtype == DType::kU64) return std::nullopt;
   const int bits = 8 * static_cast<int>(SizeOf(dtype));
   return Whole(in, {x, IsIndex(dtype) ? bits - 1 : bits});
 }
 
-std::optional<Fraction> FractionOfConstant(Site& in, const Value* exact) {
+std::optional<Fraction> FractionOfConstant(NodeImporter& in, const Value* exact) {
   constexpr int64_t kMostElements = 4096;
   constexpr int kMostPlaces = 16;
   const Tensor* tensor = exact != nullptr ? exact->constant() : nullptr;
@@ -132,7 +134,7 @@ std::optional<Fraction> FractionOfConstant(Site& in, const Value* exact) {
                   {in.Int(int64_t{1} << places), places}};
 }
 
-std::optional<Fraction> FractionOfResult(Site& in, const std::vector<Fraction>& operands) {
+std::optional<Fraction> FractionOfResult(NodeImporter& in, const std::vector<Fraction>& operands) {
   std::optional<Fraction> result;
   if (operands.size() == 1) result = FractionOfOne(in, operands[0]);
   if (operands.size() == 2) result = FractionOfTwo(in, operands[0], operands[1]);
@@ -141,7 +143,7 @@ std::optional<Fraction> FractionOfResult(Site& in, const std::vector<Fraction>& 
   return fits ? result : std::nullopt;
 }
 
-Value* DecideByFractions(Site& in, const std::vector<Fraction>& operands) {
+Value* DecideByFractions(NodeImporter& in, const std::vector<Fraction>& operands) {
   if (in.node().op == "Cast" && operands.size() == 1) {
     const DType to = in.TypeAttr("DstT");
     const Fraction& x = operands[0];
@@ -158,7 +160,7 @@ Value* DecideByFractions(Site& in, const std::vector<Fraction>& operands) {
   return Combine(*kind, Where(is_turned, b, a), Where(is_turned, a, b));
 }
 
-Expr ValueOfFraction(Site& in, const Fraction& x) {
+Expr ValueOfFraction(NodeImporter& in, const Fraction& x) {
   const Expr numerator = CastTo(in(x.numerator.value), DType::kF32);
   if (x.denominator.bits == 0) return numerator;
   return numerator / in.Cast(x.denominator.value, DType::kF32);

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "converter/tensorflow/importer/site.h"
+#include "converter/tensorflow/importer/node_importer.h"
 
 namespace flatlite::importer {
 
@@ -23,20 +23,20 @@ struct Fraction {
 };
 
 // Empty unless `x` holds integers that int64 can.
-std::optional<Fraction> FractionOfIntegers(Site& in, Value* x);
+std::optional<Fraction> FractionOfIntegers(NodeImporter& in, Value* x);
 
 // Empty unless it is a small float64 constant with few binary digits, such as 3 or 0.875.
-std::optional<Fraction> FractionOfConstant(Site& in, const Value* exact);
+std::optional<Fraction> FractionOfConstant(NodeImporter& in, const Value* exact);
 
-// The result of the site's operation on these operands. Empty where float64 would round it so that
+// The result of the node's operation on these operands. Empty where float64 would round it so that
 // it shows, or where int64 might not hold it.
-std::optional<Fraction> FractionOfResult(Site& in, const std::vector<Fraction>& operands);
+std::optional<Fraction> FractionOfResult(NodeImporter& in, const std::vector<Fraction>& operands);
 
 // The same for a comparison, or a cast to integers. Null otherwise.
-Value* DecideByFractions(Site& in, const std::vector<Fraction>& operands);
+Value* DecideByFractions(NodeImporter& in, const std::vector<Fraction>& operands);
 
 // As float32.
-Expr ValueOfFraction(Site& in, const Fraction& x);
+Expr ValueOfFraction(NodeImporter& in, const Fraction& x);
 
 // The comparison that a TensorFlow operation is.
 std::optional<ops::Binary::Kind> ComparisonNamed(std::string_view operation);

@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "converter/tensorflow/importer/precision/kinds.h"
-#include "converter/tensorflow/importer/session.h"
+#include "converter/tensorflow/importer/model_importer.h"
+#include "converter/tensorflow/importer/precision/digits.h"
 
 namespace flatlite::importer {
 namespace {
@@ -28,7 +28,7 @@ struct StepsByFunction {
 
 }  // namespace
 
-Expr RoundedTo(Site& in, Expr x, DType half) {
+Expr RoundedTo(NodeImporter& in, Expr x, DType half) {
   if (half == DType::kF16) return CastTo(CastTo(x, half), DType::kF32);
   const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {x}));
   const auto upper_half = [](Expr z) { return Combine(ops::Binary::kRightShift, z, 16); };
@@ -36,16 +36,16 @@ Expr RoundedTo(Site& in, Expr x, DType half) {
   return in(in.Emit(ops::Bitcast{DType::kF32}, {rounded}));
 }
 
-void RoundHalvesWhereItShows(Site& in, Results& results) {
+void RoundHalvesWhereItShows(NodeImporter& in, Results& results) {
   const SourceNode& node = in.node();
   const DType half = DeclaredType(node, node.op == "Cast" ? "DstT" : "T").value_or(DType::kF32);
   if ((half != DType::kF16 && half != DType::kBF16) || DigitsOf(node) <= Digits::kPicked ||
       results.empty() || results[0].value == nullptr || results[0].value->dtype() != DType::kF32) {
     return;
   }
-  const Neighbours& neighbours = in.session().neighbours();
+  const Neighbours& neighbours = in.parent().neighbours();
   std::vector<bool>& is_ahead =
-      in.session().State<StepsByFunction>().is_ahead[&neighbours.function()];
+      in.parent().State<StepsByFunction>().is_ahead[&neighbours.function()];
   if (is_ahead.empty()) is_ahead = NodesAheadOfSteps(neighbours.function());
   if (is_ahead[neighbours.IndexOf(node)]) results[0] = RoundedTo(in, in(results[0].value), half);
 }

@@ -2,14 +2,14 @@
 // than rounding.
 #pragma once
 
-#include "converter/tensorflow/importer/site.h"
+#include "converter/tensorflow/importer/node_importer.h"
 
 namespace flatlite::importer {
 
 // To the nearest number of a half-precision type, ties to even, as float32.
-Expr RoundedTo(Site& in, Expr x, DType half);
+Expr RoundedTo(NodeImporter& in, Expr x, DType half);
 
 // Rounds the node's half-precision result, if a floor, a comparison or the like follows it.
-void RoundHalvesWhereItShows(Site& in, Results& results);
+void RoundHalvesWhereItShows(NodeImporter& in, Results& results);
 
 }  // namespace flatlite::importer

@@ -50,13 +50,14 @@ std::string InputShapesOf(const Model& model) {
 TEST(ImportPins, KeepUnknownSizesUnlessGiven) {
   EXPECT_EQ(InputShapesOf(Must(Import(ImageAndMask()))), "[?,?,?,3] [*]");
   EXPECT_EQ(InputShapesOf(Must(Import(ImageAndMask(), {.batch_size = 2}))), "[2,?,?,3] [*]");
-  const ImportOptions both{{{"image", {-1, 8, -1, -1}}, {"mask", {1, 3}}}, 4};
+  const ModelSelection both{.input_shapes = {{"image", {-1, 8, -1, -1}}, {"mask", {1, 3}}},
+                            .batch_size = 4};
   EXPECT_EQ(InputShapesOf(Must(Import(ImageAndMask(), both))), "[4,8,?,3] [1,3]");
 }
 
 TEST(ImportPins, NameTheInputsAndTheDeclaredShape) {
   const auto pinned = [](const std::string& name, const Ints& sizes) {
-    return Import(ImageAndMask(), {{{name, sizes}}}).status();
+    return Import(ImageAndMask(), {.input_shapes = {{name, sizes}}}).status();
   };
   ExpectError(pinned("imag", {1}), kWrongUsage, "the inputs are: 'image' [?,?,?,3], 'mask' [*]");
   ExpectError(pinned("image", {1, 8, 8, 4}), kWrongUsage, "the model declares [?,?,?,3]");
@@ -73,7 +74,7 @@ TEST(ImportRefusals, ListEveryOperationOnTheWay) {
   const SourceEdge first = source.Node("HouseNorm", {pixels});
   const SourceEdge second = source.Node("HouseNorm", {first});
   ImportRefusal refusal;
-  EXPECT_EQ(MessageOf(Import(source.Return({second}), {}, &refusal).status()),
+  EXPECT_EQ(MessageOf(Import(source.Return({second}), {}, nullptr, &refusal).status()),
             "2 operations have no .tflite equivalent\n"
             "  DecodeJpeg   1 node, at layer_1/DecodeJpeg   decode images before the model\n"
             "  HouseNorm    2 nodes, first at layer_3/HouseNorm\n"
@@ -90,7 +91,7 @@ TEST(ImportRefusals, NameTheSignaturesThatConvert) {
   const SourceGraph& graph =
       source.Return({source.Node("Relu", {source.Input("x", {2})})}, DType::kF32, "predict");
   ImportRefusal refusal;
-  ExpectError(Import(graph, {}, &refusal).status(), kUnsupported, "--signature: predict");
+  ExpectError(Import(graph, {}, nullptr, &refusal).status(), kUnsupported, "--signature: predict");
   EXPECT_THAT(refusal.convertible_signatures, ElementsAre("predict"));
 }
 
@@ -161,7 +162,7 @@ TEST(ImportTypes, Float64IsComputedAsFloat32WithAWarning) {
   const SourceEdge lowest = source.Const(Tensor::Scalar(std::numeric_limits<double>::lowest()));
   const SourceEdge y = source.Node("Mul", {x, lowest}, {{"T", DType::kF64}});
   WarningLog log;
-  const Model model = Must(Import(source.Return({y}, DType::kF64), {.monitor = &log}));
+  const Model model = Must(Import(source.Return({y}, DType::kF64), {}, &log));
   EXPECT_EQ(OperatorsOf(model), "cast mul cast");
   const Tensor result = RunModel(model, {Tensor::Of<double>({2}, {0, 1})})[0];
   EXPECT_EQ(result.dtype(), DType::kF64);
@@ -174,7 +175,7 @@ TEST(ImportTypes, ACastFromFloat64KeepsEveryDigit) {
   const SourceEdge y = source.Node("Cast", {source.Input("x", {1}, DType::kF64)},
                                    {{"SrcT", DType::kF64}, {"DstT", DType::kI64}});
   WarningLog log;
-  const Model model = Must(Import(source.Return({y}, DType::kI64), {.monitor = &log}));
+  const Model model = Must(Import(source.Return({y}, DType::kI64), {}, &log));
   EXPECT_EQ(RunModel(model, {Tensor::Of<double>({1}, {1'700'000'001.5})})[0].ToInts(),
             Ints{1'700'000'001});
   EXPECT_THAT(log.warnings, IsEmpty());
@@ -191,6 +192,15 @@ TEST(ImportTypes, AStepAfterFloat64ArithmeticIsRefused) {
     if (step == "ArgMax") inputs.push_back(source.Int(0));
     const absl::Status status = Import(source.Return({source.Node(step, inputs, types)})).status();
     ExpectError(status, kUnsupported, "/" + step + "   LiteRT has no float64 arithmetic");
+  }
+}
+
+TEST(ImportXla, RejectsDimensionNumbersThatAreNoAxes) {
+  for (const char* numbers : {"\n\5\1", "\n\1\177\22\1\1"}) {
+    SourceBuilder source;
+    const SourceEdge x = source.Input("x", {2, 2});
+    const SourceEdge y = source.Node("XlaDotV2", {x, x}, {{"dimension_numbers", numbers}});
+    ExpectError(Import(source.Return({y})).status(), kDamaged, "'dimension_numbers' is malformed");
   }
 }
 
@@ -227,12 +237,12 @@ SourceGraph DropoutMask(float keep, bool by_comparison) {
 TEST(ImportRandom, DropoutFoldsOnlyIfItKeepsEverything) {
   for (const bool by_comparison : {false, true}) {
     WarningLog log;
-    const Model off = Must(Import(DropoutMask(1, by_comparison), {.monitor = &log}));
+    const Model off = Must(Import(DropoutMask(1, by_comparison), {}, &log));
     EXPECT_EQ(OperatorsOf(off), "shape fill");
     EXPECT_THAT(NumbersOf(RunModel(off, {Tensor::Zeros(DType::kF32, {1, 3})})[0]),
                 ElementsAre(1, 1, 1));
     EXPECT_THAT(log.warnings, IsEmpty());
-    Must(Import(DropoutMask(0.99F, by_comparison), {.monitor = &log}));
+    Must(Import(DropoutMask(0.99F, by_comparison), {}, &log));
     EXPECT_THAT(log.warnings, ElementsAre(HasSubstr("random numbers at 'layer_2/RandomUniform'")));
   }
 }

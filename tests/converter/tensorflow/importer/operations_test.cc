@@ -31,7 +31,7 @@ std::vector<std::string> SweepCases() {
 }
 
 SourceGraph SourceOfCase(const std::string& name) {
-  return Must(InlineSignatures(Sweep(), {{name}}));
+  return Must(InlineSignatures(Sweep(), {.signatures = {name}}));
 }
 
 TEST(ImportedOperations, GiveTensorFlowsResults) {
@@ -43,10 +43,10 @@ TEST(ImportedOperations, GiveTensorFlowsResults) {
     const std::vector<Tensor> recorded =
         testing::RunModel(Must(Import(SourceOfCase("recorded/" + name))), {});
     const std::vector<Tensor> inputs(recorded.begin(), recorded.begin() + ports.size());
-    ImportOptions pinned;
+    ModelSelection pinned;
     for (size_t i = 0; i < ports.size(); ++i) pinned.input_shapes[ports[i].name] = inputs[i].dims();
 
-    for (const ImportOptions& options : {ImportOptions{}, pinned}) {
+    for (const ModelSelection& options : {ModelSelection{}, pinned}) {
       SCOPED_TRACE(name + (options.input_shapes.empty() ? "" : ", pinned"));
       const Model model = Must(Import(source, options));
       Must(Verify(model));

@@ -1,0 +1,44 @@
+#include "graph/compose/windows.h"
+
+#include "graph/compose/axes.h"
+#include "graph/compose/requirements.h"
+
+namespace flatlite {
+
+Expr PadExplicitly(Builder& builder, Value* x, const Sliding& sliding, Value* value) {
+  const Sizes spatial(sliding.explicit_padding.begin(), sliding.explicit_padding.end());
+  return PadWith(builder, x, Joined(Joined({0, 0}, spatial), {0, 0}), value);
+}
+
+Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Ints& size,
+                   Value* value) {
+  if (sliding.window.padding != Padding::kSame) return PadExplicitly(builder, x, sliding, value);
+  Sizes amounts{0, 0};
+  for (int axis = 0; axis < sliding.axis_count(); ++axis) {
+    const int64_t stride = sliding.window.strides[axis];
+    const int64_t reach = (size[axis] - 1) * sliding.window.dilations[axis];
+    if (reach > INT32_MAX / 2) return Refuse(builder, "its window is too large");
+    // What the last window reaches beyond the last element.
+    const Expr total = stride == 1
+                           ? Expr(builder, builder.Int(reach))
+                           : Max(reach - FloorMod(SizeAlong(builder, x, axis + 1) - 1, stride), 0);
+    const Expr before = FloorDiv(total, 2);
+    amounts = Joined(amounts, {before, total - before});
+  }
+  return PadWith(builder, x, Joined(amounts, {0, 0}), value);
+}
+
+Values WindowTaps(Builder& builder, Value* padded, const Window& window, int spatial_axis,
+                  int64_t size) {
+  if (size < 1) Reject(builder, "its window is empty");
+  if (!WithinStepLimit(builder, size)) return {padded};
+  const int64_t dilation = window.dilations[spatial_axis];
+  Values taps;
+  for (int64_t i = 0; i < size; ++i) {
+    taps.push_back(StrideAxis(builder, padded, spatial_axis + 1, i * dilation,
+                              (i + 1 - size) * dilation, window.strides[spatial_axis]));
+  }
+  return taps;
+}
+
+}  // namespace flatlite

@@ -1,0 +1,27 @@
+// Windows that slide over an image, spelled out as padding and slices.
+#pragma once
+
+#include "graph/compose/expression.h"
+#include "graph/ops/window.h"
+
+namespace flatlite {
+
+// How a window slides over the spatial axes of a tensor whose channels are last.
+struct Sliding {
+  Window window;
+  Ints explicit_padding;  // Before and after for each spatial axis. Empty unless it is given.
+
+  int axis_count() const { return static_cast<int>(window.strides.size()); }
+};
+
+// Applies explicit padding, if there is any. A null `value` is zero.
+Expr PadExplicitly(Builder& builder, Value* x, const Sliding& sliding, Value* value = nullptr);
+// Applies padding of every kind, so that valid windows of `size` remain.
+Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Ints& size,
+                   Value* value = nullptr);
+
+// What each of the `size` positions in a valid window sees, along one spatial axis.
+Values WindowTaps(Builder& builder, Value* padded, const Window& window, int spatial_axis,
+                  int64_t size);
+
+}  // namespace flatlite
