@@ -21,7 +21,7 @@ const Value* MainOperand(const Node& node) {
   return node.input(second ? 1 : 0);
 }
 
-uint32_t NeedsOfType(DType dtype) {
+uint64_t NeedsOfType(DType dtype) {
   switch (dtype) {
     case DType::kI8: return kInt8;
     case DType::kI16: return kInt16;
@@ -40,10 +40,10 @@ uint32_t NeedsOfType(DType dtype) {
   }
 }
 
-uint32_t NeedsOf(const Node& node) {
+uint64_t NeedsOf(const Node& node) {
   const Value* main = MainOperand(node);
   if (main == nullptr) return kNothing;
-  uint32_t needs = NeedsOfType(main->dtype());
+  uint64_t needs = NeedsOfType(main->dtype());
   if (node.As<ops::Cast>()) needs |= NeedsOfType(node.output()->dtype());
   if (main->quantization() == nullptr) needs |= kUnscaled;
   const bool broadcasts_up = node.op().traits().elementwise && node.output()->rank() >= 5;
@@ -79,8 +79,8 @@ const Builtin* BuiltinFor(schema::BuiltinOperator code) {
   return found == all.end() ? nullptr : &*found;
 }
 
-BuiltinVersion VersionOf(const Builtin& builtin, const Node& node, uint32_t features) {
-  const uint32_t needs = NeedsOf(node) | features;
+BuiltinVersion VersionOf(const Builtin& builtin, const Node& node, uint64_t features) {
+  const uint64_t needs = NeedsOf(node) | features;
   BuiltinVersion lowest;
   for (const VersionRule& rule : builtin.versions) {
     if ((rule.needs & needs) != rule.needs) continue;

@@ -12,7 +12,7 @@ namespace flatlite {
 
 // What a use of a builtin may need that its first version lacks. Element types and ranks are those
 // of its main operand.
-enum Need : uint32_t {
+enum Need : uint64_t {
   kNothing = 0,
   kInt8 = 1 << 0,
   kInt16 = 1 << 1,
@@ -32,16 +32,30 @@ enum Need : uint32_t {
   kRank6 = 1 << 15,
   kHybrid = 1 << 16,      // Float activations and int8 weights.
   kPerChannel = 1 << 17,  // Of the weights, or of what is quantized or dequantized.
-  // The meanings of these two stand in the builtin's row.
-  kFeatureA = 1 << 18,
-  kFeatureB = 1 << 19,
+  // The features, which an operator's Link in options.h reports.
+  kWithActivation = 1ULL << 18,
+  kWithAlignedCorners = 1ULL << 19,
+  kWithAsymmetricInputs = 1ULL << 20,
+  kWithBatchAxes = 1ULL << 21,
+  kWithBias = 1ULL << 22,
+  kWithDilation = 1ULL << 23,
+  kWithEllipsisOrNewAxis = 1ULL << 24,
+  kWithEndAsOffset = 1ULL << 25,
+  kWithGroups = 1ULL << 26,
+  kWithHalfPixelCenters = 1ULL << 27,
+  kWithInt16Indices = 1ULL << 28,
+  kWithInt32Bias = 1ULL << 29,  // Beside 16-bit activations.
+  kWithInt64Indices = 1ULL << 30,
+  kWithKeptDims = 1ULL << 31,
+  kWithLargeScales = 1ULL << 32,  // The operands' scales multiply to the result's, or more.
+  kWithNarrowRange = 1ULL << 33,
 };
 
 // A TensorFlow release, as 2'17 for 2.17.0.
 using Release = int;
 
 struct VersionRule {
-  uint32_t needs = kNothing;  // All of them.
+  uint64_t needs = kNothing;  // All of them.
   int version = 1;
   Release release = 1'05;
 };
@@ -58,7 +72,7 @@ struct OptionsContext {
   std::vector<Type> results;                            // Reading: as the file declares them.
   std::vector<Type> operands;                           // Reading.
   std::vector<Tensor> added_operands;  // Reading: follow the first, in place of any others.
-  uint32_t features = kNothing;        // Writing: kFeatureA and kFeatureB.
+  uint64_t features = kNothing;        // Writing: those of Need that the node uses.
   absl::Status status;
 };
 
@@ -79,6 +93,6 @@ const Builtin* BuiltinFor(const Node& node);
 const Builtin* BuiltinFor(schema::BuiltinOperator code);
 
 // The lowest version that serves. `features` are those that writing the options found.
-BuiltinVersion VersionOf(const Builtin& builtin, const Node& node, uint32_t features);
+BuiltinVersion VersionOf(const Builtin& builtin, const Node& node, uint64_t features);
 
 }  // namespace flatlite

@@ -118,15 +118,15 @@ inline bool LinkBiasType(int bias_index, schema::TensorType& field, Linker& link
 inline void Link(ops::Conv2D& op, schema::Conv2DOptionsT& o, Linker& link) {
   LinkStrides(op.window, o, link);
   link(op.activation, o.fused_activation_function);
-  link.Feature(kFeatureA,
+  link.Feature(kWithGroups,
                link.node && !MayEqual(link.node->input(0)->dim(3), link.node->input(1)->dim(3)));
-  link.Feature(kFeatureB, LinkBiasType(2, o.quantized_bias_type, link));
+  link.Feature(kWithInt32Bias, LinkBiasType(2, o.quantized_bias_type, link));
 }
 
 inline void Link(ops::DepthwiseConv2D& op, schema::DepthwiseConv2DOptionsT& o, Linker& link) {
   LinkStrides(op.window, o, link);
   link(op.activation, o.fused_activation_function);
-  link.Feature(kFeatureA, op.window.dilations != Ints{1, 1});
+  link.Feature(kWithDilation, op.window.dilations != Ints{1, 1});
   if (link.writing()) {
     o.depth_multiplier = static_cast<int>(
         ExactQuotient(link.node->input(1)->dim(3), link.node->input(0)->dim(3)).number_or(1));
@@ -136,8 +136,8 @@ inline void Link(ops::DepthwiseConv2D& op, schema::DepthwiseConv2DOptionsT& o, L
 inline void Link(ops::TransposeConv2D& op, schema::TransposeConvOptionsT& o, Linker& link) {
   LinkStrides(op.window, o, link);
   link(op.activation, o.fused_activation_function);
-  link.Feature(kFeatureA, link.node && link.node->input(3));
-  link.Feature(kFeatureB, op.activation != Activation::kNone);
+  link.Feature(kWithBias, link.node && link.node->input(3));
+  link.Feature(kWithActivation, op.activation != Activation::kNone);
 }
 
 template <class Convolution>
@@ -155,15 +155,16 @@ inline void Link(ops::FullyConnected& op, schema::FullyConnectedOptionsT& o, Lin
   if (o.weights_format != 0 || !o.quant_spec.empty()) {
     link.Fail(Unsupported("its weights are in a special format"));
   }
-  link.Feature(kFeatureA, op.keep_dims);
-  link.Feature(kFeatureB, LinkBiasType(2, o.quantized_bias_type, link) || op.asymmetric_inputs);
+  link.Feature(kWithKeptDims, op.keep_dims);
+  link.Feature(kWithAsymmetricInputs, op.asymmetric_inputs);
+  link.Feature(kWithInt32Bias, LinkBiasType(2, o.quantized_bias_type, link));
 }
 
 inline void Link(ops::BatchMatMul& op, schema::BatchMatMulOptionsT& o, Linker& link) {
   link(op.transpose_a, o.adj_x);
   link(op.transpose_b, o.adj_y);
   link(op.asymmetric_inputs, o.asymmetric_quantize_inputs);
-  link.Feature(kFeatureA, op.asymmetric_inputs);
+  link.Feature(kWithAsymmetricInputs, op.asymmetric_inputs);
 }
 
 inline void Link(ops::Pool2D& op, schema::Pool2DOptionsT& o, Linker& link) {
@@ -199,7 +200,7 @@ void Link(ops::Binary& op, Options& o, Linker& link) {
     return value->quantization() ? value->quantization()->scale() : 0;
   };
   const float product = scale(link.node->input(0)) * scale(link.node->input(1));
-  link.Feature(kFeatureA, product > 0 && product >= scale(link.node->output()));
+  link.Feature(kWithLargeScales, product > 0 && product >= scale(link.node->output()));
 }
 
 inline void Link(ops::Unary& op, schema::GeluOptionsT& o, Linker& link) {
@@ -215,7 +216,7 @@ inline void Link(ops::LeakyRelu& op, schema::LeakyReluOptionsT& o, Linker& link)
 inline void Link(ops::FakeQuant& op, schema::FakeQuantOptionsT& o, Linker& link) {
   link(op.bits, o.num_bits);
   link(op.narrow_range, o.narrow_range);
-  link.Feature(kFeatureA, op.narrow_range);
+  link.Feature(kWithNarrowRange, op.narrow_range);
   if (link.writing()) {
     o.min = link.node->input(1)->constant()->data<float>()[0];
     o.max = link.node->input(2)->constant()->data<float>()[0];
@@ -319,15 +320,15 @@ inline void Link(ops::StridedSlice& op, schema::StridedSliceOptionsT& o, Linker&
   link(op.new_axis_mask, o.new_axis_mask);
   link(op.shrink_mask, o.shrink_axis_mask);
   link(op.end_is_offset, o.offset);
-  link.Feature(kFeatureA, (op.ellipsis_mask | op.new_axis_mask) != 0);
-  link.Feature(kFeatureB, op.end_is_offset);
+  link.Feature(kWithEllipsisOrNewAxis, (op.ellipsis_mask | op.new_axis_mask) != 0);
+  link.Feature(kWithEndAsOffset, op.end_is_offset);
 }
 
 inline void Link(ops::Gather& op, schema::GatherOptionsT& o, Linker& link) {
   link(op.axis, o.axis);
   link(op.batch_dims, o.batch_dims);
-  link.Feature(kFeatureA, op.batch_dims != 0);
-  link.Feature(kFeatureB, link.node && link.node->input(1)->dtype() == DType::kI16);
+  link.Feature(kWithBatchAxes, op.batch_dims != 0);
+  link.Feature(kWithInt16Indices, link.node && link.node->input(1)->dtype() == DType::kI16);
 }
 
 inline void Link(ops::EmbeddingLookup& op, NoTable& /*o*/, Linker& link) {
@@ -338,7 +339,7 @@ inline void Link(ops::EmbeddingLookup& op, NoTable& /*o*/, Linker& link) {
 }
 
 inline void Link(ops::DynamicUpdateSlice& /*op*/, NoTable& /*o*/, Linker& link) {
-  link.Feature(kFeatureA, link.node && link.node->input(2)->dtype() == DType::kI64);
+  link.Feature(kWithInt64Indices, link.node && link.node->input(2)->dtype() == DType::kI64);
 }
 
 inline void Link(ops::OneHot& op, schema::OneHotOptionsT& o, Linker& link) {
@@ -353,8 +354,8 @@ template <class Options>
 void Link(ops::Resize& op, Options& o, Linker& link) {
   link(op.align_corners, o.align_corners);
   link(op.half_pixel_centers, o.half_pixel_centers);
-  link.Feature(kFeatureA, op.half_pixel_centers);
-  link.Feature(kFeatureB, op.align_corners);
+  link.Feature(kWithHalfPixelCenters, op.half_pixel_centers);
+  link.Feature(kWithAlignedCorners, op.align_corners);
 }
 
 template <class Draw>

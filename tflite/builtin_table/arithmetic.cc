@@ -78,12 +78,11 @@ void AddArithmetic(std::vector<Builtin>& all) {
        ops::Binary{ops::Binary::kSub},
        {Since(1'06), {kInt8, 2, 1'14}, {kRank5, 3, 2'03}, {kInt64, 4, 2'04}, {kInt16, 5, 2'04}},
        LinkOptions<ops::Binary, schema::SubOptionsT>});
-  // A: the scales multiply to more than the result's.
   all.push_back({Code::MUL,
                  ops::Binary{ops::Binary::kMul},
                  {Since(1'05),
                   {kInt8, 2, 1'14},
-                  {kFeatureA, 3, 1'15},
+                  {kWithLargeScales, 3, 1'15},
                   {kInt16, 4, 2'03},
                   {kInt64, 5, 2'06},
                   {kComplex, 6, 2'11},
@@ -174,15 +173,13 @@ void AddArithmetic(std::vector<Builtin>& all) {
                   {kInt16, 3, 1'15},
                   {kOtherFloat, 3, 1'15},
                   {kPerChannel, 5, 2'07}}});
-  // A: narrow range.
   all.push_back({Code::FAKE_QUANT,
                  ops::FakeQuant{},
-                 {Since(1'05), {kFeatureA, 2, 1'10}},
+                 {Since(1'05), {kWithNarrowRange, 2, 1'10}},
                  LinkOptions<ops::FakeQuant, schema::FakeQuantOptionsT>,
                  HasOneConstantRange});
 
   // Neural.
-  // A: groups. B: an int32 bias with 16-bit activations.
   all.push_back({Code::CONV_2D,
                  ops::Conv2D{},
                  {Since(1'05),
@@ -190,28 +187,26 @@ void AddArithmetic(std::vector<Builtin>& all) {
                   {kInt8, 3, 1'14},
                   {kInt16, 4, 2'03},
                   {kHybrid | kPerChannel, 5, 2'04},
-                  {kFeatureA, 6, 2'09},
-                  {kFeatureB, 8, 2'15}},
+                  {kWithGroups, 6, 2'09},
+                  {kWithInt32Bias, 8, 2'15}},
                  LinkOptions<ops::Conv2D, schema::Conv2DOptionsT>});
-  // A: dilation.
   all.push_back({Code::DEPTHWISE_CONV_2D,
                  ops::DepthwiseConv2D{},
                  {Since(1'05),
-                  {kFeatureA, 2, 1'12},
+                  {kWithDilation, 2, 1'12},
                   {kInt8, 3, 1'14},
                   {kHybrid, 4, 2'02},
                   {kInt16, 5, 2'03},
                   {kHybrid | kPerChannel, 6, 2'03}},
                  LinkOptions<ops::DepthwiseConv2D, schema::DepthwiseConv2DOptionsT>});
-  // A: a bias. B: an activation.
   all.push_back({Code::TRANSPOSE_CONV,
                  ops::TransposeConv2D{},
                  {Since(1'09),
                   {kInt8, 2, 2'02},
                   {kInt16, 2, 2'02},
                   {kHybrid, 2, 2'02},
-                  {kFeatureA, 3, 2'03},
-                  {kFeatureB, 4, 2'13}},
+                  {kWithBias, 3, 2'03},
+                  {kWithActivation, 4, 2'13}},
                  LinkOptions<ops::TransposeConv2D, schema::TransposeConvOptionsT>});
   all.push_back({Code::CONV_3D,
                  ops::Conv3D{},
@@ -221,22 +216,23 @@ void AddArithmetic(std::vector<Builtin>& all) {
                  ops::TransposeConv3D{},
                  {Since(2'06)},
                  LinkOptions<ops::TransposeConv3D, schema::Conv3DOptionsT>});
-  // A: keep_dims. B: asymmetric inputs, or an int32 bias with 16-bit activations.
   all.push_back({Code::FULLY_CONNECTED,
                  ops::FullyConnected{},
                  {Since(1'05),
                   {kHybrid, 3, 1'14},
                   {kInt8, 4, 1'14},
-                  {kFeatureA, 5, 2'00},
+                  {kWithKeptDims, 5, 2'00},
                   {kInt16, 7, 2'03},
-                  {kHybrid | kFeatureB, 9, 2'03},
-                  {kInt16 | kFeatureB, 11, 2'15},
+                  {kHybrid | kWithAsymmetricInputs, 9, 2'03},
+                  {kInt16 | kWithInt32Bias, 11, 2'15},
                   {kHybrid | kPerChannel, 12, 2'17}},
                  LinkOptions<ops::FullyConnected, schema::FullyConnectedOptionsT>});
-  // A: asymmetric inputs.
   all.push_back({Code::BATCH_MATMUL,
                  ops::BatchMatMul{},
-                 {Since(2'03), {kInt8, 2, 2'03}, {kInt16, 3, 2'04}, {kHybrid | kFeatureA, 4, 2'05}},
+                 {Since(2'03),
+                  {kInt8, 2, 2'03},
+                  {kInt16, 3, 2'04},
+                  {kHybrid | kWithAsymmetricInputs, 4, 2'05}},
                  LinkOptions<ops::BatchMatMul, schema::BatchMatMulOptionsT>});
   all.push_back({Code::MAX_POOL_2D,
                  ops::Pool2D{ops::Pool2D::kMax},
@@ -330,17 +326,17 @@ void AddArithmetic(std::vector<Builtin>& all) {
   all.push_back({Code::SEGMENT_SUM, ops::SegmentSum{}, {Since(2'02)}});
 
   // Images, sound and random numbers.
-  // A: half-pixel centres. B: aligned corners.
-  all.push_back({Code::RESIZE_BILINEAR,
-                 ops::Resize{ops::Resize::kBilinear},
-                 {Since(1'07), {kInt8, 2, 1'14}, {kFeatureA, 3, 2'02}, {kInt16, 4, 2'05}},
-                 LinkOptions<ops::Resize, schema::ResizeBilinearOptionsT>});
+  all.push_back(
+      {Code::RESIZE_BILINEAR,
+       ops::Resize{ops::Resize::kBilinear},
+       {Since(1'07), {kInt8, 2, 1'14}, {kWithHalfPixelCenters, 3, 2'02}, {kInt16, 4, 2'05}},
+       LinkOptions<ops::Resize, schema::ResizeBilinearOptionsT>});
   all.push_back({Code::RESIZE_NEAREST_NEIGHBOR,
                  ops::Resize{ops::Resize::kNearest},
                  {Since(1'14),
                   {kInt8, 2, 1'14},
-                  {kFeatureA, 3, 2'03},
-                  {kFeatureB, 3, 2'03},
+                  {kWithHalfPixelCenters, 3, 2'03},
+                  {kWithAlignedCorners, 3, 2'03},
                   {kInt16, 4, 2'04}},
                  LinkOptions<ops::Resize, schema::ResizeNearestNeighborOptionsT>});
   all.push_back({Code::NON_MAX_SUPPRESSION_V4,

@@ -107,7 +107,6 @@ void AddMovement(std::vector<Builtin>& all) {
                   {kInt16, 4, 2'04},
                   {kRank5, 5, 2'05},
                   {kUint32, 6, 2'14}}});
-  // A: an ellipsis or a new axis. B: the end is an offset.
   all.push_back({Code::STRIDED_SLICE,
                  ops::StridedSlice{},
                  {Since(1'06),
@@ -115,19 +114,18 @@ void AddMovement(std::vector<Builtin>& all) {
                   {kBoolean, 3, 2'01},
                   {kRank5, 4, 2'02},
                   {kStrings, 5, 2'05},
-                  {kFeatureA, 6, 2'06},
+                  {kWithEllipsisOrNewAxis, 6, 2'06},
                   {kUint32, 7, 2'14},
-                  {kFeatureB, 8, 2'14}},
+                  {kWithEndAsOffset, 8, 2'14}},
                  LinkOptions<ops::StridedSlice, schema::StridedSliceOptionsT>});
-  // A: batch axes. B: int16 indices.
   all.push_back({Code::GATHER,
                  ops::Gather{},
                  {Since(1'06),
                   {kInt8, 2, 1'14},
                   {kBoolean, 3, 1'15},
                   {kInt16, 4, 2'04},
-                  {kFeatureA, 5, 2'05},
-                  {kFeatureB, 6, 2'13}},
+                  {kWithBatchAxes, 5, 2'05},
+                  {kWithInt16Indices, 6, 2'13}},
                  LinkOptions<ops::Gather, schema::GatherOptionsT>});
   all.push_back({Code::GATHER_ND,
                  ops::GatherNd{},
@@ -137,10 +135,9 @@ void AddMovement(std::vector<Builtin>& all) {
                  {Since(1'13), {kPerChannel, 4, 2'18}},
                  LinkOptions<ops::EmbeddingLookup, options::NoTable>});
   all.push_back({Code::SCATTER_ND, ops::ScatterNd{}, {Since(2'01)}});
-  // A: an int64 start.
   all.push_back({Code::DYNAMIC_UPDATE_SLICE,
                  ops::DynamicUpdateSlice{},
-                 {Since(2'09), {kFeatureA, 2, 2'17}},
+                 {Since(2'09), {kWithInt64Indices, 2, 2'17}},
                  LinkOptions<ops::DynamicUpdateSlice, options::NoTable>});
   all.push_back({Code::ONE_HOT,
                  ops::OneHot{},
