@@ -1,7 +1,6 @@
 #include "cli/stamp.h"
 
 #include <filesystem>
-#include <functional>
 
 #include "absl/strings/escaping.h"
 #include "converter/outline.h"
@@ -10,6 +9,7 @@
 #include "support/errors.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"
+#include "support/stable_hash.h"
 #include "support/text.h"
 
 namespace flatlite::cli {
@@ -22,7 +22,7 @@ std::string StampPath(const fs::path& output) {
 }
 
 std::string Digest(std::string_view bytes) {
-  return Cat(bytes.size(), '-', std::hash<std::string_view>()(bytes));
+  return Cat(bytes.size(), '-', StableHash(bytes));
 }
 
 // Of a file's bytes, or of which model or samples a folder offers.

@@ -32,9 +32,9 @@ endfunction()
 function(flatlite_install_licences destination)
   install(FILES LICENSE DESTINATION "${destination}" RENAME copyright COMPONENT program)
   if(FLATLITE_STATIC_PROGRAM)
-    foreach(package libabsl-dev libc6-dev libcli11-dev libcsv-dev libflatbuffers-dev libhwy-dev
-        libjpeg-dev libminizip-dev libpng-dev libprotobuf-dev librhash-dev libsnappy-dev libstdc++6
-        libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev zlib1g-dev)
+    foreach(package libabsl-dev libc6-dev libcli11-dev libcsv-dev libflatbuffers-dev libfp16-dev
+        libhwy-dev libjpeg-dev libminizip-dev libpng-dev libprotobuf-dev librhash-dev libsnappy-dev
+        libstdc++6 libtomlplusplus-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
       install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${destination}/libraries"
         RENAME ${package}.txt COMPONENT program OPTIONAL)
     endforeach()

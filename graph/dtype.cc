@@ -1,5 +1,7 @@
 #include "graph/dtype.h"
 
+#include <fp16.h>
+
 #include <array>
 #include <bit>
 #include <cmath>
@@ -58,25 +60,8 @@ bool IsInteger(DType dtype) { return RowOf(dtype).kind == Kind::kSigned || IsUns
 bool IsUnsigned(DType dtype) { return RowOf(dtype).kind == Kind::kUnsigned; }
 bool IsIndex(DType dtype) { return dtype == DType::kI32 || dtype == DType::kI64; }
 
-float HalfToFloat(uint16_t bits) {
-  const uint32_t sign = static_cast<uint32_t>(bits & 0x8000) << 16;
-  const uint32_t shifted = static_cast<uint32_t>(bits & 0x7FFF) << 13;
-  if ((bits & 0x7C00) == 0x7C00) return std::bit_cast<float>(sign | 0x7F800000 | shifted);
-  // The product moves the exponent's bias from 15 to 127, and normalizes subnormals.
-  return std::bit_cast<float>(sign | shifted) * 0x1p112F;
-}
-
-uint16_t FloatToHalf(float value) {
-  const uint32_t bits = std::bit_cast<uint32_t>(value);
-  const uint32_t sign = (bits >> 16) & 0x8000;
-  const float magnitude = std::abs(value);
-  if (std::isnan(value)) return sign | 0x7E00;
-  if (magnitude >= 65520) return sign | 0x7C00;
-  // At 0.5, a float's last bit is worth one subnormal half, so the sum does the rounding.
-  if (magnitude < 0x1p-14F) return sign | (std::bit_cast<uint32_t>(magnitude + 0.5F) & 0x7FF);
-  const uint32_t rebiased = (bits & 0x7FFFFFFF) - (112U << 23);
-  return sign | ((rebiased + 0xFFF + ((rebiased >> 13) & 1)) >> 13);
-}
+float HalfToFloat(uint16_t bits) { return fp16_ieee_to_fp32_value(bits); }
+uint16_t FloatToHalf(float value) { return fp16_ieee_from_fp32_value(value); }
 
 float BFloat16ToFloat(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 

@@ -23,14 +23,16 @@ unpack_libraries() {
     -o "APT::Sandbox::User=$(id -un)")
   mkdir -p "$state/lists/partial"
   "${apt[@]}" update
-  (cd "$state" && "${apt[@]}" download libabsl-dev 'libabsl2*' libgtest-dev libgmock-dev libhwy-dev)
+  (cd "$state" && "${apt[@]}" download libabsl-dev 'libabsl2*' libfp16-dev libgtest-dev \
+    libgmock-dev libhwy-dev libxxhash-dev)
   for package in "$state"/*.deb; do dpkg-deb --extract "$package" "$state/unpacked"; done
+  rm -rf "$libraries"
   mv "$state/unpacked" "$libraries"
   rm -r "$state"
 }
 
 hash cmake ninja aarch64-linux-gnu-g++ qemu-aarch64 2>/dev/null || install_tools
-[[ -d $libraries ]] || unpack_libraries
+[[ -f $libraries/usr/include/fp16.h ]] || unpack_libraries
 
 cmake -S "$root/tests/arm" -B "$build" -G Ninja --log-level=WARNING \
   --toolchain "$root/cmake/toolchains/aarch64-linux-gnu.cmake" -DCMAKE_FIND_ROOT_PATH="$libraries"
