@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <map>
 
+#include "absl/strings/ascii.h"
 #include "cli/values.h"
-#include "samples/unicode.h"
 #include "support/errors.h"
 #include "support/mapped_file.h"
 
@@ -28,7 +28,8 @@ Error ErrorAt(const toml::node& node, const Pieces&... pieces) {
 // "--max-size" and "max_size" are both the key "max-size".
 std::string ManifestKey(std::string_view name) {
   const size_t dashes = name.rfind("--");
-  std::string key = Lowercase(dashes == std::string_view::npos ? name : name.substr(dashes + 2));
+  std::string key = absl::AsciiStrToLower(
+      std::string(dashes == std::string_view::npos ? name : name.substr(dashes + 2)));
   std::replace(key.begin(), key.end(), '_', '-');
   return key;
 }
@@ -151,9 +152,10 @@ std::vector<ManifestEntry> ReadEntries(const toml::table& root) {
   return entries;
 }
 
-toml::table ParseToml(std::string text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    text = Utf16ToUtf8(text, text[0] == '\xfe');
+toml::table ParseToml(const std::string& text) {
+  if (text.find('\0') != std::string::npos) {
+    throw UsageError("it holds zero bytes, as UTF-16 does. Save it as UTF-8");
+  }
   for (const std::string& line : SplitAt(text, '\n')) {
     if (line.size() > kLongestManifestLine) {
       throw UsageError("a line is past the limit of ", kLongestManifestLine, " bytes");

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "samples/unicode.h"
+#include "absl/strings/ascii.h"
 
 namespace flatlite::cli {
 namespace {
@@ -44,7 +44,7 @@ void RequireArgument(const std::string& value, std::string_view what) {
 }
 
 bool ParseSwitch(std::string_view text) {
-  const std::string word = Lowercase(text);
+  const std::string word = absl::AsciiStrToLower(std::string(text));
   if (word == "true" || word == "1") return true;
   if (word == "false" || word == "0") return false;
   throw UsageError(Quoted(text), " is neither true nor false");
@@ -67,7 +67,7 @@ uint64_t ParseByteCount(std::string_view text) {
       {"", 1},       {"b", 1},      {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},    {"k", 0x1p10},
       {"m", 0x1p20}, {"g", 0x1p30}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
   const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto unit = kUnits.find(Lowercase(Trimmed(text.substr(digits))));
+  const auto unit = kUnits.find(absl::AsciiStrToLower(std::string(Trimmed(text.substr(digits)))));
   double number = 0;
   if (unit == kUnits.end() || !ParseWhole(text.substr(0, digits), number) ||
       number * unit->second > 0x1p62 || (unit->second == 1 && number != std::floor(number))) {
@@ -97,7 +97,8 @@ std::vector<int64_t> ParseShape(std::string_view text) {
 
 int ParseChoice(std::string_view text, std::string_view words) {
   const std::vector<std::string> choices = SplitAt(words, '|');
-  const auto found = std::find(choices.begin(), choices.end(), Lowercase(text));
+  const auto found =
+      std::find(choices.begin(), choices.end(), absl::AsciiStrToLower(std::string(text)));
   if (found == choices.end()) throw UsageError(Quoted(text), " is not one of ", Join(choices));
   return static_cast<int>(found - choices.begin());
 }

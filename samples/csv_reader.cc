@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "absl/cleanup/cleanup.h"
-#include "samples/unicode.h"
+#include "absl/strings/ascii.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -98,7 +98,8 @@ absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
 
 std::optional<CsvNumber> ParseCsvNumber(std::string_view cell) {
   cell = WithoutSpaces(cell);
-  std::string text = Lowercase(cell.starts_with('+') ? cell.substr(1) : cell);
+  std::string text =
+      absl::AsciiStrToLower(std::string(cell.starts_with('+') ? cell.substr(1) : cell));
   if (text == "true" || text == "false") text = text == "true" ? "1" : "0";
   if (text.starts_with(kMinusSign)) text.replace(0, kMinusSign.size(), "-");
 

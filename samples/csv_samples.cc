@@ -6,11 +6,11 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "samples/adapters.h"
 #include "samples/csv_table.h"
 #include "samples/fitting.h"
 #include "samples/labels.h"
-#include "samples/unicode.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -100,7 +100,8 @@ class CsvSamples final : public SampleStream {
     static const std::set<std::string> kLabels{"average", "grand total", "mean",  "sum",
                                                "total",   "total:",      "totals"};
     const auto feeds = [](const Columns& columns) { return std::ranges::count(columns, 0) > 0; };
-    return kLabels.contains(Lowercase(Cell(0))) && std::ranges::none_of(table_.columns, feeds);
+    return kLabels.contains(absl::AsciiStrToLower(std::string(Cell(0)))) &&
+           std::ranges::none_of(table_.columns, feeds);
   }
 
   Columns AllColumns() const {
@@ -176,20 +177,15 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvRows(const std::string& pat
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenCsvSamples(
     const std::string& path, const std::shared_ptr<const MappedFile>& file,
     const std::vector<SampleInput>& inputs, const SampleOptions& options) {
-  std::string_view text = file->text();
-  std::shared_ptr<const void> owner = file;
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    auto utf8 = std::make_shared<const std::string>(Utf16ToUtf8(text, text[0] == '\xfe'));
-    text = *utf8;
-    owner = utf8;
-  }
+  const std::string_view text = file->text();
   FL_REQUIRE(text.substr(0, 4096).find('\0') == std::string_view::npos,
-             "it is not an .npy, .npz, JPEG or PNG file, nor CSV in UTF-8 or marked UTF-16");
+             "it is not an .npy, .npz, JPEG or PNG file, nor CSV in UTF-8: it holds zero bytes, as "
+             "UTF-16 does. Save text as UTF-8");
 
-  auto whole = OpenCsvRows(path, owner, text, inputs);
+  auto whole = OpenCsvRows(path, file, text, inputs);
   const int64_t batch = FixedBatchSize(inputs);
   if (batch > 1) {
-    if (auto rows = OpenCsvRows(path, owner, text, WithBatchOfOne(inputs)); rows.ok()) {
+    if (auto rows = OpenCsvRows(path, file, text, WithBatchOfOne(inputs)); rows.ok()) {
       FL_REQUIRE(!whole.ok(), "each row could be a whole batch of ", batch, " for ", Join(inputs),
                  ", or one row of it. Give arrays instead");
       return Capped(*std::move(rows), options, batch);

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "samples/fitting.h"
 #include "samples/labels.h"
-#include "samples/unicode.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -25,7 +25,8 @@ std::optional<int> OpenAxis(const Shape& shape) {
 
 // Lowercase, with spaces and hyphens as underscores, and without the mark that numpy.savetxt adds.
 std::string HeadingKey(std::string_view heading) {
-  std::string key = Lowercase(heading.substr(heading.starts_with("# ") ? 2 : 0));
+  std::string key =
+      absl::AsciiStrToLower(std::string(heading.substr(heading.starts_with("# ") ? 2 : 0)));
   std::ranges::replace(key, ' ', '_');
   std::ranges::replace(key, '-', '_');
   return key;
@@ -56,7 +57,7 @@ Columns ColumnsHeaded(const CsvRow& header, const SampleInput& input) {
 
 // A number, or what a spreadsheet shows in its place: "1,200.5", "(12%)", "n/a", "#DIV/0!".
 bool StandsForNumber(const std::string& cell) {
-  const std::string word = Lowercase(cell);
+  const std::string word = absl::AsciiStrToLower(cell);
   return ParseCsvNumber(cell) || word == "n/a" || word == "#n/a" || word == "null" ||
          (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) ||
          (cell.find_first_of(kDigits) != std::string::npos &&
@@ -69,7 +70,7 @@ size_t CountedHeadings(const CsvRow& row) {
   size_t count = 0;
   for (size_t i = 0; i < row.cells.size(); ++i) {
     const std::string& cell = row.cells[i];
-    if ((i == 0 && cell.empty()) || NamesLabels(Lowercase(cell))) continue;
+    if ((i == 0 && cell.empty()) || NamesLabels(absl::AsciiStrToLower(cell))) continue;
     if (cell != Cat(count++)) return 0;
   }
   return count;

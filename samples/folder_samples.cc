@@ -5,20 +5,20 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "samples/adapters.h"
 #include "samples/array_samples.h"
 #include "samples/image_decoder.h"
 #include "samples/image_sample.h"
 #include "samples/labels.h"
 #include "samples/sample_limits.h"
-#include "samples/unicode.h"
 #include "support/status.h"
 
 namespace flatlite {
 namespace {
 
 bool HasExtension(const std::filesystem::path& path, std::initializer_list<std::string_view> list) {
-  return std::count(list.begin(), list.end(), Lowercase(path.extension().string())) > 0;
+  return std::count(list.begin(), list.end(), absl::AsciiStrToLower(path.extension().string())) > 0;
 }
 
 bool IsArrayPath(const std::string& path) { return HasExtension(path, {".npy", ".npz"}); }
@@ -52,8 +52,9 @@ absl::Status AddSampleFiles(const std::filesystem::path& folder, int depth,
       if (depth == 0) files.folders.push_back(name);
       FL_RETURN_IF_ERROR(AddSampleFiles(path, depth + 1, seen, files));
     } else if (IsSampleFile(path)) {
-      FL_REQUIRE(!IsArrayPath(path) || !NamesLabels(Lowercase(entry->path().stem().string())),
-                 Quoted(path), " seems to hold labels, not a sample. Move it out of the folder");
+      FL_REQUIRE(
+          !IsArrayPath(path) || !NamesLabels(absl::AsciiStrToLower(entry->path().stem().string())),
+          Quoted(path), " seems to hold labels, not a sample. Move it out of the folder");
       files.paths.push_back(path);
     } else {
       FL_REQUIRE(!HasExtension(path, {".avif", ".bmp", ".dcm", ".dng", ".exr", ".gif", ".heic",

@@ -113,6 +113,13 @@ TEST_F(Build, ManifestFromWindowsIsRead) {
   EXPECT_EQ(Statuses(), "converted, converted");
 }
 
+TEST_F(Build, ManifestInUtf16IsRefusedWithWhatToDo) {
+  std::string text = "\xff\xfe";
+  for (const char c : kTwoModels) text += Cat(c, '\0');
+  Write("project/flatlite.toml", text);
+  ExpectFailure({"build", "project"}, 2, "as UTF-16 does. Save it as UTF-8");
+}
+
 TEST_F(Build, FaultsNameTheirLineBeforeAnyWork) {
   const std::pair<std::string, std::string> cases[] = {
       {"max-siz = 1", "line 16: unknown key 'max-siz'. Did you mean max-size?"},

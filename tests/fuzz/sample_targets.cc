@@ -81,16 +81,9 @@ std::vector<std::string> NpzSeeds() {
 }
 
 std::vector<std::string> CsvSeeds() {
-  return {"1,2,3\n4,5,6\n",
-          "\xEF\xBB\xBFTitle\r\na;b;c\r\n1,5;2;3e2\r\n;;\r\n4;5;6\r\n",
-          "x,flag\n1,true\n2,0\n",
-          ",0,1,2,label\n0,1,2,3,4\n",
-          "sep=\t\nx\n\"a \"\"b\"\"\"\n\"c\nd\"\n",
-          std::string("\xFF\xFE"
-                      "1\0,\0"
-                      "2\0,\0"
-                      "3\0",
-                      12)};
+  return {"1,2,3\n4,5,6\n", "\xEF\xBB\xBFTitle\r\na;b;c\r\n1,5;2;3e2\r\n;;\r\n4;5;6\r\n",
+          "x,flag\n1,true\n2,0\n", ",0,1,2,label\n0,1,2,3,4\n",
+          "sep=\t\nx\n\"a \"\"b\"\"\"\n\"c\nd\"\n"};
 }
 
 }  // namespace flatlite::fuzz

@@ -16,12 +16,6 @@ class Csv : public ::testing::Test {
   SampleFolder folder_;
 };
 
-std::string AsUtf16(const std::string& ascii) {
-  std::string wide = "\xff\xfe";
-  for (const char c : ascii) wide += Cat(c, '\0');
-  return wide;
-}
-
 TEST_F(Csv, EveryWayOfSavingGivesTheSameNumbers) {
   const std::string files[] = {
       "1.5,-2\n3,0.25\n",
@@ -35,7 +29,7 @@ TEST_F(Csv, EveryWayOfSavingGivesTheSameNumbers) {
       " 1.5 , \u22122\n+3,2.5E-1\n",
       "1.500e+00 -2.000e+00\n3.000e+00  2.500e-01\n",
       "1.5|-2\n3|0.25\n",
-      AsUtf16("width\theight\r\n1.5\t-2\r\n3\t0.25\r\n"),
+      "width\theight\r\n1.5\t-2\r\n3\t0.25\r\n",
       ",width,height\n0,1.5,-2\n1,3,0.25\n",
       ",0,1\n0,1.5,-2\n1,3,0.25\n",
       "0,1,label\n1.5,-2,7\n3,0.25,8\n",
@@ -88,12 +82,12 @@ TEST_F(Csv, TextNeedsAHeaderThatNamesItsInput) {
   EXPECT_EQ(samples[1][0].StringAt(0), "so\nso");
 }
 
-TEST_F(Csv, Utf16IsDecodedInEitherOrder) {
+TEST_F(Csv, Utf16IsRefusedWithWhatToDo) {
   using namespace std::string_literals;
-  const std::vector<SampleInput> text{{"x", {DType::kString, {}}}};
-  EXPECT_EQ(Must(Read("\xfe\xff\0x\0\n\xd8\x3d\xde\0"s, text))[0][0].StringAt(0), "😀");
-  EXPECT_EQ(Must(Read("\xff\xfex\0\n\0\x3d\xd8\0\xde"s, text))[0][0].StringAt(0), "😀");
-  ExpectError(Read("\xff\xfex\0\n\0\x3d\xd8"s, text).status(), kDamaged, "UTF-16");
+  for (const std::string& file : {"\xfe\xff\0x\0\n\0y"s, "\xff\xfex\0\n\0y\0"s, "x\0\n\0y\0"s}) {
+    ExpectError(Read(file, {{"x", {DType::kString, {}}}}).status(), kDamaged,
+                "as UTF-16 does. Save text as UTF-8");
+  }
 }
 
 TEST_F(Csv, FaultsAndAmbiguitiesNameTheirLine) {
