@@ -119,7 +119,7 @@ Tensor Tensor::Unbound(DType dtype, Ints dims, QuantizationPtr quantization) {
   tensor.dtype_ = dtype;
   tensor.dims_ = std::move(dims);
   tensor.size_ = Product(tensor.dims_);
-  tensor.byte_size_ = tensor.size_ * SizeOf(dtype);
+  tensor.byte_size_ = ByteSize(dtype, tensor.size_);
   tensor.quantization_ = std::move(quantization);
   return tensor;
 }

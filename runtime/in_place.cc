@@ -53,7 +53,7 @@ absl::Status RunInPlace(const Step& step, const Ints& dims, int64_t max_tensor_b
   Room& room = *step.inputs[0]->room;
   if (step.node->As<ops::Concat>()) {
     size_t end = operands[0]->byte_size();
-    const size_t size = Product(dims) * SizeOf(operands[0]->dtype());
+    const size_t size = ByteSize(operands[0]->dtype(), Product(dims));
     FL_RETURN_IF_ERROR(CheckAllocation(size, max_tensor_bytes));
     room.Grow(size, end);
     for (const Tensor* part : std::span(operands).subspan(1)) {

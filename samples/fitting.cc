@@ -30,9 +30,8 @@ absl::Status ShapeMismatch(const Ints& array, const SampleInput& input) {
 // An integer type holds the numbers from the first up to, but not including, the second.
 std::pair<double, double> IntegerBounds(DType dtype) {
   if (dtype == DType::kBool) return {0, 2};
-  const bool is_signed =
-      dtype == DType::kI8 || dtype == DType::kI16 || dtype == DType::kI32 || dtype == DType::kI64;
-  const double end = std::ldexp(1.0, 8 * SizeOf(dtype) - is_signed);
+  const bool is_signed = IsInteger(dtype) && !IsUnsigned(dtype);
+  const double end = std::ldexp(1.0, BitsOf(dtype) - is_signed);
   return {is_signed ? -end : 0, end};
 }
 

@@ -75,6 +75,10 @@ absl::StatusOr<std::span<const std::byte>> FileView::BufferBytes(uint32_t index)
 
 absl::StatusOr<QuantizationPtr> FileView::QuantizationOf(const schema::Tensor& tensor) {
   const schema::QuantizationParameters* stored = tensor.quantization();
+  constexpr uint8_t kBlockwise = 2;
+  if (stored != nullptr && stored->details_type() == kBlockwise) {
+    return Unsupported("blockwise quantization is not supported");
+  }
   if (stored != nullptr && stored->details_type() != 0) {
     return Unsupported("a tensor is quantized by a scheme other than scale and zero point");
   }
@@ -132,7 +136,7 @@ absl::StatusOr<Tensor> FileView::ConstantOf(const schema::Tensor& tensor) {
   if (type.dtype == DType::kString) {
     FL_REQUIRE(ValidPackedStrings(bytes, count), "a constant's strings are malformed");
   } else {
-    FL_REQUIRE(bytes.size() == count * SizeOf(type.dtype), "a constant of ", NumpyName(type.dtype),
+    FL_REQUIRE(bytes.size() == ByteSize(type.dtype, count), "a constant of ", NumpyName(type.dtype),
                dims, " has ", bytes.size(), " bytes");
   }
   FL_REQUIRE(

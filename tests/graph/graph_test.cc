@@ -12,6 +12,34 @@
 namespace flatlite::testing {
 namespace {
 
+TEST(DType, SizesFollowFromBits) {
+  EXPECT_EQ(BitsOf(DType::kBF16), 16);
+  EXPECT_EQ(ByteSize(DType::kC64, 3), 24);
+  EXPECT_EQ(ByteSize(DType::kBool, 9), 9);
+  EXPECT_EQ(ByteSize(DType::kF32, int64_t{1} << 40), uint64_t{1} << 42);
+  EXPECT_EQ(ByteSize(DType::kString, 5), 0);
+  EXPECT_TRUE(IsUnsigned(DType::kU16) && IsInteger(DType::kU16) && IsFloat(DType::kBF16));
+  EXPECT_FALSE(IsUnsigned(DType::kI8) || IsInteger(DType::kBool) || IsFloat(DType::kC64));
+}
+
+TEST(Quantization, InBlocksIsRefused) {
+  const Model model = ModelOf("x = input i8[2,64]{0.5:0}\nreturn x");
+  Function& function = *model.functions()[0];
+  const auto in_blocks =
+      std::make_shared<const Quantization>(Quantization{{0.5F}, {0}, 0, /*block_size=*/32});
+  EXPECT_FALSE(SameQuantization(in_blocks, function.inputs()[0]->quantization()));
+  function.SetQuantization(function.inputs()[0], in_blocks);
+  ExpectError(Verify(model), absl::StatusCode::kUnimplemented, "a block size of 32");
+}
+
+TEST(Model, CloneKeepsWhichConstantsAreShared) {
+  const Model model = ModelOf("return [1.0], [2.0]");
+  model.functions()[0]->SetShared(model.functions()[0]->outputs()[1], true);
+  const Model copy = model.Clone();
+  EXPECT_FALSE(copy.functions()[0]->outputs()[0]->is_shared());
+  EXPECT_TRUE(copy.functions()[0]->outputs()[1]->is_shared());
+}
+
 TEST(HalfPrecision, ReadsBackEveryNumberAndRoundsTiesToEven) {
   for (int bits = 0; bits < 0x10000; ++bits) {
     const float value = HalfToFloat(bits);

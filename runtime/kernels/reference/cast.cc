@@ -64,7 +64,7 @@ void ConvertInBlocks(const void* from, DType to_type, void* to, int64_t count, W
 }  // namespace
 
 void ConvertElements(DType from_type, const void* from, DType to_type, void* to, int64_t count) {
-  if (from_type == to_type) return CopyBytes(to, from, count * SizeOf(to_type));
+  if (from_type == to_type) return CopyBytes(to, from, ByteSize(to_type, count));
   switch (from_type) {
     case DType::kF16:
       return ConvertInBlocks<uint16_t>(from, to_type, to, count,
