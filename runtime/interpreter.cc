@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "graph/ops/opaque.h"
 #include "runtime/session.h"
 #include "support/status.h"
 
@@ -40,6 +41,7 @@ absl::Status OutOfMemory() { return Unsupported("there is not enough memory to r
 absl::StatusOr<FunctionPlan*> Session::PlanFor(const Function& function, TensorRefs inputs) {
   std::unique_ptr<FunctionPlan>& plan = plans[&function];
   if (plan == nullptr || !plan->Fits(inputs)) {
+    if (plan == nullptr) FL_RETURN_IF_ERROR(RequireNoOpaque(function, "run"));
     // The earlier plan lasts until now, so that the new one can share its packed weights.
     auto fresh = std::make_unique<FunctionPlan>(*this, function);
     FL_RETURN_IF_ERROR(fresh->Build(inputs));

@@ -5,6 +5,7 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
+#include "graph/ops/opaque.h"
 #include "graph/ops/shaping.h"
 #include "tflite/builtins.h"
 #include "tflite/writer.h"
@@ -90,6 +91,7 @@ BuiltinVersion VersionOf(const Builtin& builtin, const Node& node, uint64_t feat
 }
 
 std::string BuiltinName(const Node& node) {
+  if (const auto* opaque = node.As<ops::Opaque>()) return opaque->name;
   const Builtin* builtin = BuiltinFor(node);
   return builtin != nullptr ? schema::EnumNameBuiltinOperator(builtin->code) : "";
 }

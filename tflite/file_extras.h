@@ -6,8 +6,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "graph/shape.h"
+#include "tflite/opaque_record.h"
 
 namespace flatlite {
 
@@ -28,6 +30,12 @@ struct FileExtras {
   // The whole file, which may end in a zip archive, and what keeps its bytes alive.
   std::span<const std::byte> bytes;
   std::shared_ptr<const void> owner;
+
+  std::vector<OpaqueRecord> opaque_records;
+  std::vector<KeptTensor> kept_tensors;
+  // What only the file can say on an opaque operator's behalf.
+  std::vector<std::string> subgraphs;  // Each one's function.
+  int min_release = 0;                 // As 2'17. Zero if it names none.
 };
 
 }  // namespace flatlite

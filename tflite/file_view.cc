@@ -34,18 +34,22 @@ absl::StatusOr<FileView> FileView::Open(std::span<const std::byte> bytes,
     const auto copy = std::make_shared<const std::vector<std::byte>>(bytes.begin(), bytes.end());
     return Open(*copy, copy);
   }
-  const size_t reach = std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), reach,
-                                 /*_max_depth=*/16, /*_max_tables=*/reach);
-  FL_REQUIRE(schema::VerifyModelBuffer(verifier), "it is truncated or damaged");
   FileView view;
   view.bytes_ = bytes;
+  flatbuffers::Verifier verifier = view.NewVerifier();
+  FL_REQUIRE(schema::VerifyModelBuffer(verifier), "it is truncated or damaged");
   view.owner_ = std::move(owner);
   view.allowance_ = 64 * static_cast<uint64_t>(bytes.size()) + (16 << 20);
   if (view.model().version() != 3) {
     return Unsupported("its format is version ", view.model().version(), ", not 3");
   }
   return view;
+}
+
+flatbuffers::Verifier FileView::NewVerifier() const {
+  const size_t reach = std::min<size_t>(bytes_.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  return flatbuffers::Verifier(reinterpret_cast<const uint8_t*>(bytes_.data()), reach,
+                               /*_max_depth=*/16, /*_max_tables=*/reach);
 }
 
 absl::Status FileView::Spend(uint64_t bytes) {

@@ -26,6 +26,12 @@ class FileView {
 
   const schema::Model& model() const { return *schema::GetModel(bytes_.data()); }
 
+  flatbuffers::Verifier NewVerifier() const;
+  // Whether these bytes, which do not start before the file, end within it.
+  bool Holds(const std::byte* start, size_t size) const {
+    return start - bytes_.data() + size <= bytes_.size();
+  }
+
   // Tables may share their vectors, so a small file can describe a vast graph. Whatever is copied
   // out is counted here, against a multiple of the file's size.
   absl::Status Spend(uint64_t bytes);

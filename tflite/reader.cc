@@ -1,10 +1,12 @@
 #include "tflite/reader.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <set>
 
 #include "graph/ops/control.h"
+#include "graph/ops/opaque.h"
 #include "graph/ops/state.h"
 #include "graph/verifier.h"
 #include "support/limits.h"
@@ -14,6 +16,7 @@
 #include "tflite/file_extras.h"
 #include "tflite/file_view.h"
 #include "tflite/metadata_names.h"
+#include "tflite/opaque_operators.h"
 
 namespace flatlite {
 namespace {
@@ -24,34 +27,14 @@ using PortVector = flatbuffers::Vector<flatbuffers::Offset<schema::TensorMap>>;
 // Roughly what a value or a node takes in memory.
 constexpr uint64_t kObjectBytes = 64;
 
-schema::BuiltinOperator CodeOf(const schema::OperatorCode& code) {
-  return std::max(code.builtin_code(),
-                  static_cast<schema::BuiltinOperator>(code.deprecated_builtin_code()));
-}
-
-// One for each operator code. Fails with all those that the runtime lacks.
-absl::StatusOr<std::vector<const Builtin*>> ResolveCodes(const schema::Model& file) {
-  std::vector<const Builtin*> builtins;
-  std::set<std::string> missing;
-  for (uint32_t i = 0; i < SizeOfVector(file.operator_codes()); ++i) {
-    const schema::OperatorCode& code = *file.operator_codes()->Get(i);
-    builtins.push_back(BuiltinFor(CodeOf(code)));
-    if (builtins.back() != nullptr || missing.size() > 20) continue;
-    const std::string name = code.custom_code() ? Printable(code.custom_code()->string_view())
-                                                : schema::EnumNameBuiltinOperator(CodeOf(code));
-    missing.insert(name.empty() ? Cat("builtin ", static_cast<int>(CodeOf(code))) : name);
-  }
-  if (missing.empty()) return builtins;
-  return Unsupported("it holds operators that flatlite cannot run: ", Join(missing));
-}
-
 class SubgraphReader {
  public:
-  SubgraphReader(FileView& file, const schema::SubGraph& subgraph, Function& function)
-      : file_(file), subgraph_(subgraph), function_(function) {}
+  SubgraphReader(FileView& file, const schema::SubGraph& subgraph, Function& function,
+                 FileExtras& extras)
+      : file_(file), subgraph_(subgraph), function_(function), extras_(extras) {}
 
-  absl::Status Read(const std::vector<const Builtin*>& builtins,
-                    const std::vector<std::string>& subgraphs) {
+  // `builtins` has one for each operator code: null where flatlite does not know it.
+  absl::Status Read(const std::vector<const Builtin*>& builtins) {
     FL_RETURN_IF_ERROR(file_.Spend(SizeOfVector(subgraph_.tensors()) * sizeof(void*)));
     values_.resize(SizeOfVector(subgraph_.tensors()));
     for (uint32_t i = 0; i < SizeOfVector(subgraph_.inputs()); ++i) {
@@ -65,9 +48,11 @@ class SubgraphReader {
     for (uint32_t i = 0; i < SizeOfVector(subgraph_.operators()); ++i) {
       const schema::Operator& stored = *subgraph_.operators()->Get(i);
       FL_REQUIRE(stored.opcode_index() < builtins.size(), "operator ", i, " has no code");
-      const Builtin& builtin = *builtins[stored.opcode_index()];
-      Origin origin{Cat("operator ", i), schema::EnumNameBuiltinOperator(builtin.code)};
-      const absl::Status status = ReadOperator(stored, builtin, subgraphs, origin);
+      const schema::OperatorCode& code =
+          *file_.model().operator_codes()->Get(stored.opcode_index());
+      Origin origin{Cat("operator ", i), NameOfCode(code)};
+      const absl::Status status =
+          ReadOperator(stored, code, builtins[stored.opcode_index()], origin);
       if (!status.ok()) return InContext(status, Cat("at ", origin));
     }
     FL_ASSIGN_OR_RETURN(Values outputs, ValuesAt(subgraph_.outputs()));
@@ -151,10 +136,10 @@ class SubgraphReader {
     return values;
   }
 
-  absl::Status ReadOperator(const schema::Operator& stored, const Builtin& builtin,
-                            const std::vector<std::string>& subgraphs, Origin& origin) {
-    FL_RETURN_IF_ERROR(file_.Spend(kObjectBytes));
-    OptionsContext context{nullptr, &subgraphs};
+  absl::Status ReadOperator(const schema::Operator& stored, const schema::OperatorCode& code,
+                            const Builtin* builtin, Origin& origin) {
+    FL_RETURN_IF_ERROR(file_.Spend(kObjectBytes + origin.operation.size()));
+    OptionsContext context{nullptr, &extras_.subgraphs};
     for (uint32_t i = 0; i < SizeOfVector(stored.outputs()); ++i) {
       FL_ASSIGN_OR_RETURN(Type type, DeclaredType(stored.outputs()->Get(i)));
       context.results.push_back(std::move(type));
@@ -164,8 +149,10 @@ class SubgraphReader {
                           file_.Text(subgraph_.tensors()->Get(stored.outputs()->Get(0))->name()));
       if (!name.empty()) origin.layer = std::move(name);
     }
-    FL_ASSIGN_OR_RETURN(Values operands, ValuesAt(stored.inputs()));
-    FL_ASSIGN_OR_RETURN(Op op, ReadOptions(stored, builtin, context, operands));
+    Values operands;
+    const bool understood = builtin != nullptr && !TouchesState(stored);
+    FL_ASSIGN_OR_RETURN(Op op, understood ? ReadBuiltin(stored, *builtin, context, operands)
+                                          : ReadOpaque(stored, code, context.results, operands));
     FL_ASSIGN_OR_RETURN(const Node* node,
                         function_.AddNode(std::move(op), std::move(operands),
                                           std::make_shared<const Origin>(origin)));
@@ -184,8 +171,92 @@ class SubgraphReader {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Op> ReadOptions(const schema::Operator& stored, const Builtin& builtin,
+  // A variable tensor that is read before anything writes it holds what the last run left.
+  bool IsState(int64_t index) const {
+    return index >= 0 && index < std::ssize(values_) && values_[index] == nullptr &&
+           subgraph_.tensors()->Get(index)->is_variable();
+  }
+
+  bool TouchesState(const schema::Operator& stored) const {
+    const auto any_of = [](const IndexVector* indices, const auto& holds) {
+      return indices != nullptr && std::any_of(indices->begin(), indices->end(), holds);
+    };
+    return any_of(stored.inputs(), [&](int32_t index) { return IsState(index); }) ||
+           any_of(stored.outputs(), [&](int32_t index) { return kept_.contains(index); });
+  }
+
+  absl::StatusOr<Op> ReadOpaque(const schema::Operator& stored, const schema::OperatorCode& code,
+                                const std::vector<Type>& results, Values& operands) {
+    FL_ASSIGN_OR_RETURN(OpaqueRecord record, ReadOpaqueRecord(file_, code, stored));
+    for (uint32_t i = 0; i < SizeOfVector(stored.inputs()); ++i) {
+      FL_ASSIGN_OR_RETURN(const int64_t operand,
+                          ReadOpaqueOperand(stored.inputs()->Get(i), record, operands));
+      record.operands.push_back(operand);
+    }
+    for (uint32_t i = 0; i < SizeOfVector(stored.intermediates()); ++i) {
+      FL_ASSIGN_OR_RETURN(const int64_t kept, Keep(stored.intermediates()->Get(i), record));
+      record.intermediates.push_back(kept);
+    }
+    for (uint32_t i = 0; i < results.size(); ++i) {
+      const schema::Tensor& tensor = *subgraph_.tensors()->Get(stored.outputs()->Get(i));
+      NoteLostScale(tensor, results[i], record);
+      NoteLostSize(tensor, results[i], record);
+      NoteLostState(tensor, record);
+      if (kept_.contains(stored.outputs()->Get(i)))
+        record.obstacle = "it writes another operator's variable or intermediate tensor";
+    }
+    const Builtin* builtin = BuiltinFor(CodeOf(code));
+    if (builtin != nullptr && !builtin->op.callees().empty()) {
+      record.obstacle = "it hands a variable tensor to a subgraph";
+    }
+    const auto index = static_cast<int>(extras_.opaque_records.size());
+    extras_.opaque_records.push_back(std::move(record));
+    return Op(ops::Opaque{NameOfCode(code), index, results});
+  }
+
+  // Gives its entry of OpaqueRecord::operands.
+  absl::StatusOr<int64_t> ReadOpaqueOperand(int32_t index, OpaqueRecord& record, Values& operands) {
+    FL_RETURN_IF_ERROR(file_.Spend(sizeof(int64_t)));
+    if (index == -1) return OpaqueRecord::kLeftOut;
+    if (IsState(index)) return Keep(index, record);
+    FL_ASSIGN_OR_RETURN(const schema::Tensor* tensor, TensorAt(index));
+    if (tensor->sparsity() != nullptr) {
+      // As plain bytes, so that a summary counts them.
+      FL_ASSIGN_OR_RETURN(const auto bytes, file_.BufferBytes(tensor->buffer()));
+      operands.push_back(function_.AddConstant(
+          Tensor::View(DType::kU8, {std::ssize(bytes)}, bytes, extras_.owner)));
+      record.obstacle = "a constant of it is stored sparsely";
+    } else {
+      FL_ASSIGN_OR_RETURN(operands.emplace_back(), ValueAt(index));
+      NoteLostScale(*tensor, operands.back()->type(), record);
+      NoteLostState(*tensor, record);
+    }
+    return OpaqueRecord::kNextInput;
+  }
+
+  // Gives the tensor's index among those that are kept.
+  absl::StatusOr<int64_t> Keep(int32_t index, OpaqueRecord& record) {
+    if (index == -1) return OpaqueRecord::kLeftOut;
+    FL_ASSIGN_OR_RETURN(const schema::Tensor* tensor, TensorAt(index));
+    const auto [entry, is_new] = kept_.try_emplace(index, std::ssize(extras_.kept_tensors));
+    if (is_new) {
+      FL_ASSIGN_OR_RETURN(std::string name, file_.Text(tensor->name()));
+      FL_ASSIGN_OR_RETURN(Type type, file_.TypeOf(*tensor));
+      extras_.kept_tensors.push_back({std::move(name), std::move(type), tensor->is_variable()});
+    }
+    const Type& type = extras_.kept_tensors[entry->second].type;
+    NoteLostScale(*tensor, type, record);
+    NoteLostSize(*tensor, type, record);
+    FL_ASSIGN_OR_RETURN(const auto bytes, file_.BufferBytes(tensor->buffer()));
+    if (!bytes.empty() || values_[index] != nullptr) {
+      record.obstacle = "a variable or intermediate tensor of it is given a value";
+    }
+    return entry->second;
+  }
+
+  absl::StatusOr<Op> ReadBuiltin(const schema::Operator& stored, const Builtin& builtin,
                                  OptionsContext& context, Values& operands) {
+    FL_ASSIGN_OR_RETURN(operands, ValuesAt(stored.inputs()));
     Op op = builtin.op;
     if (builtin.link == nullptr) return op;
     for (const Value* operand : operands) {
@@ -243,6 +314,8 @@ class SubgraphReader {
   FileView& file_;
   const schema::SubGraph& subgraph_;
   Function& function_;
+  FileExtras& extras_;
+  std::map<int32_t, int64_t> kept_;       // From tensor indices to FileExtras::kept_tensors.
   Values values_;                         // By tensor index.
   std::vector<uint32_t> tensor_indices_;  // By value id.
 };
@@ -267,14 +340,26 @@ void MarkEffects(Model& model) {
   }
 }
 
-absl::Status ReadMetadata(FileView& file, Model& model) {
+// Zero unless the text starts as "2.17".
+Release ParseRelease(std::string_view text) {
+  uint8_t major = 0;
+  uint8_t minor = 0;
+  const char* end = text.data() + text.size();
+  const char* dot = std::from_chars(text.data(), end, major).ptr;
+  if (dot == end || *dot != '.' || std::from_chars(dot + 1, end, minor).ec != std::errc()) return 0;
+  return minor < 100 ? 100 * major + minor : 0;
+}
+
+absl::Status ReadMetadata(FileView& file, Model& model, FileExtras& extras) {
   for (uint32_t i = 0; i < SizeOfVector(file.model().metadata()); ++i) {
     const schema::Metadata& stored = *file.model().metadata()->Get(i);
     FL_ASSIGN_OR_RETURN(const std::string name, file.Text(stored.name()));
     FL_ASSIGN_OR_RETURN(const auto bytes, file.BufferBytes(stored.buffer()));
     FL_RETURN_IF_ERROR(file.Spend(bytes.size()));
+    const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    if (name == kMinRuntimeVersionKey) extras.min_release = ParseRelease(content);
     if (std::count(kFileMetadataKeys.begin(), kFileMetadataKeys.end(), name) > 0) continue;
-    model.metadata()[name].assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    model.metadata()[name] = content;
   }
   return absl::OkStatus();
 }
@@ -286,21 +371,23 @@ absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
   FL_ASSIGN_OR_RETURN(FileView file, FileView::Open(bytes, owner));
   const schema::Model& stored = file.model();
   FL_REQUIRE(SizeOfVector(stored.subgraphs()) > 0, "it has no subgraph");
-  FL_ASSIGN_OR_RETURN(const std::vector<const Builtin*> builtins, ResolveCodes(stored));
+  std::vector<const Builtin*> builtins;
+  for (uint32_t i = 0; i < SizeOfVector(stored.operator_codes()); ++i) {
+    builtins.push_back(BuiltinFor(CodeOf(*stored.operator_codes()->Get(i))));
+  }
 
   Model model;
-  std::vector<std::string> names;
+  FileExtras extras{.bytes = bytes, .owner = std::move(owner)};
   std::vector<SubgraphReader> readers;
   for (const schema::SubGraph* subgraph : *stored.subgraphs()) {
     FL_RETURN_IF_ERROR(file.Spend(sizeof(Function)));
     FL_ASSIGN_OR_RETURN(const std::string name, file.Text(subgraph->name()));
     Function& function = model.AddFunction(name.empty() ? "subgraph" : Printable(name));
-    names.push_back(function.name());
-    readers.emplace_back(file, *subgraph, function);
+    extras.subgraphs.push_back(function.name());
+    readers.emplace_back(file, *subgraph, function, extras);
   }
-  for (SubgraphReader& reader : readers) FL_RETURN_IF_ERROR(reader.Read(builtins, names));
+  for (SubgraphReader& reader : readers) FL_RETURN_IF_ERROR(reader.Read(builtins));
 
-  FileExtras extras{.bytes = bytes, .owner = std::move(owner)};
   FL_ASSIGN_OR_RETURN(extras.description, file.Text(stored.description()));
   const uint32_t signature_count = SizeOfVector(stored.signature_defs());
   for (uint32_t i = 0; i < std::max(signature_count, 1U); ++i) {
@@ -312,10 +399,10 @@ absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
     FL_ASSIGN_OR_RETURN(extras.signatures[signature.name], readers[index].PortsOf(signature));
     model.signatures().push_back(std::move(signature));
   }
+  FL_RETURN_IF_ERROR(ReadMetadata(file, model, extras));
   model.SetFileExtras(std::make_shared<const FileExtras>(std::move(extras)));
   std::stable_partition(model.signatures().begin(), model.signatures().end(),
                         [](const Signature& each) { return each.name == "serving_default"; });
-  FL_RETURN_IF_ERROR(ReadMetadata(file, model));
   model.RemoveUnreachableFunctions();
   MarkEffects(model);
   FL_RETURN_IF_ERROR(Verify(model));

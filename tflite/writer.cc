@@ -7,6 +7,7 @@
 #include "graph/ops/buckets.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/neural.h"
+#include "graph/ops/opaque.h"
 #include "schema/tflite/model_generated.h"
 #include "support/status.h"
 #include "tflite/attached_zip.h"
@@ -14,6 +15,7 @@
 #include "tflite/builtins.h"
 #include "tflite/default_shapes.h"
 #include "tflite/metadata_names.h"
+#include "tflite/opaque_operators.h"
 #include "tflite/tensor_types.h"
 
 namespace flatlite {
@@ -41,6 +43,7 @@ class FileTables {
   std::vector<std::string> subgraphs;
   std::vector<Offset<schema::OperatorCode>> codes;
   Release release = 1'05;
+  bool knows_release = true;
 
   template <class T>
   Offset<flatbuffers::Vector<T>> SharedVector(const std::vector<T>& items) {
@@ -50,20 +53,23 @@ class FileTables {
     return entry->second;
   }
 
-  uint32_t CodeIndex(schema::BuiltinOperator code, BuiltinVersion version) {
+  uint32_t CodeIndex(schema::BuiltinOperator code, BuiltinVersion version,
+                     const std::string& custom_code = "") {
     release = std::max(release, version.release);
-    const auto [entry, is_new] = code_indices_.try_emplace({code, version.version}, codes.size());
+    const auto [entry, is_new] =
+        code_indices_.try_emplace({code, version.version, custom_code}, codes.size());
     if (is_new) {
       const auto short_code = static_cast<int8_t>(
           std::min(code, schema::BuiltinOperator::PLACEHOLDER_FOR_GREATER_OP_CODES));
-      codes.push_back(schema::CreateOperatorCode(builder, short_code, 0, version.version, code));
+      const auto name = custom_code.empty() ? 0 : builder.CreateString(custom_code);
+      codes.push_back(schema::CreateOperatorCode(builder, short_code, name, version.version, code));
     }
     return entry->second;
   }
 
   // Without a name, the same arguments give the same table.
   Offset<schema::Tensor> TensorTable(const Type& type, const Ints& default_shape, uint32_t buffer,
-                                     const std::string& name) {
+                                     const std::string& name, bool is_variable = false) {
     const std::vector<int32_t> shape(default_shape.begin(), default_shape.end());
     std::vector<int32_t> signature;
     for (const Dim& dim : type.shape.dims()) {
@@ -74,9 +80,11 @@ class FileTables {
     const auto quantization_at = type.quantization ? QuantizationTable(*type.quantization) : 0;
     const auto create = [&](Offset<flatbuffers::String> name_at) {
       return schema::CreateTensor(builder, shape_at, TensorTypeOf(type.dtype), buffer, name_at,
-                                  quantization_at, false, 0, signature_at, type.shape.has_rank());
+                                  quantization_at, is_variable, 0, signature_at,
+                                  type.shape.has_rank());
     };
     if (!name.empty()) return create(builder.CreateString(name));
+    if (is_variable) return create(0);
     const auto [entry, is_new] = tensors_.try_emplace(
         {shape_at.o, signature_at.o, quantization_at.o, buffer, type.dtype, type.shape.has_rank()});
     if (is_new) entry->second = create(0).o;
@@ -100,7 +108,7 @@ class FileTables {
   absl::flat_hash_map<std::pair<size_t, std::string>, uint32_t> vectors_;
   std::map<std::tuple<uint32_t, uint32_t, int>, uint32_t> quantizations_;
   std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, DType, bool>, uint32_t> tensors_;
-  std::map<std::pair<schema::BuiltinOperator, int>, uint32_t> code_indices_;
+  std::map<std::tuple<schema::BuiltinOperator, int, std::string>, uint32_t> code_indices_;
 };
 
 class SubgraphWriter {
@@ -209,7 +217,69 @@ class SubgraphWriter {
     return operands;
   }
 
+  int32_t KeptIndex(int64_t kept) {
+    if (kept == OpaqueRecord::kLeftOut) return -1;
+    const auto [entry, is_new] = kept_.try_emplace(kept);
+    if (is_new) {
+      const KeptTensor& tensor = function_.model().file_extras()->kept_tensors[kept];
+      entry->second =
+          Append(file_.TensorTable(tensor.type, SmallestShape(tensor.type.shape), 0,
+                                   options_.strip_names ? "" : tensor.name, tensor.is_variable));
+    }
+    return entry->second;
+  }
+
+  absl::StatusOr<Offset<schema::Operator>> WriteOpaque(const Node& node, const ops::Opaque& op) {
+    const FileExtras* extras = function_.model().file_extras().get();
+    if (extras == nullptr || op.record < 0 || op.record >= std::ssize(extras->opaque_records)) {
+      return InternalError("the opaque operator ", op.name, " comes from no file");
+    }
+    const OpaqueRecord& record = extras->opaque_records[op.record];
+    const auto refuse = [&](std::string_view why) {
+      return Unsupported("flatlite cannot write ", op.name, " again exactly: ", why);
+    };
+    if (!record.obstacle.empty()) return refuse(record.obstacle);
+    if (!record.custom_options.empty() && file_.subgraphs != extras->subgraphs) {
+      return refuse("its custom options may name subgraphs, whose numbers would change");
+    }
+    file_.knows_release = extras->min_release != 0;
+    const uint32_t code =
+        file_.CodeIndex(static_cast<schema::BuiltinOperator>(record.code),
+                        {record.version, extras->min_release}, record.custom_code);
+    const std::vector<int32_t> values = IndicesOf(node.inputs());
+    if (std::ranges::count(record.operands, OpaqueRecord::kNextInput) != std::ssize(values)) {
+      return InternalError("the operands of ", op.name, " have changed");
+    }
+    std::vector<int32_t> operands;
+    auto next = values.begin();
+    for (const int64_t operand : record.operands) {
+      operands.push_back(operand == OpaqueRecord::kNextInput ? *next++ : KeptIndex(operand));
+    }
+    std::vector<int32_t> intermediates;
+    for (const int64_t kept : record.intermediates) intermediates.push_back(KeptIndex(kept));
+    const std::vector<int32_t> results = IndicesOf(node.outputs());
+    const Offset<void> options = WriteOpaqueOptions(file_.builder, record);
+    // A kernel may read its custom options in place, as a flexbuffer or a flatbuffer.
+    Offset<flatbuffers::Vector<uint8_t>> custom_options;
+    if (!record.custom_options.empty()) {
+      file_.builder.ForceVectorAlignment(record.custom_options.size(), 1, 16);
+      custom_options = file_.builder.CreateVector(record.custom_options);
+    }
+    const auto unless_empty = [&](const auto& items) {
+      return items.empty() ? 0 : file_.builder.CreateVector(items);
+    };
+    const auto operands_at = file_.builder.CreateVector(operands);
+    const auto results_at = file_.builder.CreateVector(results);
+    const auto mutates_at = unless_empty(record.mutates_operand);
+    const auto intermediates_at = unless_empty(intermediates);
+    return schema::CreateOperator(file_.builder, code, operands_at, results_at,
+                                  static_cast<schema::BuiltinOptions>(record.options_type), options,
+                                  custom_options, record.custom_options_format, mutates_at,
+                                  intermediates_at);
+  }
+
   absl::StatusOr<Offset<schema::Operator>> WriteNode(const Node& node) {
+    if (const auto* opaque = node.As<ops::Opaque>()) return WriteOpaque(node, *opaque);
     const Builtin* builtin = BuiltinFor(node);
     if (builtin == nullptr) {
       return Unsupported("no builtin is ", node.op().name(), AttributesToString(node.op()));
@@ -244,6 +314,7 @@ class SubgraphWriter {
   std::vector<Offset<schema::Tensor>> tensors_;
   std::vector<int32_t> indices_;                      // By value id.
   absl::flat_hash_map<uint32_t, int32_t> constants_;  // By their table.
+  std::map<int64_t, int32_t> kept_;                   // By their place in FileExtras.
 };
 
 class ModelWriter {
@@ -252,7 +323,8 @@ class ModelWriter {
 
   absl::StatusOr<WrittenFile> Write(ByteSink& sink) {
     FL_RETURN_IF_ERROR(WriteSubgraphs());
-    const std::string release = Cat(file_.release / 100, '.', file_.release % 100, ".0");
+    const std::string release =
+        file_.knows_release ? Cat(file_.release / 100, '.', file_.release % 100, ".0") : "";
     outside_ = file_.pool.total_bytes() + file_.builder.GetSize() > options_.max_inline_bytes;
     FinishTables(release);
     FL_ASSIGN_OR_RETURN(const BufferPool::Layout layout,
@@ -314,8 +386,10 @@ class ModelWriter {
   void FinishTables(std::string release) {
     flatbuffers::FlatBufferBuilder& builder = file_.builder;
     std::map<std::string, std::string> attachments = model_.metadata();
-    release.resize(16);
-    attachments[kMinRuntimeVersionKey] = release;
+    if (!release.empty()) {
+      release.resize(16);
+      attachments[kMinRuntimeVersionKey] = release;
+    }
     if (outside_) attachments[kBufferLocationKey] = "outside flatbuffers";
     std::vector<Offset<schema::Metadata>> metadata;
     for (const auto& [name, content] : attachments) {

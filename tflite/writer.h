@@ -17,8 +17,8 @@ struct WriteOptions {
 
 struct WrittenFile {
   uint64_t bytes = 0;
-  uint64_t constant_bytes = 0;  // After sharing.
-  std::string min_runtime_version;
+  uint64_t constant_bytes = 0;      // After sharing.
+  std::string min_runtime_version;  // Empty if nothing says what an opaque operator needs.
 };
 
 // Writes each node as one builtin, so the model must be legal already: a node that no builtin
@@ -26,7 +26,8 @@ struct WrittenFile {
 absl::StatusOr<WrittenFile> WriteTflite(const Model& model, ByteSink& sink,
                                         const WriteOptions& options = {});
 
-// The builtin that the node is written as, such as "CONV_2D". Empty if there is none.
+// The builtin that the node is written as, such as "CONV_2D", or an opaque operator's name. Empty
+// if there is none.
 std::string BuiltinName(const Node& node);
 
 }  // namespace flatlite

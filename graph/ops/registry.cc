@@ -7,6 +7,7 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
+#include "graph/ops/opaque.h"
 #include "graph/ops/random.h"
 #include "graph/ops/reduction.h"
 #include "graph/ops/shaping.h"
@@ -31,7 +32,8 @@
   X(Random) X(Multinomial) \
   X(If) X(While) X(CallOnce) \
   X(VarHandle) X(ReadVariable) X(AssignVariable) X(HashTable) X(TableFind) X(TableImport) \
-  X(TableSize)
+  X(TableSize) \
+  X(Opaque)
 // clang-format on
 
 namespace flatlite {

@@ -7,7 +7,7 @@ set(flatc "${FLATLITE_FLATC}" --cpp --scoped-enums -o "${out}")
 set(headers "${out}/operators_generated.h" "${out}/model_generated.h" "${out}/metadata_generated.h")
 add_custom_command(
   OUTPUT ${headers}
-  COMMAND ${flatc} --gen-object-api operators.fbs
+  COMMAND ${flatc} --gen-object-api --reflect-types operators.fbs
   COMMAND ${flatc} model.fbs metadata.fbs
   DEPENDS operators.fbs model.fbs metadata.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -23,7 +23,7 @@ WIRE_TYPES = {
     "ulong": "Uint64",
     "float": "Float32",
 }
-SIZES = {"ubyte": 1, "int": 4, "float": 4, "long": 8}
+SIZES = {"bool": 1, "ubyte": 1, "int": 4, "float": 4, "long": 8}
 
 
 class Recorder:

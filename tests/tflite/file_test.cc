@@ -79,7 +79,8 @@ TEST(TfliteFile, HasABuiltinForEveryOperator) {
     const auto& all = AllBuiltins();
     const bool found = std::any_of(all.begin(), all.end(),
                                    [&](const Builtin& row) { return row.op.name() == op.name(); });
-    EXPECT_EQ(found, op.name() != "erf" && op.name() != "erfc") << op.name();
+    EXPECT_EQ(found, op.name() != "erf" && op.name() != "erfc" && op.name() != "opaque")
+        << op.name();
   }
 }
 
