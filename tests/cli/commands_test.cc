@@ -1,6 +1,6 @@
 #include "tests/cli/commands.h"
 
-#include <sstream>
+#include <set>
 
 namespace flatlite::testing {
 namespace {
@@ -35,15 +35,24 @@ TEST_F(Commands, WrongUsageIsExplained) {
   EXPECT_THAT(Listing(), ElementsAre());
 }
 
+// Whole ones, so that "--expect-input" does not stand for "--expect".
+std::set<std::string> FlagsIn(const std::string& text) {
+  std::set<std::string> flags;
+  for (size_t at = 0; (at = text.find("--", at)) != std::string::npos;) {
+    const size_t end = text.find_first_not_of("-_0123456789abcdefghijklmnopqrstuvwxyz", at);
+    flags.insert(text.substr(at, end - at));
+    at = end;
+  }
+  return flags;
+}
+
 TEST_F(Commands, EveryOptionIsInTheManual) {
-  const std::string manual =
-      FileContent(FLATLITE_DOCS "/commands.md") + FileContent(FLATLITE_DOCS "/samples.md");
+  const std::set<std::string> documented =
+      FlagsIn(FileContent(FLATLITE_DOCS "/commands.md") + FileContent(FLATLITE_DOCS "/samples.md"));
   int options = 0;
   for (const char* command : {"convert", "build", "inspect", "run", "compare", "bench"}) {
-    std::istringstream help(Succeed({command, "--help"}));
-    for (std::string word; help >> word;) {
-      if (!word.starts_with("--")) continue;
-      EXPECT_TRUE(manual.find(word) != std::string::npos) << word;
+    for (const std::string& flag : FlagsIn(Succeed({command, "--help"}))) {
+      EXPECT_TRUE(documented.contains(flag)) << command << ' ' << flag;
       ++options;
     }
   }

@@ -22,11 +22,17 @@ TEST_P(FuzzTarget, AcceptsMostOfItsSeedsAndRefusesNonsense) {
 }
 
 TEST_P(FuzzTarget, SurvivesItsKeptInputs) {
-  std::error_code none_kept;
-  for (const auto& entry : std::filesystem::directory_iterator(
-           testing::TestData(Cat("fuzz/", target().name)), none_kept)) {
-    EXPECT_NO_THROW(target().run(ContentOf(entry.path()))) << entry.path();
+  int kept = 0;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(testing::TestData(Cat("fuzz/", target().name)))) {
+    bool accepted = false;
+    EXPECT_NO_THROW(accepted = target().run(ContentOf(entry.path()))) << entry.path();
+    // Else a change in how a target takes its input would leave them all testing nothing.
+    const bool is_valid = entry.path().filename().string().starts_with("valid_");
+    EXPECT_TRUE(accepted || !is_valid) << entry.path();
+    ++kept;
   }
+  EXPECT_GT(kept, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, FuzzTarget, ::testing::Range<size_t>(0, AllTargets().size()),
