@@ -7,7 +7,9 @@ import pytest
 from ai_edge_litert import schema_py_generated as litert
 
 FOLDER = Path(__file__).parents[2] / "schema" / "tflite"
-TEXT = re.sub(r"//.*", "", "".join(file.read_text() for file in sorted(FOLDER.glob("*.fbs"))))
+# metadata.fbs describes an attachment, which is no part of that schema.
+FILES = ("model.fbs", "operators.fbs")
+TEXT = re.sub(r"//.*", "", "".join((FOLDER / file).read_text() for file in FILES))
 ENUMS = {
     name: (base, {key: int(value) for key, value in re.findall(r"(\w+) = (\d+)", body)})
     for name, base, body in re.findall(r"(?:enum|union) (\w+)(?: : (\w+))? \{(.*?)\}", TEXT, re.S)
