@@ -9,7 +9,7 @@ namespace flatlite::testing {
 namespace {
 
 TEST(Contract, NeedsNothingButABuilder) {
-  Model model = ModelOf("x = input f32[2,2]; return x");
+  Model model = ModelOf("x = input f32[2,2]\nreturn x");
   Function& function = *model.functions()[0];
   Builder builder(function);
   Value* weights = builder.Constant(Tensor::Of<float>({2, 2}, {1, 10, 100, 1000}));
@@ -23,7 +23,7 @@ TEST(Contract, NeedsNothingButABuilder) {
 // 2048 terms of up to 128 * 128 pass the 2^24 that float32 holds exactly.
 TEST(MultiplyMatrices, TakesIntegersDigitByDigitUnlessTheirSumsMayRound) {
   const auto product_count = [](IntegerSums sums) {
-    const Model model = ModelOf("a = input i8[1,2048]; b = input i8[2048,1]; return a");
+    const Model model = ModelOf("a = input i8[1,2048]\nb = input i8[2048,1]\nreturn a");
     Function& function = *model.functions()[0];
     Builder builder(function);
     MultiplyMatrices(builder, function.inputs()[0], function.inputs()[1], false, false, sums);
