@@ -149,26 +149,41 @@ class SubgraphReader {
                           file_.Text(subgraph_.tensors()->Get(stored.outputs()->Get(0))->name()));
       if (!name.empty()) origin.layer = std::move(name);
     }
-    Values operands;
-    const bool understood = builtin != nullptr && !TouchesState(stored);
-    FL_ASSIGN_OR_RETURN(Op op, understood ? ReadBuiltin(stored, *builtin, context, operands)
-                                          : ReadOpaque(stored, code, context.results, operands));
-    FL_ASSIGN_OR_RETURN(const Node* node,
-                        function_.AddNode(std::move(op), std::move(operands),
-                                          std::make_shared<const Origin>(origin)));
-    FL_REQUIRE(node->outputs().size() == context.results.size(), "it has ", node->outputs().size(),
-               " results, not ", context.results.size());
-    // Like LiteRT, this takes shapes from inference: files often declare stale ones.
-    for (Value* output : node->outputs()) {
-      const Type& declared = context.results[output->index()];
-      if (declared.dtype != output->dtype()) {
-        return Unsupported("its result is ", NumpyName(declared.dtype), ", where flatlite's is ",
-                           NumpyName(output->dtype()));
-      }
-      function_.SetQuantization(output, declared.quantization);
+    const OriginPtr shared = std::make_shared<const Origin>(origin);
+    absl::StatusOr<Node*> node = Unsupported("");
+    if (builtin != nullptr) node = AddBuiltin(stored, *builtin, context, shared);
+    if (absl::IsUnimplemented(node.status())) {
+      ops::Opaque op{origin.operation, std::string(MessageOf(node.status())), context.results};
+      node = AddOpaque(stored, code, std::move(op), shared);
+    }
+    FL_RETURN_IF_ERROR(node.status());
+    for (Value* output : (*node)->outputs()) {
+      function_.SetQuantization(output, context.results[output->index()].quantization);
       FL_RETURN_IF_ERROR(Define(stored.outputs()->Get(output->index()), output));
     }
     return absl::OkStatus();
+  }
+
+  // Adds nothing if it fails as unsupported.
+  absl::StatusOr<Node*> AddBuiltin(const schema::Operator& stored, const Builtin& builtin,
+                                   OptionsContext& context, const OriginPtr& origin) {
+    if (TouchesState(stored)) return Unsupported("with a variable tensor");
+    FL_ASSIGN_OR_RETURN(Values operands, ValuesAt(stored.inputs()));
+    FL_ASSIGN_OR_RETURN(Op op, ReadOptions(stored, builtin, context, operands));
+    FL_ASSIGN_OR_RETURN(Node * node, function_.AddNode(std::move(op), std::move(operands), origin));
+    FL_REQUIRE(node->outputs().size() == context.results.size(), "it has ", node->outputs().size(),
+               " results, not ", context.results.size());
+    // Like LiteRT, this takes shapes from inference: files often declare stale ones.
+    for (const Value* output : node->outputs()) {
+      const DType declared = context.results[output->index()].dtype;
+      if (declared == output->dtype()) continue;
+      const absl::Status refusal =
+          Unsupported("its result is ", NumpyName(declared), ", where flatlite's is ",
+                      NumpyName(output->dtype()));
+      function_.Erase(*node);
+      return refusal;
+    }
+    return node;
   }
 
   // A variable tensor that is read before anything writes it holds what the last run left.
@@ -185,8 +200,9 @@ class SubgraphReader {
            any_of(stored.outputs(), [&](int32_t index) { return kept_.contains(index); });
   }
 
-  absl::StatusOr<Op> ReadOpaque(const schema::Operator& stored, const schema::OperatorCode& code,
-                                const std::vector<Type>& results, Values& operands) {
+  absl::StatusOr<Node*> AddOpaque(const schema::Operator& stored, const schema::OperatorCode& code,
+                                  ops::Opaque op, const OriginPtr& origin) {
+    Values operands;
     FL_ASSIGN_OR_RETURN(OpaqueRecord record, ReadOpaqueRecord(file_, code, stored));
     for (uint32_t i = 0; i < SizeOfVector(stored.inputs()); ++i) {
       FL_ASSIGN_OR_RETURN(const int64_t operand,
@@ -197,21 +213,21 @@ class SubgraphReader {
       FL_ASSIGN_OR_RETURN(const int64_t kept, Keep(stored.intermediates()->Get(i), record));
       record.intermediates.push_back(kept);
     }
-    for (uint32_t i = 0; i < results.size(); ++i) {
+    for (uint32_t i = 0; i < op.results.size(); ++i) {
       const schema::Tensor& tensor = *subgraph_.tensors()->Get(stored.outputs()->Get(i));
-      NoteLostScale(tensor, results[i], record);
-      NoteLostSize(tensor, results[i], record);
+      NoteLostScale(tensor, op.results[i], record);
+      NoteLostSize(tensor, op.results[i], record);
       NoteLostState(tensor, record);
       if (kept_.contains(stored.outputs()->Get(i)))
         record.obstacle = "it writes another operator's variable or intermediate tensor";
     }
     const Builtin* builtin = BuiltinFor(CodeOf(code));
     if (builtin != nullptr && !builtin->op.callees().empty()) {
-      record.obstacle = "it hands a variable tensor to a subgraph";
+      record.obstacle = "it names subgraphs, whose numbers would change";
     }
-    const auto index = static_cast<int>(extras_.opaque_records.size());
+    op.record = static_cast<int>(extras_.opaque_records.size());
     extras_.opaque_records.push_back(std::move(record));
-    return Op(ops::Opaque{NameOfCode(code), index, results});
+    return function_.AddNode(std::move(op), std::move(operands), origin);
   }
 
   // Gives its entry of OpaqueRecord::operands.
@@ -254,9 +270,8 @@ class SubgraphReader {
     return entry->second;
   }
 
-  absl::StatusOr<Op> ReadBuiltin(const schema::Operator& stored, const Builtin& builtin,
+  absl::StatusOr<Op> ReadOptions(const schema::Operator& stored, const Builtin& builtin,
                                  OptionsContext& context, Values& operands) {
-    FL_ASSIGN_OR_RETURN(operands, ValuesAt(stored.inputs()));
     Op op = builtin.op;
     if (builtin.link == nullptr) return op;
     for (const Value* operand : operands) {

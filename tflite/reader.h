@@ -15,6 +15,7 @@ bool LooksLikeTflite(std::span<const std::byte> bytes);
 
 // Reads an untrusted file into a verified model, whose constants point into the bytes, which
 // `owner` keeps alive. A file without signatures gets "serving_default", named after its tensors.
+// An operator that flatlite does not understand becomes an ops::Opaque.
 absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
                                  std::shared_ptr<const void> owner);
 

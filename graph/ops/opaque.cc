@@ -10,11 +10,13 @@ namespace {
 absl::Status RequireNoOpaqueIn(std::span<const Function* const> functions,
                                std::string_view action) {
   constexpr size_t kMostNamed = 20;
-  std::set<std::string_view> names;
+  std::set<std::string> names;
   for (const Function* function : functions) {
     for (const Node& node : function->nodes()) {
       const auto* opaque = node.As<ops::Opaque>();
-      if (opaque != nullptr && names.size() < kMostNamed) names.insert(opaque->name);
+      if (opaque == nullptr || names.size() == kMostNamed) continue;
+      names.insert(opaque->reason.empty() ? opaque->name
+                                          : Cat(opaque->name, " (", opaque->reason, ')'));
     }
   }
   if (names.empty()) return absl::OkStatus();
@@ -27,6 +29,8 @@ absl::Status ops::Opaque::Infer(Inference& in) const {
   for (const Type& result : results) FL_RETURN_IF_ERROR(in.Yield(result));
   return absl::OkStatus();
 }
+
+bool HoldsOpaque(const Model& model) { return !RequireNoOpaque(model, "").ok(); }
 
 absl::Status RequireNoOpaque(const Function& function, std::string_view action) {
   const Function* const only[] = {&function};

@@ -109,6 +109,8 @@ std::vector<std::string> BuiltinNamesOf(const Model& model) {
 TEST(OpaqueOperators, AreReadAndRefusedOnlyWhenRun) {
   const Model model = ForeignFile().Read();
   EXPECT_THAT(BuiltinNamesOf(model), ElementsAre("SVDF", "SVDF", "CUSTOM:Mine"));
+  EXPECT_TRUE(HoldsOpaque(model));
+  EXPECT_FALSE(HoldsOpaque(ModelOf("x = input f32[2]\nreturn neg(x)")));
   EXPECT_EQ(Describe(model.functions()[0]->outputs()[0]->shape()), "[1,4]");
   ExpectError(TryRun(model, RandomInputs(model, 1)).status(), absl::StatusCode::kUnimplemented,
               "cannot run: CUSTOM:Mine, SVDF");
@@ -187,6 +189,27 @@ TEST(OpaqueOperators, AKnownBuiltinThatReadsAVariableTensorIsOneToo) {
   EXPECT_THAT(BuiltinNamesOf(model), ElementsAre("ADD", "ADD", "CUSTOM:Mine"));
 }
 
+TEST(OpaqueOperators, SoIsAKnownBuiltinInAFormThatIsNotUnderstood) {
+  const auto with_tanh = [](FileBuilder& b) {
+    return schema::CreateAddOptions(b, schema::ActivationFunctionType::TANH).Union();
+  };
+  const Model add =
+      ForeignFile{Code::ADD, schema::BuiltinOptions::AddOptions, with_tanh, {0, 0}}.Read();
+  ExpectError(RequireNoOpaque(add, "run"), absl::StatusCode::kUnimplemented,
+              "ADD (the fused activation 4 is no clamp)");
+  StringSink sink;
+  Must(WriteTflite(add, sink));
+  const auto* first =
+      schema::GetModel(sink.content().data())->subgraphs()->Get(0)->operators()->Get(0);
+  EXPECT_EQ(first->builtin_options_as_AddOptions()->fused_activation_function(),
+            schema::ActivationFunctionType::TANH);
+
+  const Model less = ForeignFile{.code = Code::LESS, .operands = {0, 0}}.Read();
+  EXPECT_EQ(OperatorsOf(less), "opaque opaque opaque");
+  ExpectError(RequireNoOpaque(less, "run"), absl::StatusCode::kUnimplemented,
+              "LESS (its result is float32, where flatlite's is bool)");
+}
+
 TEST(OpaqueOperators, WhatCannotBeCopiedExactlyIsReadButNotWritten) {
   const auto with_a_new_field = [](FileBuilder& b) {
     const flatbuffers::uoffset_t start = b.StartTable();
@@ -204,7 +227,7 @@ TEST(OpaqueOperators, WhatCannotBeCopiedExactlyIsReadButNotWritten) {
       {{.second_options_type = 21}, "a table that flatlite does not know"},
       {{.large_options_offset = 64}, "outside the flatbuffer"},
       {{.spare_subgraph = true}, "may name subgraphs"},
-      {{.code = Code::WHILE}, "hands a variable tensor to a subgraph"},
+      {{.code = Code::WHILE}, "it names subgraphs"},
       {{.results = {1}}, "writes another operator's"},
       {{.inputs = {0, 1}}, "a variable tensor of it is also an input"},
       {{.state_shape = {2, 4}}, "default size"},
