@@ -6,12 +6,12 @@
 #include "converter/loading.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
-#include "passes/legalize/shared_buffers.h"
 #include "passes/loops/loops.h"
 #include "passes/passes.h"
 #include "passes/settle_variables.h"
 #include "reports/comparison/verification.h"
 #include "support/status.h"
+#include "targets/list.h"
 #include "tflite/reader.h"
 
 namespace flatlite {
@@ -27,6 +27,7 @@ class DiscardingSink final : public ByteSink {
 // What the stages work on.
 struct Conversion {
   const ConvertOptions& options;
+  const Target& target;
   const SampleOpener& open_samples;
   Monitor& monitor;
   PipelineResult result;
@@ -86,13 +87,9 @@ absl::Status VerifyRewrites(Conversion& c) {
 }
 
 absl::Status QuantizeModel(Conversion& c) {
-  FL_ASSIGN_OR_RETURN(c.result.quantization, Quantize(c.model(), c.options, c.samples, c.monitor));
+  FL_ASSIGN_OR_RETURN(c.result.quantization,
+                      Quantize(c.model(), c.options, c.target, c.samples, c.monitor));
   return absl::OkStatus();
-}
-
-absl::Status WorkAround(Conversion& c) {
-  FL_RETURN_IF_ERROR(AvoidControlFlowQuirks(c.model()));
-  return SeparateSharedBuffers(c.model());
 }
 
 struct Stage {
@@ -105,12 +102,12 @@ constexpr Stage kStages[] = {
     {"import", FinishImport},
     {"simplify", [](Conversion& c) { return Simplify(c.model()); }},
     {"loops", OptimizeLoopsAndState},
-    {"legalize",
-     [](Conversion& c) { return Legalize(c.model(), static_cast<Target>(c.options.target)); }},
+    {"legalize", [](Conversion& c) { return Legalize(c.model(), c.target); }},
     {"lift", [](Conversion& c) { return Lift(c.model()); }},
     {"verify", VerifyRewrites, false},
     {"quantize", QuantizeModel},
-    {"workarounds", WorkAround},
+    {"workarounds", [](Conversion& c) { return ApplyLateWorkarounds(c.model(), c.target); }},
+    {"check", [](Conversion& c) { return CheckRunsOn(c.model(), c.target); }, false},
 };
 
 // After each that changes the graph, writes it out for --dump-ir, and checks it.
@@ -157,13 +154,22 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Conver
                                            OutputFile* output, Monitor& monitor,
                                            ImportRefusal* refusal,
                                            const SampleOpener& open_samples) {
-  FL_RETURN_IF_ERROR(CheckQuantizeOptions(options));
+  return RunPipelineFor(TargetFor(options.target), path, options, output, monitor, refusal,
+                        open_samples);
+}
+
+absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::string& path,
+                                              const ConvertOptions& options, OutputFile* output,
+                                              Monitor& monitor, ImportRefusal* refusal,
+                                              const SampleOpener& open_samples) {
+  FL_RETURN_IF_ERROR(CheckQuantizeOptions(options, target));
   ModelSelection select = options.select;
-  if (options.target == ConvertOptions::Target::kMicro && !select.batch_size) select.batch_size = 1;
+  if (target.needs_static_shapes && !select.batch_size) select.batch_size = 1;
   FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, select, monitor, refusal));
   if (loaded.from_tflite) FL_RETURN_IF_ERROR(RequireUnquantized(loaded.model, path));
 
   Conversion conversion{options,
+                        target,
                         open_samples,
                         monitor,
                         {.model = std::move(loaded.model), .files_read = loaded.files_read}};

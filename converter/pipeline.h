@@ -13,6 +13,7 @@
 #include "quantization/quantize.h"
 #include "support/monitor.h"
 #include "support/output_file.h"
+#include "targets/target.h"
 #include "tflite/writer.h"
 
 namespace flatlite {
@@ -33,5 +34,11 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Conver
                                            OutputFile* output, Monitor& monitor,
                                            ImportRefusal* refusal = nullptr,
                                            const SampleOpener& open_samples = {});
+
+// The same for a target that the options cannot name.
+absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::string& path,
+                                              const ConvertOptions& options, OutputFile* output,
+                                              Monitor& monitor, ImportRefusal* refusal = nullptr,
+                                              const SampleOpener& open_samples = {});
 
 }  // namespace flatlite

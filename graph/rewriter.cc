@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <vector>
 
+#include "graph/compose/bound_rules.h"
 #include "support/status.h"
 
 namespace flatlite {
 namespace {
 
+template <class AnyRule>
 class Rewriter {
  public:
-  Rewriter(Function& function, std::span<const Rule> rules, Folder folder)
+  Rewriter(Function& function, std::span<const AnyRule> rules, Folder folder)
       : function_(function), rules_(rules), folder_(folder) {}
 
   absl::StatusOr<int64_t> Run() {
@@ -43,7 +45,7 @@ class Rewriter {
       for (Tensor& tensor : *known) constants.push_back(function_.AddConstant(std::move(tensor)));
       return Apply("fold_constants", node, previous, constants);
     }
-    for (const Rule& rule : rules_) {
+    for (const AnyRule& rule : rules_) {
       if (rule.op != nullptr && rule.op != node.op().id()) continue;
       Patch patch(function_, folder_);
       patch.SetOrigin(node.origin());
@@ -106,7 +108,7 @@ class Rewriter {
   }
 
   Function& function_;
-  std::span<const Rule> rules_;
+  std::span<const AnyRule> rules_;
   Folder folder_;
   Node* cursor_ = nullptr;
   int64_t applied_ = 0;
@@ -116,6 +118,11 @@ class Rewriter {
 }  // namespace
 
 absl::StatusOr<int64_t> Rewrite(Function& function, std::span<const Rule> rules, Folder folder) {
+  return Rewriter(function, rules, folder).Run();
+}
+
+absl::StatusOr<int64_t> Rewrite(Function& function, std::span<const BoundRule> rules,
+                                Folder folder) {
   return Rewriter(function, rules, folder).Run();
 }
 

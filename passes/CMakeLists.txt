@@ -1,2 +1,2 @@
-flatlite_library(passes flatlite_runtime flatlite_graph)
+flatlite_library(passes flatlite_targets flatlite_runtime)
 flatlite_tests(passes flatlite_passes flatlite_tflite)

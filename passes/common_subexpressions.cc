@@ -59,6 +59,7 @@ bool MergeEqualConstants(Function& function) {
     seen[value->id()] = true;
     const auto [entry, is_new] = first.try_emplace(KeyOfConstant(*value->constant()), value);
     if (!is_new) function.ReplaceUses(value, entry->second);
+    if (value->is_shared()) function.SetShared(entry->second, true);
     any_merged |= !is_new;
   };
   for (const Node& node : function.nodes()) {

@@ -3,12 +3,12 @@
 #include <set>
 #include <string>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/weighted.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
-#include "graph/compose/matching.h"
 #include "passes/passes.h"
 #include "passes/simplify/rules.h"
-#include "passes/weighted.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -55,8 +55,8 @@ std::string_view CompositeKind(const Node& node) {
 // As "composite_conv2d_with_bias_and_relu6_fn".
 std::string CompositeStem(const Node& node) {
   std::vector<std::string_view> fused;
-  if (const std::optional<Weighted> weighted = Weighted::Of(&node)) {
-    if (weighted->bias != nullptr) fused.emplace_back("bias");
+  if (const std::optional<Weighted> weighted = Weighted::InFloat(&node)) {
+    if (weighted->bias() != nullptr) fused.emplace_back("bias");
     if (weighted->activation != Activation::kNone) {
       fused.push_back(kActivationNames[static_cast<int>(weighted->activation)]);
     }

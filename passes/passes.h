@@ -1,7 +1,6 @@
 // The stages between import and quantization. Each keeps what the model computes.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -10,7 +9,7 @@
 
 namespace flatlite {
 
-enum class Target : uint8_t { kLiteRt, kMicro };
+struct Target;
 
 // The Folder for builders and rules. Large results are deferred; it declines a fold that would make
 // the model much larger.
@@ -20,7 +19,7 @@ std::optional<std::vector<Tensor>> FoldConstants(const Node& node);
 absl::Status Simplify(Model& model);
 
 // Rewrites what the target cannot run, or says which layer cannot be rewritten.
-absl::Status Legalize(Model& model, Target target);
+absl::Status Legalize(Model& model, const Target& target);
 
 // Fuses each convolution, matrix product and gather with its bias and activation into one node,
 // whose origin names the composite and the layers that it covers.

@@ -100,13 +100,15 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
   FL_ASSIGN_OR_RETURN(const Calibration calibration,
                       calibrated ? CalibrateForIntegers(model, policy, options, samples, monitor)
                                  : Calibrate(model, samples, options, monitor));
+  const KernelLimits hard_swish = policy.target->KernelFor(ops::Unary{ops::Unary::kHardSwish});
   const MeasuredModel measured{
       &model,
       &calibration,
       options.quantize,
       policy,
-      true,
-      calibrated ? !policy.for_micro && !policy.integer_only : ModeOf(options.quantize).hybrid};
+      hard_swish.is_slow_quantized || !hard_swish.TakesQuantized(policy.activations),
+      calibrated ? policy.target->widens_weights && !policy.integer_only
+                 : ModeOf(options.quantize).hybrid};
   const auto assess = [&](const Candidate& candidate) {
     return Assess(model, candidate.model, calibration, samples.validation, options.threads,
                   monitor);

@@ -8,7 +8,6 @@
 #include "graph/ops/elementwise.h"
 #include "graph/rewriter.h"
 #include "quantization/layer_patterns.h"
-#include "quantization/micro.h"
 #include "quantization/on_samples.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
@@ -69,7 +68,7 @@ absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
 }  // namespace
 }  // namespace quantization
 
-absl::Status CheckQuantizeOptions(const ConvertOptions& options) {
+absl::Status CheckQuantizeOptions(const ConvertOptions& options, const Target& target) {
   const bool calibrated = IsCalibrated(options.quantize);
   FL_RETURN_IF_ERROR(quantization::CheckIoType(
       ToDType(options.input_type.value_or(options.io_type)), options.quantize));
@@ -86,19 +85,19 @@ absl::Status CheckQuantizeOptions(const ConvertOptions& options) {
   if (options.quantize == QuantizeMode::kNone && !options.rules.empty()) {
     return WrongUsage("--keep-float and --per-tensor need --quantize");
   }
-  if ((options.target == ConvertOptions::Target::kMicro) && !calibrated &&
-      options.quantize != QuantizeMode::kNone) {
+  if (!target.widens_weights && !calibrated && options.quantize != QuantizeMode::kNone) {
     return WrongUsage(
-        "TFLite Micro has no kernels that compute in float from narrow weights; use --quantize "
-        "int8");
+        target.name,
+        " has no kernels that compute in float from narrow weights; use --quantize int8");
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& options,
-                                            const QuantizeSamples& samples, Monitor& monitor) {
+                                            const Target& target, const QuantizeSamples& samples,
+                                            Monitor& monitor) {
   namespace q = quantization;
-  FL_RETURN_IF_ERROR(CheckQuantizeOptions(options));
+  FL_RETURN_IF_ERROR(CheckQuantizeOptions(options, target));
   FL_RETURN_IF_ERROR(q::CheckPatternsMatch(options.rules, model));
   const bool calibrated = IsCalibrated(options.quantize);
   const bool shrinks = !calibrated && options.quantize != QuantizeMode::kNone;
@@ -110,7 +109,7 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
       .inputs = ToDType(options.input_type.value_or(options.io_type)),
       .outputs = ToDType(options.output_type.value_or(options.io_type)),
       .integer_only = options.integer_only,
-      .for_micro = (options.target == ConvertOptions::Target::kMicro),
+      .target = &target,
       .rules = options.rules,
       .carried = &carried,
       .threads = options.threads > 0 ? options.threads : AvailableThreads()};
@@ -133,7 +132,6 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
     FL_RETURN_IF_ERROR(
         q::ShrinkWeights(model, options.quantize, policy, [](const Node&) { return true; }));
   }
-  if (policy.for_micro) FL_RETURN_IF_ERROR(q::RescaleAheadOfRelu6(model));
   if (options.integer_only && !report.in_float.empty()) return q::RefuseFloat(report.in_float);
   q::CountComposites(model, report);
   return report;

@@ -13,6 +13,7 @@
 #include "reports/comparison/compare.h"
 #include "samples/sample_stream.h"
 #include "support/monitor.h"
+#include "targets/target.h"
 
 namespace flatlite {
 
@@ -67,12 +68,13 @@ struct QuantizationReport {
 };
 
 // Checks what needs no model, so that a wrong option is reported before any work.
-absl::Status CheckQuantizeOptions(const ConvertOptions& options);
+absl::Status CheckQuantizeOptions(const ConvertOptions& options, const Target& target);
 
 // Takes a legal, lifted model, in any mode, and leaves a legal one without FakeQuant nodes. A
 // calibrated mode needs samples for each signature, unless the model carries its own parameters.
 // Given samples, it measures the result, and mends a poor one or reports the shortfall.
 absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& options,
-                                            const QuantizeSamples& samples, Monitor& monitor);
+                                            const Target& target, const QuantizeSamples& samples,
+                                            Monitor& monitor);
 
 }  // namespace flatlite

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/memory/lifetimes.h"
 #include "graph/ops/shaping.h"
-#include "runtime/arena_planner.h"
 #include "runtime/session.h"
 #include "support/status.h"
 
@@ -170,27 +170,14 @@ absl::Status FunctionPlan::PlanKernel(Step& step) {
 }
 
 absl::Status FunctionPlan::LayOutArena() {
-  std::vector<int> block_of(slots_.size(), -1);
-  const auto keep_until = [&](const Value* value, int node) {
-    if (block_of[value->id()] >= 0) blocks_[block_of[value->id()]].last_node = node;
+  int step = -1;
+  const auto bytes_of = [&](const Value& value) {
+    const Slot& slot = slots_[value.id()];
+    return slot.place == Slot::kArena ? std::optional(slot.tensor.byte_size()) : std::nullopt;
   };
-  int position = 0;
-  for (const Step& step : steps_) {
-    for (const Value* input : step.node->inputs()) keep_until(input, position);
-    for (const Value* output : step.node->outputs()) {
-      const Slot& slot = slots_[output->id()];
-      if (IsAlias(step)) {
-        block_of[output->id()] = block_of[step.node->input(0)->id()];
-      } else if (slot.place == Slot::kArena) {
-        block_of[output->id()] = static_cast<int>(blocks_.size());
-        blocks_.push_back({output, 0, slot.tensor.byte_size(), position, position});
-      }
-    }
-    ++position;
-  }
-  for (const Value* output : function_.outputs()) keep_until(output, std::max(position - 1, 0));
-
-  const size_t size = PlanArena(blocks_);
+  const auto is_alias = [&](const Node& /*node*/) { return IsAlias(steps_[step]); };
+  const std::vector<int> block_of = WalkLifetimes(function_, {bytes_of, is_alias}, step, blocks_);
+  const size_t size = PlanArena(blocks_, kArenaAlignment);
   FL_RETURN_IF_ERROR(CheckAllocation(size, session_.workspace.options.max_tensor_bytes));
   arena_.Reserve(size);
   for (size_t id = 0; id < slots_.size(); ++id) {

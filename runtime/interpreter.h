@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "graph/memory/planner.h"
 #include "graph/model.h"
 
 namespace flatlite {
@@ -36,21 +37,6 @@ struct InterpreterOptions {
   int64_t max_tensor_bytes = 0;               // Of one computed tensor or arena. Zero is no bound.
 };
 
-// Where one value lives in the arena, from the node that writes it to the last that reads it.
-struct ArenaBlock {
-  const Value* value = nullptr;
-  size_t offset = 0;
-  size_t size = 0;
-  int first_node = 0;
-  int last_node = 0;
-};
-
-struct MemoryPlan {
-  size_t arena_bytes = 0;          // Of the signature's function and those that it runs.
-  size_t scratch_bytes = 0;        // The most that one kernel needs besides.
-  std::vector<ArenaBlock> blocks;  // Of the signature's own function.
-};
-
 // Runs a model, which must have passed Verify, stay unchanged and outlive it. A function is planned
 // when it first runs and again whenever its inputs' shapes change. Variables and tables keep their
 // contents from run to run. One thread at a time may use an interpreter; many may share a model.
@@ -66,7 +52,8 @@ class Interpreter {
   absl::StatusOr<std::span<const Tensor>> Run(const Signature& signature,
                                               std::span<const Tensor> inputs);
 
-  // Plans the signature for inputs of these shapes, without running it.
+  // Plans the signature for inputs of these shapes, without running it. The bytes are those of its
+  // function and all that this runs, and the blocks only its own.
   absl::StatusOr<MemoryPlan> Plan(const Signature& signature, std::span<const Ints> input_dims);
 
   // Forgets variables and tables, as if nothing had run.

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/arena_planner.h"
 #include "support/status.h"
 
 namespace flatlite {

@@ -11,6 +11,8 @@
 
 namespace flatlite {
 
+inline constexpr size_t kArenaAlignment = 64;
+
 // Uninitialized bytes at the arena's alignment.
 class AlignedBuffer {
  public:

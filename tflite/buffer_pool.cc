@@ -111,7 +111,7 @@ absl::StatusOr<BufferPool::Layout> BufferPool::Write(ByteSink& sink, uint64_t st
     layout.distinct_bytes += bytes.size();
     FL_RETURN_IF_ERROR(out.Write(bytes));
   }
-  out.Zeros(kBufferAlignment);  // XNNPACK reads this far past a tensor's end.
+  out.Zeros(kBufferAlignment);  // SIMD kernels read this far past a tensor's end.
   layout.end = out.position();
   FL_RETURN_IF_ERROR(out.Flush());
   return layout;

@@ -6,7 +6,6 @@
 #include "api/converter/callback_monitor.h"
 #include "api/converter/conversion_samples.h"
 #include "api/converter/expectation.h"
-#include "api/converter/micro_arena.h"
 #include "api/converter/output_set.h"
 #include "api/converter/refusals.h"
 #include "api/converter/sample_sources.h"
@@ -18,6 +17,7 @@
 #include "support/errors.h"
 #include "support/mapped_file.h"
 #include "support/status.h"
+#include "targets/list.h"
 
 namespace flatlite {
 namespace {
@@ -96,8 +96,8 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
   report.file = SummarizeFile(result.model, result.file.bytes);
   report.file.constant_bytes = result.file.constant_bytes;
   report.min_runtime_version = result.file.min_runtime_version;
-  if (options.target == ConvertOptions::Target::kMicro) {
-    const MicroArena arena = PlanMicroArena(result.model);
+  if (const auto plan_arena = TargetFor(options.target).plan_arena) {
+    const TargetArena arena = plan_arena(result.model);
     report.micro_arena_bytes = arena.bytes;
     report.file.arena = SummarizePlan(arena.tensors);
   } else if (options.max_arena || !options.report.empty()) {
@@ -125,15 +125,16 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
   }
   WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
   const std::vector<SignatureSpec>& signatures = report.file.signatures;
-  if (options.target == ConvertOptions::Target::kMicro && signatures.size() > 1) {
-    monitor.Warn(Cat("TFLite Micro runs only the first signature, ", Quoted(signatures[0].name),
+  const Target& target = TargetFor(options.target);
+  if (target.runs_only_first_signature && signatures.size() > 1) {
+    monitor.Warn(Cat(target.name, " runs only the first signature, ", Quoted(signatures[0].name),
                      ", and the others take up room. Choose one with --signature"));
   }
 }
 
 ConversionReport ConvertOrThrow(const std::string& model, const std::string& output,
                                 const ConvertOptions& options) {
-  OrThrow(CheckQuantizeOptions(options));
+  OrThrow(CheckQuantizeOptions(options, TargetFor(options.target)));
   OrThrow(CheckBudgetOptions(options));
   if (options.max_samples.value_or(0) < 0) {
     throw Error(ErrorKind::kWrongUsage, "the number of samples cannot be negative");

@@ -7,7 +7,9 @@
 namespace flatlite {
 
 // TensorFlow's arithmetic, step for step. Builder folds whatever is constant.
-void SpellOutFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b) {
+void ComposeFakeQuant(const Node& node, const Target& /*target*/, Patch& b) {
+  if (!node.op().Is<ops::FakeQuant>()) return;
+  const ops::FakeQuant& op = *node.As<ops::FakeQuant>();
   if (node.input(1)->constant() != nullptr && node.input(2)->constant() != nullptr) return;
   Value* x = node.input(0);
   Ints dims;

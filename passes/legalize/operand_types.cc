@@ -4,19 +4,10 @@
 #include "graph/ops/indexing.h"
 #include "graph/ops/reduction.h"
 #include "passes/element_types.h"
-#include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
 
 namespace flatlite {
 namespace {
-
-bool TakesInt64Indices(const Node& node, int operand, Target target) {
-  const Op& op = node.op();
-  const bool indices = op.Is<ops::OneHot>()
-                           ? operand == 0
-                           : operand == 1 && (op.Is<ops::Gather>() || op.Is<ops::GatherNd>());
-  return indices && target == Target::kLiteRt;
-}
 
 // Bounds beyond int32, which mean "to the end", must saturate and not wrap around.
 Value* IndicesAsInt32(Builder& builder, Value* indices) {
@@ -45,11 +36,11 @@ Value* SaturatedFor(Builder& builder, Value* x, DType narrow) {
   return builder.Minimum(builder.Maximum(x, extreme(-kInfinity)), extreme(kInfinity));
 }
 
-void ReplaceWithConverted(const Node& node, const OperatorLimits& limits, Op (*conversion)(DType),
-                          DType to, Patch& patch) {
+void ReplaceWithConverted(const Node& node, Op (*conversion)(DType), DType to, Patch& patch) {
+  const DataOperands data = DataOperands::Of(node.op());
   Values inputs = node.inputs();
   for (int i = 0; i < node.input_count(); ++i) {
-    if (limits.IsData(i)) inputs[i] = patch.Emit(conversion(to), {inputs[i]});
+    if (data.Has(i)) inputs[i] = patch.Emit(conversion(to), {inputs[i]});
   }
   Values results = patch.EmitAll(node.op(), inputs, static_cast<int>(node.outputs().size()));
   for (const Value* output : node.outputs()) {
@@ -65,36 +56,38 @@ void ReplaceWithConverted(const Node& node, const OperatorLimits& limits, Op (*c
 
 }  // namespace
 
-void NarrowIndices(const Node& node, Target target, Patch& patch) {
-  const OperatorLimits limits = LimitsOf(node.op(), target);
+void NarrowIndices(const Node& node, const Target& target, Patch& patch) {
+  const KernelLimits kernel = target.KernelFor(node.op());
+  const DataOperands data = DataOperands::Of(node.op());
   Values inputs = node.inputs();
   for (int i = 0; i < node.input_count(); ++i) {
     const DType dtype = inputs[i]->dtype();
-    if (limits.IsData(i) || !IsInteger(dtype) || dtype == DType::kI32) continue;
-    if (dtype == DType::kI64 && TakesInt64Indices(node, i, target)) continue;
+    if (data.Has(i) || !IsInteger(dtype) || dtype == DType::kI32) continue;
+    if (dtype == DType::kI64 && HasBit(kernel.int64_indices, i)) continue;
     inputs[i] = IndicesAsInt32(patch, inputs[i]);
   }
   if (inputs == node.inputs()) return;
   patch.Replace(patch.EmitAll(node.op(), inputs, static_cast<int>(node.outputs().size())));
 }
 
-void SubstituteType(const Node& node, Target target, Patch& patch) {
-  const std::optional<DType> missing = MissingType(node, target);
+void SubstituteType(const Node& node, const Target& target, Patch& patch) {
+  const std::optional<DType> missing = target.MissingType(node);
   if (!missing || node.op().Is<ops::Cast>()) return;
-  const OperatorLimits limits = LimitsOf(node.op(), target);
-  const OperatorLimits casts = LimitsOf(ops::Cast{}, target);
+  const KernelLimits kernel = target.KernelFor(node.op());
+  const DataOperands data = DataOperands::Of(node.op());
+  const KernelLimits casts = target.KernelFor(ops::Cast{});
   for (const DType wide : {DType::kI32, DType::kI64, DType::kF32}) {
     const bool same_arithmetic = IsFloat(wide) == IsFloat(*missing);
-    if (limits.Takes(wide) && casts.Takes(wide) && casts.Takes(*missing) &&
-        HoldsEvery(wide, *missing) && (same_arithmetic || limits.use != DataUse::kComputes)) {
+    if (kernel.Takes(wide) && casts.Takes(wide) && casts.Takes(*missing) &&
+        HoldsEvery(wide, *missing) && (same_arithmetic || data.use != DataOperands::kComputes)) {
       return ReplaceWithConverted(
-          node, limits, [](DType to) -> Op { return ops::Cast{to}; }, wide, patch);
+          node, [](DType to) -> Op { return ops::Cast{to}; }, wide, patch);
     }
   }
-  if (limits.use == DataUse::kMoves && SizeOf(*missing) == SizeOf(DType::kI64) &&
-      limits.Takes(DType::kI64) && target == Target::kLiteRt) {
+  if (data.use == DataOperands::kMoves && SizeOf(*missing) == SizeOf(DType::kI64) &&
+      kernel.Takes(DType::kI64) && target.Has(ops::Bitcast{})) {
     ReplaceWithConverted(
-        node, limits, [](DType to) -> Op { return ops::Bitcast{to}; }, DType::kI64, patch);
+        node, [](DType to) -> Op { return ops::Bitcast{to}; }, DType::kI64, patch);
   }
 }
 

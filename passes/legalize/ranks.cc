@@ -2,14 +2,13 @@
 #include <algorithm>
 #include <functional>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "passes/legalize/limits.h"
 #include "passes/legalize/rules.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
 
 namespace flatlite {
 namespace {
@@ -228,7 +227,7 @@ Value* LowerBroadcastTo(Builder& b, const Node& node) {
 
 // Both are a transpose between [batch, size 1, block 1, ..., rest] and
 // [block 1, ..., batch, size 1, ..., rest].
-Value* SpellBlockMove(Builder& b, const Node& node) {
+Value* ComposeBlockMove(Builder& b, const Node& node) {
   Value* x = node.input(0);
   const std::optional<Ints> block = node.input(1)->Numbers();
   if (!block || block->size() > 3) return nullptr;
@@ -298,8 +297,8 @@ Value* WithLowerRank(Builder& b, const Node& node, int max_rank) {
 
 }  // namespace
 
-void LowerRank(const Node& node, Target target, Patch& patch) {
-  const int max_rank = LimitsOf(node.op(), target).max_rank;
+void LowerRank(const Node& node, const Target& target, Patch& patch) {
+  const int max_rank = target.KernelFor(node.op()).max_rank;
   const bool too_high = RankOfNode(node) > max_rank;
   const auto unranked = [](const Value* value) { return value->rank() < 0; };
   if (std::any_of(node.inputs().begin(), node.inputs().end(), unranked) ||
@@ -310,7 +309,7 @@ void LowerRank(const Node& node, Target target, Patch& patch) {
   if (node.op().Is<ops::SpaceToBatch>() || node.op().Is<ops::BatchToSpace>()) {
     // Their kernels take one or two spatial axes, and then exactly one more.
     const bool fits = node.input(1)->dim(0) == node.input(0)->rank() - 2 && !too_high;
-    if (!fits) result = SpellBlockMove(patch, node);
+    if (!fits) result = ComposeBlockMove(patch, node);
   } else if (const auto* split = node.As<ops::Split>(); split != nullptr && too_high) {
     if (Values parts = LowerSplit(patch, node, *split); !parts.empty()) patch.Replace(parts);
   } else if (too_high) {

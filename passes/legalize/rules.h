@@ -3,28 +3,25 @@
 #pragma once
 
 #include "graph/rewriter.h"
-#include "passes/passes.h"
+#include "targets/target.h"
 
 namespace flatlite {
 
 // operand_types.cc
-void NarrowIndices(const Node& node, Target target, Patch& patch);
-void SubstituteType(const Node& node, Target target, Patch& patch);
+void NarrowIndices(const Node& node, const Target& target, Patch& patch);
+void SubstituteType(const Node& node, const Target& target, Patch& patch);
 
-// spell_arithmetic.cc and spell_movement.cc: what has no kernel, from what has.
-void SpellOutArithmetic(const Node& node, Target target, Patch& patch);
-void SpellOutMovement(const Node& node, Target target, Patch& patch);
+// compose_arithmetic.cc and compose_movement.cc: what has no kernel, from what has.
+void ComposeArithmetic(const Node& node, const Target& target, Patch& patch);
+void ComposeMovement(const Node& node, const Target& target, Patch& patch);
 
 // fake_quant.cc
-void SpellOutFakeQuant(const Node& node, const ops::FakeQuant& op, Patch& b);
+void ComposeFakeQuant(const Node& node, const Target& target, Patch& b);
 
 // slices.cc
-void MakeSlicePlain(const Node& node, Target target, Patch& patch);
+void MakeSlicePlain(const Node& node, const Target& target, Patch& patch);
 
 // ranks.cc
-void LowerRank(const Node& node, Target target, Patch& patch);
-
-// quirks.cc: operands and attributes that a kernel refuses or gets wrong.
-void AvoidQuirks(const Node& node, Target target, Patch& patch);
+void LowerRank(const Node& node, const Target& target, Patch& patch);
 
 }  // namespace flatlite

@@ -5,13 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
+#include "graph/compose/substitute.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "graph/compose/matching.h"
 #include "passes/passes.h"
-#include "graph/compose/reshaping.h"
 
 namespace flatlite {
 namespace {

@@ -4,8 +4,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "graph/ops/control.h"
 #include "graph/compose/matching.h"
+#include "graph/compose/substitute.h"
+#include "graph/ops/control.h"
 #include "passes/passes.h"
 #include "support/status.h"
 
@@ -219,14 +220,6 @@ absl::StatusOr<Function*> CopyFunction(const Function& function) {
   FL_RETURN_IF_ERROR(builder.status());
   copy.SetOutputs(std::move(outputs));
   return &copy;
-}
-
-absl::Status Substitute(Function& function, Value* value, Value* replacement) {
-  if (replacement->producer() != nullptr && MayEqual(value->shape(), replacement->shape())) {
-    FL_RETURN_IF_ERROR(function.Refine(replacement, value->shape()));
-  }
-  function.ReplaceUses(value, replacement);
-  return absl::OkStatus();
 }
 
 }  // namespace flatlite

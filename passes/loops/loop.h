@@ -71,7 +71,4 @@ bool HasEffects(const Function& function);
 // A new function that does the same.
 absl::StatusOr<Function*> CopyFunction(const Function& function);
 
-// Makes `replacement` stand for `value`, keeping what was known of its shape.
-absl::Status Substitute(Function& function, Value* value, Value* replacement);
-
 }  // namespace flatlite

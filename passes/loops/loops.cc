@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "graph/compose/substitute.h"
 #include "graph/ops/control.h"
 #include "passes/common_subexpressions.h"
 #include "passes/loops/hoisting.h"

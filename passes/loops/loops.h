@@ -25,8 +25,4 @@ absl::Status OptimizeControlFlow(Model& model, Unrolling unrolling, Monitor& mon
 // signature "initial_state" gives them all. Runs before OptimizeControlFlow.
 absl::Status TurnStateIntoIo(Model& model);
 
-// Adds the copies that LiteRT's kernels for branches, loops and variables need to be right. Runs
-// last, since any other pass would remove them.
-absl::Status AvoidControlFlowQuirks(Model& model);
-
 }  // namespace flatlite

@@ -4,12 +4,12 @@
 #include <map>
 #include <vector>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
+#include "graph/compose/weighted.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
-#include "passes/weighted.h"
 #include "support/limits.h"
 #include "support/status.h"
 
@@ -64,10 +64,10 @@ void BiasRecurrentProduct(const Node& node, const ops::Binary& /*op*/, Patch& pa
   if (sum == nullptr || shift.constant->rank() != 1) return;
   for (const int side : {1, 0}) {
     std::optional<Weighted> product = Weighted::LinearProducer(sum->input(side));
-    if (!product || product->bias != nullptr || shift.constant->dim(0) != product->channels()) {
+    if (!product || product->bias() != nullptr || shift.constant->dim(0) != product->outputs) {
       continue;
     }
-    product->bias = shift.constant;
+    product->SetBias(shift.constant);
     patch.SetOrigin(Covering(*node.origin(), *product->node->origin()));
     Value* biased = product->Emit(patch);
     patch.SetOrigin(node.origin());

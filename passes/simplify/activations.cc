@@ -1,4 +1,4 @@
-// Activations that models spell out in arithmetic become one operator.
+// Activations that models write out in arithmetic become one operator.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -41,7 +41,7 @@ std::optional<Cubic> Multiply(const Cubic& a, const Cubic& b) {
   return product;
 }
 
-// `value` as a polynomial in `x`, however it is spelled.
+// `value` as a polynomial in `x`, however it is written.
 std::optional<Cubic> CubicIn(const Value* x, const Value* value, int depth = 7) {
   if (value == x) return Cubic{0, 1};
   if (const std::optional<double> number = RankZeroNumber(value)) return Cubic{*number};

@@ -1,14 +1,14 @@
-// Elementwise arithmetic gets one spelling, and loses what changes nothing.
+// Elementwise arithmetic gets one form, and loses what changes nothing.
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/step_functions.h"
 #include "graph/ops/random.h"
 #include "graph/ops/shaping.h"
 #include "passes/element_types.h"
-#include "graph/compose/matching.h"
 #include "passes/simplify/rules.h"
-#include "passes/step_functions.h"
 
 namespace flatlite {
 namespace {

@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
+#include "graph/compose/weighted.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
 #include "passes/simplify/rules.h"
-#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -41,15 +41,15 @@ bool PadsAsSame(const Node& pad, Window window, const Ints& filter) {
 
 void PadIntoConvolution(const Node& node, Patch& patch) {
   const auto pad = Producer<ops::Pad>(node.input(0));
-  std::optional<Weighted> conv = pad ? Weighted::Of(&node) : std::nullopt;
-  if (!conv || !conv->window || conv->transposed || pad.input(2) != nullptr) return;
+  std::optional<Weighted> conv = pad ? Weighted::InFloat(&node) : std::nullopt;
+  if (!conv || !conv->slides() || pad.input(2) != nullptr) return;
   Ints filter;
-  for (int axis = 0; axis < conv->window->strides.size(); ++axis) {
+  for (int axis = 0; axis < conv->window.strides.size(); ++axis) {
     filter.push_back(conv->filter_size(axis));
   }
-  if (!PadsAsSame(*pad.node, *conv->window, filter)) return;
-  conv->x = pad.input(0);
-  conv->window->padding = Padding::kSame;
+  if (!PadsAsSame(*pad.node, conv->window, filter)) return;
+  conv->SetInput(pad.input(0));
+  conv->window.padding = Padding::kSame;
   patch.SetOrigin(Covering(*pad.node->origin(), *node.origin()));
   patch.Replace(conv->Emit(patch));
 }
@@ -157,13 +157,13 @@ void RecogniseDilation(const Node& node, const ops::BatchToSpace& /*op*/, Patch&
   const Value* result = node.input(0);
   const bool one_dimensional = ReshapedFrom(result) != nullptr;
   const Value* convolved = one_dimensional ? ReshapedFrom(result) : result;
-  std::optional<Weighted> conv = Weighted::Of(convolved->producer());
-  if (!conv || !conv->window || conv->transposed || !HasOneUse(result) || !HasOneUse(convolved)) {
+  std::optional<Weighted> conv = Weighted::InFloat(convolved->producer());
+  if (!conv || !conv->slides() || !HasOneUse(result) || !HasOneUse(convolved)) {
     return;
   }
-  Window& window = *conv->window;
+  Window& window = conv->window;
   const Ints ones(window.strides.size(), 1);
-  const Value* blocks = one_dimensional ? ReshapedFrom(conv->x) : conv->x;
+  const Value* blocks = one_dimensional ? ReshapedFrom(conv->input()) : conv->input();
   const auto split = Producer<ops::SpaceToBatch>(blocks);
   const std::optional<Ints> block = node.input(1)->Numbers();
   if (!split || !block || split.input(1)->Numbers() != block || window.strides != ones ||
@@ -173,7 +173,7 @@ void RecogniseDilation(const Node& node, const ops::BatchToSpace& /*op*/, Patch&
   }
   const std::optional<Ints> net = NetPadding(split.input(2), node.input(2), block->size());
   if (!net) return;
-  conv->x = patch.Emit(ops::Pad{}, {split.input(0), PaddingsConstant(patch, *net)});
+  conv->SetInput(patch.Emit(ops::Pad{}, {split.input(0), PaddingsConstant(patch, *net)}));
   patch.SetOrigin(Covering(*conv->node->origin(), *node.origin()));
   if (!one_dimensional) {
     window.dilations = *block;
@@ -185,7 +185,7 @@ void RecogniseDilation(const Node& node, const ops::BatchToSpace& /*op*/, Patch&
       continue;
     }
     window.dilations[2 - unit_axis] = block->front();
-    conv->x = patch.ExpandDims(conv->x, unit_axis);
+    conv->SetInput(patch.ExpandDims(conv->input(), unit_axis));
     return patch.Replace(patch.Squeeze(conv->Emit(patch), {unit_axis}));
   }
 }

@@ -1,10 +1,10 @@
 // The forms that LiteRT runs fastest.
-#include "graph/ops/layout.h"
-#include "graph/ops/neural.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/compose/weighted.h"
+#include "graph/ops/layout.h"
+#include "graph/ops/neural.h"
 #include "passes/simplify/rules.h"
-#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -18,33 +18,33 @@ void DenseOfMatrix(const Node& node, const ops::FullyConnected& op, Patch& patch
 }
 
 // A transposed convolution needs its output shape as an operand. With an unknown batch size that is
-// computed at run time, and then XNNPACK declines it. Two common kinds need no such operand.
+// computed at run time, and then delegates decline it. Two common kinds need no such operand.
 void AvoidComputedOutputShape(const Node& node, const ops::TransposeConv2D& op, Patch& patch) {
-  const std::optional<Weighted> conv = Weighted::Of(&node);
-  if (!conv || node.input(0)->constant() != nullptr ||
-      !MayRewriteWeights(conv->weights, node.function())) {
+  const std::optional<Weighted> conv = Weighted::InFloat(&node);
+  if (!conv || node.input(0)->constant() != nullptr || !MayRewriteWeights(conv->weights())) {
     return;
   }
   const Ints& strides = op.window.strides;
   const Ints filter{conv->filter_size(0), conv->filter_size(1)};
   for (const int axis : {0, 1}) {
-    if (node.output()->dim(axis + 1) != conv->x->dim(axis + 1) * strides[axis]) return;
+    if (node.output()->dim(axis + 1) != conv->input()->dim(axis + 1) * strides[axis]) return;
   }
   // Without a stride it is a convolution with the filter turned around.
   if (strides == Ints{1, 1} && op.window.padding == Padding::kSame && Product(filter) % 2 == 1) {
-    Value* turned = patch.Emit(ops::Reverse{}, {conv->weights, patch.IntVector({1, 2})});
+    Value* turned = patch.Emit(ops::Reverse{}, {conv->weights(), patch.IntVector({1, 2})});
     return patch.Replace(
-        patch.Emit(ops::Conv2D{op.window, op.activation}, {conv->x, turned, conv->bias}));
+        patch.Emit(ops::Conv2D{op.window, op.activation}, {conv->input(), turned, conv->bias()}));
   }
   // Where the windows neither overlap nor leave gaps, each pixel gives one block.
   if (strides != filter || filter[0] != filter[1] || filter[0] == 1) return;
   const int64_t pixels = Product(filter);
-  Value* weights = patch.Reshape(patch.Transpose(conv->weights, {1, 2, 0, 3}),
-                                 Ints{pixels * conv->channels(), 1, 1, -1});
-  Value* bias = conv->bias != nullptr
-                    ? patch.Emit(ops::Tile{}, {conv->bias, patch.IntVector({pixels})})
+  Value* weights = patch.Reshape(patch.Transpose(conv->weights(), {1, 2, 0, 3}),
+                                 Ints{pixels * conv->outputs, 1, 1, -1});
+  Value* bias = conv->bias() != nullptr
+                    ? patch.Emit(ops::Tile{}, {conv->bias(), patch.IntVector({pixels})})
                     : nullptr;
-  Value* blocks = patch.Emit(ops::Conv2D{.activation = op.activation}, {conv->x, weights, bias});
+  Value* blocks =
+      patch.Emit(ops::Conv2D{.activation = op.activation}, {conv->input(), weights, bias});
   patch.Replace(patch.Emit(ops::DepthToSpace{static_cast<int>(filter[0])}, {blocks}));
 }
 

@@ -1,13 +1,13 @@
 // Matrix products take in the reshapes and transposes around them.
 #include <algorithm>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
+#include "graph/compose/weighted.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
 #include "passes/simplify/rules.h"
-#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -74,7 +74,7 @@ void TransposeIntoDense(const Node& node, const FullyConnected& op, Patch& patch
   const Value* features = flatten ? flatten.input(0) : nullptr;
   const auto transpose = SoleUseProducer<ops::Transpose>(features);
   Value* weights = node.input(1);
-  if (!transpose || !MayRewriteWeights(weights, node.function())) return;
+  if (!transpose || !MayRewriteWeights(weights)) return;
   const std::optional<Ints> order = AxesOf(transpose.input(1), features->rank());
   if (!order) return;
   const Ints flat = weights->constant()->dims();
@@ -105,7 +105,7 @@ void RecogniseDense(const Node& node, const BatchMatMul& op, Patch& patch) {
   if (Product(last_two) != Product(*dims) || Product(last_two) == 0) return;
   Value* weights = patch.Reshape(matrix, last_two);
   if (!op.transpose_b) {
-    if (matrix->constant() != nullptr && !MayRewriteWeights(matrix, node.function())) return;
+    if (matrix->constant() != nullptr && !MayRewriteWeights(matrix)) return;
     weights = patch.Transpose(weights, {1, 0});
   }
   if (op.transpose_a) x = patch.Transpose(x, SwapLastTwo(x->rank()));
@@ -125,7 +125,7 @@ bool TransposesForFree(const Value* value) {
   return value->rank() >= 2 && (SoleUseProducer<ops::Transpose>(value) || SwappedFrom(value));
 }
 
-// XNNPACK transposes a product's right side by itself, but not its left.
+// Fast kernels transpose a product's right side by themselves, but not its left.
 void TransposeIntoProduct(const Node& node, const BatchMatMul& op, Patch& patch) {
   Value* a = node.input(0);
   BatchMatMul changed = op;

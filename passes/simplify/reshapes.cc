@@ -1,13 +1,13 @@
 // Reshapes merge, cancel and get constant shapes.
 #include <algorithm>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
+#include "graph/compose/weighted.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
-#include "graph/compose/matching.h"
-#include "graph/compose/reshaping.h"
 #include "passes/simplify/rules.h"
-#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -112,7 +112,7 @@ void ReshapeBeforePad(const Node& node, Patch& patch) {
   const auto pad = SoleUseProducer<ops::Pad>(node.input(0));
   if (!pad) return;
   Value* x = pad.input(0);
-  if (ReshapedFrom(x) == nullptr && !Weighted::Of(SoleUser(node.output()))) return;
+  if (ReshapedFrom(x) == nullptr && !Weighted::InFloat(SoleUser(node.output()))) return;
   const Shape& padded = node.input(0)->shape();
   const std::optional<Ints> map = MapAxes(padded, node.output()->shape());
   const std::optional<Ints> amounts = pad.input(1)->Numbers();

@@ -1,8 +1,8 @@
-// Upsampling that Keras 3 spells as repeats becomes one resize.
+// Upsampling that Keras 3 writes as repeats becomes one resize.
+#include "graph/compose/matching.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
 #include "graph/ops/signal.h"
-#include "graph/compose/matching.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

@@ -13,7 +13,7 @@ namespace flatlite {
 
 using Rules = std::span<const Rule>;
 
-// These remove nodes and choose one spelling, so that the rest have one to match.
+// These remove nodes and choose one form, so that the rest have one to match.
 Rules ReshapeRules();
 Rules TransposeRules();
 Rules SelectionRules();

@@ -4,13 +4,13 @@
 #include <cfloat>
 #include <cmath>
 
-#include "graph/ops/layout.h"
-#include "graph/ops/neural.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/compose/step_functions.h"
+#include "graph/compose/weighted.h"
+#include "graph/ops/layout.h"
+#include "graph/ops/neural.h"
 #include "passes/simplify/rules.h"
-#include "passes/step_functions.h"
-#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -42,14 +42,14 @@ Value* ScaleAlongAxis(Builder& builder, Value* weights, Value* factors, int axis
 }
 
 bool HasOwnConstants(const Weighted& layer) {
-  return MayRewriteWeights(layer.weights, layer.node->function()) &&
-         (layer.bias == nullptr || layer.bias->constant() != nullptr) &&
-         layer.weights->shape().element_count() != 0;
+  return MayRewriteWeights(layer.weights()) &&
+         (layer.bias() == nullptr || layer.bias()->constant() != nullptr) &&
+         layer.weights()->shape().element_count() != 0;
 }
 
 // Whether the layer's sums may be exact, and a step function would show it if they no longer were.
 bool MustKeepItsRounding(const Weighted& layer) {
-  return FeedsStepFunction(layer.node->output()) && HasRoundNumbers(layer.weights);
+  return FeedsStepFunction(layer.node->output()) && HasRoundNumbers(layer.weights());
 }
 
 // The inputs of which a positive factor comes out unchanged in the result.
@@ -108,15 +108,15 @@ void FoldBias(const Node& node, const Binary& op, Patch& patch) {
     Value* addend = node.input(1 - side);
     if (!layer || !IsWeight(addend)) continue;
     if (addend->constant() != nullptr) {
-      addend = PerChannelVector(patch, addend, node.input(side), layer->channels());
+      addend = PerChannelVector(patch, addend, node.input(side), layer->outputs);
       if (addend == nullptr) continue;
-      if (layer->bias != nullptr && (!layer->bias->constant() || MustKeepItsRounding(*layer))) {
+      if (layer->bias() != nullptr && (!layer->bias()->constant() || MustKeepItsRounding(*layer))) {
         continue;
       }
-    } else if (layer->bias != nullptr || addend->shape() != Shape{layer->channels()}) {
+    } else if (layer->bias() != nullptr || addend->shape() != Shape{layer->outputs}) {
       continue;
     }
-    layer->bias = layer->bias != nullptr ? patch.Add(layer->bias, addend) : addend;
+    layer->SetBias(layer->bias() != nullptr ? patch.Add(layer->bias(), addend) : addend);
     layer->activation = op.activation;
     patch.SetOrigin(Covering(*layer->node->origin(), *node.origin()));
     return patch.Replace(layer->Emit(patch));
@@ -142,15 +142,15 @@ void FoldOutputScale(const Node& node, Patch& patch) {
   }
   std::optional<Weighted> layer = end != nullptr ? Weighted::LinearProducer(end) : std::nullopt;
   if (!layer || !HasOwnConstants(*layer)) return;
-  Value* factors = PerChannelVector(patch, scale.constant, end, layer->channels());
+  Value* factors = PerChannelVector(patch, scale.constant, end, layer->outputs);
   if (factors == nullptr ||
       MagnitudesOf(factors).value_or(Magnitudes{}).largest > kMaxFoldedScale ||
       MustKeepItsRounding(*layer)) {
     return;
   }
   patch.SetOrigin(Covering(*layer->node->origin(), *node.origin()));
-  layer->weights = ScaleAlongAxis(patch, layer->weights, factors, layer->output_axis);
-  if (layer->bias != nullptr) layer->bias = patch.Mul(layer->bias, factors);
+  layer->SetWeights(ScaleAlongAxis(patch, layer->weights(), factors, layer->output_axis));
+  if (layer->bias() != nullptr) layer->SetBias(patch.Mul(layer->bias(), factors));
   patch.Replace(path.Replay(patch, layer->Emit(patch)));
 }
 
@@ -172,11 +172,11 @@ bool IsGentleScalarScale(const Value* value) {
 // The weights that give the same on `x` as the layer's own do on x * constant. Null if none do.
 Value* WeightsForScaledInput(Builder& builder, const Weighted& layer, const WithConstant& scale) {
   if (!IsGentleScale(scale.constant)) return nullptr;
-  if (scale.constant->rank() == 0) return builder.Mul(layer.weights, scale.constant);
+  if (scale.constant->rank() == 0) return builder.Mul(layer.weights(), scale.constant);
   const int64_t channels = scale.x->dim(-1).number_or(0);
   Value* factors = PerChannelVector(builder, scale.constant, scale.x, channels);
-  if (factors == nullptr || layer.weights->dim(layer.input_axis) != channels) return nullptr;
-  return ScaleAlongAxis(builder, layer.weights, factors, layer.input_axis);
+  if (factors == nullptr || layer.weights()->dim(layer.input_axis) != channels) return nullptr;
+  return ScaleAlongAxis(builder, layer.weights(), factors, layer.input_axis);
 }
 
 // Whether the node that made `value` dies once each of its users has taken it in.
@@ -184,22 +184,23 @@ bool FeedsOnlyWeights(const Value* value) {
   constexpr size_t kMaxUsers = 4;
   return value->uses().size() <= kMaxUsers &&
          std::all_of(value->uses().begin(), value->uses().end(), [&](const Use& use) {
-           const std::optional<Weighted> layer = Weighted::Of(use.node);
-           return layer && layer->x == value && HasOwnConstants(*layer);
+           const std::optional<Weighted> layer = Weighted::InFloat(use.node);
+           return layer && layer->input() == value && HasOwnConstants(*layer);
          });
 }
 
 void FoldInputScale(const Node& node, Patch& patch) {
-  std::optional<Weighted> layer = Weighted::Of(&node);
-  if (!layer || !FeedsOnlyWeights(layer->x)) return;
+  std::optional<Weighted> layer = Weighted::InFloat(&node);
+  if (!layer || !FeedsOnlyWeights(layer->input())) return;
   ScalePath path;
-  WithConstant scale = ScaleOf(layer->x);
-  if (!scale) scale = ScaleOf(path.Find(layer->x, IsGentleScalarScale));
+  WithConstant scale = ScaleOf(layer->input());
+  if (!scale) scale = ScaleOf(path.Find(layer->input(), IsGentleScalarScale));
   if (!scale || MustKeepItsRounding(*layer)) return;
-  layer->weights = WeightsForScaledInput(patch, *layer, scale);
-  if (layer->weights == nullptr) return;
+  Value* scaled = WeightsForScaledInput(patch, *layer, scale);
+  if (scaled == nullptr) return;
+  layer->SetWeights(scaled);
   patch.SetOrigin(Covering(*scale.node->origin(), *node.origin()));
-  layer->x = path.Replay(patch, scale.x);
+  layer->SetInput(path.Replay(patch, scale.x));
   patch.Replace(layer->Emit(patch));
 }
 
@@ -208,47 +209,48 @@ void FoldInputScale(const Node& node, Patch& patch) {
 Value* ResponseToShift(Builder& builder, Weighted layer, const WithConstant& shift) {
   const int64_t channels = shift.x->dim(-1).number_or(0);
   Value* row = PerChannelVector(builder, shift.constant, shift.x, channels);
-  if (row == nullptr || layer.transposed) return nullptr;
+  if (row == nullptr || layer.kind == Weighted::kTransposed) return nullptr;
   Ints dims{1};
-  if (layer.window) {
-    const size_t spatial_rank = layer.window->strides.size();
+  if (layer.slides()) {
+    const size_t spatial_rank = layer.window.strides.size();
     for (int axis = 0; axis < spatial_rank; ++axis) dims.push_back(layer.filter_size(axis));
-    if (layer.window->padding == Padding::kSame && Product(dims) != 1) return nullptr;
+    if (layer.window.padding == Padding::kSame && Product(dims) != 1) return nullptr;
     layer.window = Window{Padding::kValid, Ints(spatial_rank, 1), Ints(spatial_rank, 1)};
-  } else if (layer.weights->dim(1) != channels) {
+  } else if (layer.weights()->dim(1) != channels) {
     return nullptr;
   }
   dims.push_back(channels);
-  layer.x = builder.Add(builder.Constant(Tensor::Zeros(DType::kF32, dims)), row);
+  layer.SetInput(builder.Add(builder.Constant(Tensor::Zeros(DType::kF32, dims)), row));
   layer.activation = Activation::kNone;
-  Value* response = builder.Reshape(layer.Emit(builder), Ints{layer.channels()});
+  Value* response = builder.Reshape(layer.Emit(builder), Ints{layer.outputs});
   // A large response would cancel against the product, and take its precision along.
   const std::optional<Magnitudes> sizes = MagnitudesOf(response);
   return sizes && sizes->largest <= 64 ? response : nullptr;
 }
 
 void FoldInputShift(const Node& node, Patch& patch) {
-  std::optional<Weighted> layer = Weighted::Of(&node);
-  const WithConstant shift = layer ? ShiftOf(layer->x) : WithConstant{};
-  if (!layer || !shift || !FeedsOnlyWeights(layer->x) || MustKeepItsRounding(*layer)) return;
+  std::optional<Weighted> layer = Weighted::InFloat(&node);
+  const WithConstant shift = layer ? ShiftOf(layer->input()) : WithConstant{};
+  if (!layer || !shift || !FeedsOnlyWeights(layer->input()) || MustKeepItsRounding(*layer)) return;
   patch.SetOrigin(Covering(*shift.node->origin(), *node.origin()));
   if (Value* bias = ResponseToShift(patch, *layer, shift)) {
-    layer->x = shift.x;
-    layer->bias = bias;
+    layer->SetInput(shift.x);
+    layer->SetBias(bias);
     return patch.Replace(layer->Emit(patch));
   }
   // The shift stays, but a scale ahead of it can still pass: x * a + b = (x + b / a) * a.
   const WithConstant scale = ScaleOf(shift.x);
-  if (!scale || !HasOneUse(shift.x) || !HasOneUse(layer->x) ||
+  if (!scale || !HasOneUse(shift.x) || !HasOneUse(layer->input()) ||
       shift.constant->constant()->byte_size() > kSmallConstantBytes ||
       !BroadcastsInto(shift.constant->shape(), shift.x->shape())) {
     return;
   }
-  layer->weights = WeightsForScaledInput(patch, *layer, scale);
-  if (layer->weights == nullptr) return;
+  Value* scaled = WeightsForScaledInput(patch, *layer, scale);
+  if (scaled == nullptr) return;
+  layer->SetWeights(scaled);
   Value* offset = patch.Div(shift.constant, scale.constant);
   if (!MagnitudesOf(offset)) return;
-  layer->x = patch.Add(scale.x, offset);
+  layer->SetInput(patch.Add(scale.x, offset));
   patch.Replace(layer->Emit(patch));
 }
 

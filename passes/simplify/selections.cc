@@ -1,10 +1,10 @@
 // Slices, joins and pads that undo or repeat one another.
 #include <algorithm>
 
-#include "graph/ops/indexing.h"
-#include "graph/ops/layout.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/layout.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {
@@ -79,7 +79,7 @@ void SliceWithConstantSize(const Node& node, const ops::Slice& op, Patch& patch)
   patch.Replace(patch.Emit(op, {node.input(0), patch.IntVector(*begin), patch.IntVector(sizes)}));
 }
 
-// Drops empty parts, and takes in inner joins while XNNPACK still runs the result.
+// Drops empty parts, and takes in inner joins while delegates still run the result.
 void TidyConcat(const Node& node, const ops::Concat& op, Patch& patch) {
   constexpr int kMaxParts = 4;
   Values parts;

@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 #include <utility>
-#include <vector>
 
 #include "graph/compose/matching.h"
 #include "support/status.h"
@@ -44,28 +43,16 @@ std::map<const void*, Descendants> DescendantsBySource(const Model& model) {
   return found;
 }
 
-absl::Status RunPinned(Model& model, const std::set<const void*>& sources,
-                       absl::Status (*pass)(Model&)) {
-  std::vector<std::pair<Function*, size_t>> output_counts;
+// Marks the constants that descend from these sources, and no others.
+void MarkShared(Model& model, const std::set<const void*>& sources) {
   for (const auto& function : model.functions()) {
-    Values outputs = function->outputs();
-    output_counts.emplace_back(function.get(), outputs.size());
-    std::set<const Value*> pinned;
     for (const Node& node : function->nodes()) {
       for (Value* input : node.inputs()) {
-        if (IsLargeConstant(input) && sources.contains(input->constant()->lineage().source) &&
-            pinned.insert(input).second) {
-          outputs.push_back(input);
-        }
+        if (!IsLargeConstant(input)) continue;
+        function->SetShared(input, sources.contains(input->constant()->lineage().source));
       }
     }
-    function->SetOutputs(std::move(outputs));
   }
-  absl::Status status = pass(model);
-  for (const auto& [function, count] : output_counts) {
-    function->SetOutputs(Values(function->outputs().begin(), function->outputs().begin() + count));
-  }
-  return status;
 }
 
 }  // namespace
@@ -84,7 +71,10 @@ absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&)) {
   }
   if (multiplied.empty()) return absl::OkStatus();
   model = std::move(original);
-  return RunPinned(model, multiplied, pass);
+  MarkShared(model, multiplied);
+  absl::Status status = pass(model);
+  MarkShared(model, {});
+  return status;
 }
 
 }  // namespace flatlite

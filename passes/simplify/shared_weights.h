@@ -9,8 +9,8 @@ namespace flatlite {
 //
 // No rule can tell that alone: two signatures that fold the same batch norm into the same filter
 // still share one buffer in the file, and two that fold different ones do not. So the pass runs
-// freely first. If that multiplied a weight, it runs again from the start with that weight pinned
-// as an extra output of its functions, where MayRewriteWeights sees it.
+// freely first. If that multiplied a weight, it runs again from the start with that weight marked
+// as shared, which MayRewriteWeights respects.
 absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&));
 
 }  // namespace flatlite

@@ -2,12 +2,12 @@
 // another and cancel. That also brings a bias and an activation next to their convolution.
 #include <algorithm>
 
-#include "graph/ops/layout.h"
-#include "graph/ops/shaping.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/compose/weighted.h"
+#include "graph/ops/layout.h"
+#include "graph/ops/shaping.h"
 #include "passes/simplify/rules.h"
-#include "passes/weighted.h"
 
 namespace flatlite {
 namespace {
@@ -68,7 +68,7 @@ bool FoldsForward(const Node& node) {
   for (int step = 0; step < 2 && at != nullptr; ++step) {
     if (at->outputs().size() != 1 || !(ScaleOf(at->output()) || ShiftOf(at->output()))) break;
     const std::vector<Use>& uses = at->output()->uses();
-    if (!uses.empty() && Weighted::Of(uses.front().node)) return true;
+    if (!uses.empty() && Weighted::InFloat(uses.front().node)) return true;
     at = SoleUser(at->output());
   }
   return false;
@@ -119,7 +119,7 @@ Value* Untransposed(Builder& builder, Value* value, const Ints& order) {
   if (value->rank() == 0) return value;
   const Ints inverse = InversePermutation(order);
   if (value->constant() != nullptr) {
-    if (!MayRewriteWeights(value, builder.function())) return nullptr;
+    if (!MayRewriteWeights(value)) return nullptr;
     return builder.Transpose(ExpandToRank(builder, value, rank), inverse);
   }
   // A reshape, as of a gate for each channel, may give the other order just as well.

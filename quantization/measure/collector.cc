@@ -9,8 +9,8 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
-#include "quantization/plan/kernels.h"
 #include "reports/comparison/decisions.h"
+#include "targets/integer_arithmetic.h"
 
 namespace flatlite::quantization {
 namespace {
@@ -172,7 +172,7 @@ void Collector::ObserveOperands(const Node& node, const Tensor& result, ValueSta
     Probe(*operands_[index], seen);
   } else if (const auto* product = node.As<ops::BatchMatMul>()) {
     work += elements * static_cast<double>(operands_[0]->dim(product->transpose_a ? -2 : -1));
-  } else if (const std::optional<Layer> layer = Layer::Of(node)) {
+  } else if (const std::optional<Weighted> layer = Weighted::Of(node)) {
     work += elements * static_cast<double>(layer->row_size());
     if (fitting_ && layer->is_constant()) {
       seen.patches.Add(SumPatches(*layer, *operands_[layer->input_index()], result.dims()));

@@ -16,8 +16,8 @@ struct PatchGeometry {
   FilterAxis x;
 };
 
-PatchGeometry GeometryOf(const Layer& layer, const Tensor& input, const Ints& output_dims) {
-  if (layer.kind == Layer::kDense) return {.images = input.size() / layer.inputs};
+PatchGeometry GeometryOf(const Weighted& layer, const Tensor& input, const Ints& output_dims) {
+  if (layer.kind == Weighted::kDense) return {.images = input.size() / layer.inputs};
   if (input.dim(-1) != layer.inputs) return {};
   const auto axis = [&](int index, int64_t taps) {
     FilterAxis result{.input = input.dim(index + 1),
@@ -25,7 +25,7 @@ PatchGeometry GeometryOf(const Layer& layer, const Tensor& input, const Ints& ou
                       .taps = taps,
                       .stride = layer.window.strides[index],
                       .dilation = layer.window.dilations[index],
-                      .transposed = layer.kind == Layer::kTransposed};
+                      .transposed = layer.kind == Weighted::kTransposed};
     const int64_t padded = result.transposed ? result.output : result.input;
     result.padding = SlideWindow(layer.window, index, padded, taps).pad_before;
     return result;
@@ -106,7 +106,7 @@ std::vector<double> PatchSum::Mean() const {
   return mean;
 }
 
-PatchSum SumPatches(const Layer& layer, const Tensor& input, const Ints& output_dims) {
+PatchSum SumPatches(const Weighted& layer, const Tensor& input, const Ints& output_dims) {
   const PatchGeometry geometry = GeometryOf(layer, input, output_dims);
   if (geometry.images == 0 || input.size() == 0) return {};
   const PositionClasses rows = ClassesOf(geometry.y);
@@ -136,8 +136,8 @@ PatchSum SumPatches(const Layer& layer, const Tensor& input, const Ints& output_
   return total;
 }
 
-void SamplePatches(const Layer& layer, const Tensor& input, const Ints& output_dims, int64_t count,
-                   int64_t seed, std::vector<float>& patches) {
+void SamplePatches(const Weighted& layer, const Tensor& input, const Ints& output_dims,
+                   int64_t count, int64_t seed, std::vector<float>& patches) {
   const PatchGeometry geometry = GeometryOf(layer, input, output_dims);
   const FilterAxis& y = geometry.y;
   const FilterAxis& x = geometry.x;

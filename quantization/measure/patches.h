@@ -20,10 +20,10 @@ struct PatchSum {
 
 // Of every patch of a float32, int8 or int16 input, where the layer's result has `output_dims`.
 // Empty if the input has other channels than the layer expects.
-PatchSum SumPatches(const Layer& layer, const Tensor& input, const Ints& output_dims);
+PatchSum SumPatches(const Weighted& layer, const Tensor& input, const Ints& output_dims);
 
 // Appends up to `count` patches, spread over the input, as real numbers. `seed` shifts the choice.
-void SamplePatches(const Layer& layer, const Tensor& input, const Ints& output_dims, int64_t count,
-                   int64_t seed, std::vector<float>& patches);
+void SamplePatches(const Weighted& layer, const Tensor& input, const Ints& output_dims,
+                   int64_t count, int64_t seed, std::vector<float>& patches);
 
 }  // namespace flatlite::quantization

@@ -17,6 +17,7 @@
 #include "quantization/rewrite/channel_norms.h"
 #include "reports/comparison/decisions.h"
 #include "reports/comparison/tally.h"
+#include "targets/integer_arithmetic.h"
 
 namespace flatlite::quantization {
 namespace {

@@ -1,27 +1,12 @@
-// What LiteRT's integer kernels offer, as of TensorFlow 2.19.
+// What kind of work a node does, as the planning of integer kernels sees it.
 #pragma once
-
-#include <cstdint>
-#include <string_view>
 
 #include "graph/model.h"
 
 namespace flatlite::quantization {
 
-// The operator's trait, or kNone where there is no kernel for this node in int8 or int16.
+// The operator's trait, or kNone where its weights or bias could not be quantized to this type.
 Scale IntegerScale(const Node& node, DType dtype);
-
-// LiteRT sums in int32, which more int16 numbers than this may overflow.
-inline constexpr int64_t kLongestInt16Sum = 1 << 16;
-
-// Why the kernel may miscompute this reduction, or nothing.
-std::string_view ReductionFault(const Node& node, DType dtype);
-
-// How many elements go into each result.
-Dim ReducedCount(const Node& reduction);
-
-// What a kernel with Scale::kFixed dictates.
-QuantizationPtr FixedParameters(const Node& node, DType dtype);
 
 // Whether each element of its results is an element of an operand, or zero.
 bool PicksElements(const Node& node);

@@ -11,7 +11,7 @@
 namespace flatlite::quantization {
 namespace {
 
-// XNNPACK leaves to slower kernels a sum whose operand is 1024 times finer than its result.
+// Delegates leave to slower kernels a sum whose operand is 1024 times finer than its result.
 constexpr float kFinestAddend = 1.0F / 1000;
 
 // Past these bounds a constant saturates the result whatever the other operand is, so a mask of
@@ -37,7 +37,7 @@ class OperandPlanner {
     const QuantizationPtr& result = ParametersOf(node.output());
     const bool shares = node.op().traits().scale == Scale::kSame && result != nullptr;
     NodePlan& plan = plan_[node.output()->id()].producer;
-    const std::optional<Layer> layer = Layer::Of(node);
+    const std::optional<Weighted> layer = Weighted::Of(node);
     for (int i = 0; i < node.input_count(); ++i) {
       const Value* input = node.input(i);
       if (IsActivation(input)) {
@@ -54,8 +54,8 @@ class OperandPlanner {
     return plan_[value->id()].parameters;
   }
 
-  void PlanLayer(const Layer& layer, NodePlan& plan) const {
-    OperandPlan& weights = plan.operands[Layer::kWeightsIndex];
+  void PlanLayer(const Weighted& layer, NodePlan& plan) const {
+    OperandPlan& weights = plan.operands[Weighted::kWeightsIndex];
     if (weights.parameters != nullptr && weights.parameters->zero_point() != 0) {
       weights.parameters =
           SymmetricParametersFor(RangeOf(*weights.parameters, DType::kI8), DType::kI8);

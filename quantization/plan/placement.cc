@@ -13,7 +13,6 @@
 #include "graph/rewriter.h"
 #include "quantization/layer.h"
 #include "quantization/layer_patterns.h"
-#include "quantization/micro.h"
 #include "quantization/plan/kernels.h"
 #include "reports/comparison/decisions.h"
 #include "support/text.h"
@@ -137,7 +136,7 @@ class Placer {
   }
 
   bool WouldRoundConstant(const Node& node) const {
-    const std::optional<Layer> layer = Layer::Of(node);
+    const std::optional<Weighted> layer = Weighted::Of(node);
     return std::any_of(node.inputs().begin(), node.inputs().end(), [&](const Value* input) {
       return IsFloat32(input) && input->constant() != nullptr && input->constant()->size() > 1 &&
              !(layer && input == layer->bias()) && policy_.carried->Find(*input) == nullptr;
@@ -148,11 +147,14 @@ class Placer {
   std::string Obstacle(const Node& node) const {
     const Scale scale = IntegerScale(node, policy_.activations);
     if (scale == Scale::kNone) return Cat("it has no ", NumpyName(policy_.activations), " kernel");
-    if (policy_.for_micro && !HasMicroKernel(node, policy_.activations, statistics_)) {
-      return Cat("TFLite Micro has no ", NumpyName(policy_.activations), " kernel for it");
+    const Target& target = *policy_.target;
+    if (!target.KernelFor(node.op()).TakesQuantized(policy_.activations)) {
+      return Cat(target.name, " has no ", NumpyName(policy_.activations), " kernel for it");
     }
-    if (const std::string_view fault = ReductionFault(node, policy_.activations); !fault.empty()) {
-      return std::string(fault);
+    if (target.quantized_fault != nullptr) {
+      const float magnitude = statistics_[node.input(0)->id()].range.magnitude();
+      const std::string_view fault = target.quantized_fault(node, policy_.activations, magnitude);
+      if (!fault.empty()) return std::string(fault);
     }
     if (ActionFor(policy_.rules, node) == LayerRule::Action::kKeepFloat)
       return "a rule keeps it in float";

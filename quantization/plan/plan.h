@@ -11,6 +11,7 @@
 #include "graph/model.h"
 #include "quantization/measure/statistics.h"
 #include "quantization/modes.h"
+#include "targets/target.h"
 
 namespace flatlite::quantization {
 
@@ -40,7 +41,7 @@ struct Policy {
   DType inputs = DType::kF32;  // Of the signatures.
   DType outputs = DType::kF32;
   bool integer_only = false;
-  bool for_micro = false;
+  const Target* target = nullptr;
   bool only_carried = false;   // Rounds no constant that did not arrive rounded.
   bool only_products = false;  // Leaves the arithmetic between composites in float.
   bool correct_biases = false;

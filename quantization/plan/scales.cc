@@ -7,11 +7,12 @@
 #include "graph/ops/neural.h"
 #include "quantization/layer.h"
 #include "quantization/plan/kernels.h"
+#include "targets/integer_arithmetic.h"
 
 namespace flatlite::quantization {
 namespace {
 
-// Kernels abort, and XNNPACK refuses a file, where rescaling multiplies by 256 or more.
+// Kernels abort, and delegates refuse a file, where rescaling multiplies by 256 or more.
 constexpr float kLargestMultiplier = 128;
 // An operand that others read too is requantized sooner than made this much coarser.
 constexpr float kTolerableWidening = 1.3F;
@@ -144,12 +145,12 @@ float Scales::LeastResultScale(const Node& node) {
   const auto scale_of = [&](const Value* value) {
     return IsActivation(value) ? GroupOf(value).parameters->scale() : 0.0F;
   };
-  if (const std::optional<Layer> layer = Layer::Of(node)) {
+  if (const std::optional<Weighted> layer = Weighted::Of(node)) {
     // Computed weights become symmetric, which at most doubles their scale.
     float weight_scale = 2 * scale_of(layer->weights());
     if (layer->weights()->constant() != nullptr) {
       const Tensor& weights =
-          *plan_[node.output()->id()].producer.operands[Layer::kWeightsIndex].constant;
+          *plan_[node.output()->id()].producer.operands[Weighted::kWeightsIndex].constant;
       weight_scale = RangeOf(weights.quantization()->scales).hi;
     }
     const double product = double{scale_of(layer->input())} * weight_scale;

@@ -15,8 +15,8 @@ class Scales {
   Scales(const Function& function, const FunctionStatistics& statistics, const Policy& policy,
          FunctionPlan& plan);
 
-  // Once the weights are planned, widens the scales that a kernel or XNNPACK would reject. A node
-  // for which that is not possible goes back to float.
+  // Once the weights are planned, widens the scales that a kernel or a delegate would reject. A
+  // node for which that is not possible goes back to float.
   void MeetKernelLimits();
 
  private:

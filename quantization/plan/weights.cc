@@ -12,7 +12,7 @@ namespace {
 
 // A mean of fewer patches is mostly noise.
 constexpr int64_t kFewestPatches = 12;
-// XNNPACK cannot rescale by less than 2^-32.
+// Some kernels cannot rescale by less than 2^-32.
 constexpr double kSmallestMultiplier = 0x1p-26;
 
 // Half of what the accumulator holds, which leaves the products the other half.
@@ -46,11 +46,11 @@ float BestTrialScale(std::span<const float> row, float least) {
 }
 
 // The scales that the weights arrived with, if symmetric int8 can hold them at those.
-std::vector<float> CarriedScales(const Layer& layer, const Tensor* carried, const Tensor& rows,
+std::vector<float> CarriedScales(const Weighted& layer, const Tensor* carried, const Tensor& rows,
                                  std::span<const float> least_scales) {
   if (carried == nullptr) return {};
   const Quantization& parameters = *carried->quantization();
-  if (parameters.per_channel() && parameters.axis != layer.channel_axis()) return {};
+  if (parameters.per_channel() && parameters.axis != layer.output_axis) return {};
   std::vector<float> scales = parameters.scales;
   for (int64_t row = 0; row < layer.outputs; ++row) {
     float& scale = scales[parameters.per_channel() ? row : 0];
@@ -62,13 +62,13 @@ std::vector<float> CarriedScales(const Layer& layer, const Tensor* carried, cons
 }
 
 // The layers all read the same weights in the same way.
-void PlanSharedWeights(const std::vector<Layer>& layers, bool per_tensor,
+void PlanSharedWeights(const std::vector<Weighted>& layers, bool per_tensor,
                        const FunctionStatistics& statistics, const Policy& policy,
                        FunctionPlan& plan) {
-  const Layer& first = layers.front();
+  const Weighted& first = layers.front();
   const Tensor* carried = policy.carried->Find(*first.weights());
   std::vector<float> least_scales(first.outputs, kSmallestScale);
-  for (const Layer& layer : layers) {
+  for (const Weighted& layer : layers) {
     const double input_scale = plan[layer.input()->id()].parameters->scale();
     ValuePlan& result = plan[layer.node->output()->id()];
     result.producer.bias = layer.BiasNumbers();
@@ -85,9 +85,9 @@ void PlanSharedWeights(const std::vector<Layer>& layers, bool per_tensor,
   if (scales.empty()) scales = ChooseWeightScales(rows, least_scales, per_tensor);
   const Tensor weights = RoundWeights(first, rows, std::move(scales));
 
-  for (const Layer& layer : layers) {
+  for (const Weighted& layer : layers) {
     NodePlan& node = plan[layer.node->output()->id()].producer;
-    node.operands[Layer::kWeightsIndex].constant = weights;
+    node.operands[Weighted::kWeightsIndex].constant = weights;
     const PatchSum& patches = statistics[layer.node->output()->id()].patches;
     if (!policy.correct_biases || carried != nullptr) continue;
     std::optional<CorrectedBias> corrected = CorrectBias(layer, rows, weights, patches);
@@ -114,13 +114,13 @@ std::vector<float> ChooseWeightScales(const Tensor& rows, std::span<const float>
   return scales;
 }
 
-Tensor RoundWeights(const Layer& layer, const Tensor& rows, std::vector<float> scales) {
-  const int axis = scales.size() > 1 ? layer.channel_axis() : 0;
+Tensor RoundWeights(const Weighted& layer, const Tensor& rows, std::vector<float> scales) {
+  const int axis = scales.size() > 1 ? layer.output_axis : 0;
   const Tensor rounded = QuantizeTensor(rows, DType::kI8, PerChannel(scales, 0));
   return layer.FromRows(rounded).WithQuantization(PerChannel(std::move(scales), axis));
 }
 
-Tensor RealRows(const Layer& layer, const Tensor& weights) {
+Tensor RealRows(const Weighted& layer, const Tensor& weights) {
   return RealTensor(
       layer.ToRows(weights).WithQuantization(PerChannel(weights.quantization()->scales, 0)));
 }
@@ -140,7 +140,7 @@ Tensor RoundBias(std::span<const double> bias, float input_scale, const Quantiza
       .WithQuantization(PerChannel(std::move(scales), 0));
 }
 
-std::optional<CorrectedBias> CorrectBias(const Layer& layer, const Tensor& rows,
+std::optional<CorrectedBias> CorrectBias(const Weighted& layer, const Tensor& rows,
                                          const Tensor& rounded_weights, const PatchSum& patches) {
   if (layer.bias() == nullptr || patches.count < kFewestPatches) return std::nullopt;
   const std::vector<double> patch = patches.Mean();
@@ -157,22 +157,23 @@ std::optional<CorrectedBias> CorrectBias(const Layer& layer, const Tensor& rows,
 void PlanWeights(const Function& function, const FunctionStatistics& statistics,
                  const Policy& policy, FunctionPlan& plan) {
   using Reading = std::tuple<int, bool, bool>;  // The weights, whether depthwise, and per tensor.
-  std::map<Reading, std::vector<Layer>> readers;
+  std::map<Reading, std::vector<Weighted>> readers;
   for (const Node& node : function.nodes()) {
     if (!RunsOnIntegers(plan, node)) continue;
     plan[node.output()->id()].producer.operands.resize(node.input_count());
-    const std::optional<Layer> layer = Layer::Of(node);
+    const std::optional<Weighted> layer = Weighted::Of(node);
     if (!layer) continue;
     if (layer->weights()->constant() == nullptr) {
       plan[node.output()->id()].producer.bias = layer->BiasNumbers();
       continue;
     }
     const bool per_tensor = ActionFor(policy.rules, node) == LayerRule::Action::kPerTensor;
-    readers[{layer->weights()->id(), layer->kind == Layer::kDepthwise, per_tensor}].push_back(
+    readers[{layer->weights()->id(), layer->kind == Weighted::kDepthwise, per_tensor}].push_back(
         *layer);
   }
   if (readers.empty()) return;
-  const std::vector<std::pair<Reading, std::vector<Layer>>> tasks(readers.begin(), readers.end());
+  const std::vector<std::pair<Reading, std::vector<Weighted>>> tasks(readers.begin(),
+                                                                     readers.end());
   ThreadPool(policy.threads).ParallelFor(tasks.size(), [&](int64_t i, int) {
     PlanSharedWeights(tasks[i].second, std::get<2>(tasks[i].first), statistics, policy, plan);
   });
@@ -182,7 +183,7 @@ SharedWeights::SharedWeights(const Model& model) {
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
       if (node.op().traits().scale != Scale::kWeighted) continue;
-      if (const Tensor* weights = node.input(Layer::kWeightsIndex)->constant()) {
+      if (const Tensor* weights = node.input(Weighted::kWeightsIndex)->constant()) {
         ++readers_[{weights->lineage().source, weights->lineage().recipe}];
       }
     }

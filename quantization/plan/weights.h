@@ -23,10 +23,10 @@ std::vector<float> ChooseWeightScales(const Tensor& rows, std::span<const float>
                                       bool per_tensor);
 
 // Gives int8 weights in the layer's own layout. There is one scale, or one for each row.
-Tensor RoundWeights(const Layer& layer, const Tensor& rows, std::vector<float> scales);
+Tensor RoundWeights(const Weighted& layer, const Tensor& rows, std::vector<float> scales);
 
 // The real numbers of such weights, as rows.
-Tensor RealRows(const Layer& layer, const Tensor& weights);
+Tensor RealRows(const Weighted& layer, const Tensor& weights);
 
 // Int32 for int8 activations, int64 for int16.
 Tensor RoundBias(std::span<const double> bias, float input_scale, const Quantization& weights,
@@ -38,7 +38,7 @@ struct CorrectedBias {
 };
 
 // Empty for a layer without a bias, and where the patches are too few to tell.
-std::optional<CorrectedBias> CorrectBias(const Layer& layer, const Tensor& rows,
+std::optional<CorrectedBias> CorrectBias(const Weighted& layer, const Tensor& rows,
                                          const Tensor& rounded_weights, const PatchSum& patches);
 
 // Plans the weights of each integer layer, once for all the nodes that share them, and its bias.

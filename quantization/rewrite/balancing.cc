@@ -133,8 +133,8 @@ absl::Status BalanceInputColumns(Function& function, NodeFilter applies) {
   const std::vector<int> depths = ProductDepths(function);
   Builder builder(function);
   for (Node* node = function.first_node(); node != nullptr; node = node->next()) {
-    const std::optional<Layer> layer = Layer::Of(*node);
-    if (!layer || layer->kind != Layer::kDense || !layer->is_constant() ||
+    const std::optional<Weighted> layer = Weighted::Of(*node);
+    if (!layer || layer->kind != Weighted::kDense || !layer->is_constant() ||
         !IsActivation(layer->input()) || layer->weights()->dtype() != DType::kF32 ||
         depths[node->output()->id()] != 1 || layer->input()->dim(-1) != layer->depth ||
         layer->weights()->uses().size() > 1 || !applies(*node)) {
@@ -156,7 +156,7 @@ absl::Status BalanceInputColumns(Function& function, NodeFilter applies) {
     builder.SetOrigin(AsPart(node->origin(), Origin::Part::kFactors));
     Value* widened = builder.Emit(ops::Dequantize{}, {builder.Constant(halves)});
     function.SetInput(*node, 0, builder.Mul(layer->input(), widened));
-    function.SetInput(*node, Layer::kWeightsIndex,
+    function.SetInput(*node, Weighted::kWeightsIndex,
                       builder.Constant(DividedBy(weights, factors, false)));
   }
   return builder.status();

@@ -180,7 +180,7 @@ int64_t BalanceNormalizedChannels(Model& model, const Statistics& statistics) {
   int64_t count = 0;
   for (const auto& function : model.functions()) {
     for (Node* node = function->first_node(); node != nullptr; node = node->next()) {
-      const std::optional<Layer> layer = Layer::Of(*node);
+      const std::optional<Weighted> layer = Weighted::Of(*node);
       if (!layer || !layer->is_constant() || layer->weights()->dtype() != DType::kF32 ||
           layer->activation > Activation::kRelu || layer->weights()->uses().size() > 1) {
         continue;

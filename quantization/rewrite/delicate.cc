@@ -59,7 +59,7 @@ float LargestConstantOf(const Node& node) {
 
 // For a node that no product comes before.
 bool TakesAMean(const Node& node) {
-  if (const std::optional<Layer> layer = Layer::Of(node)) {
+  if (const std::optional<Weighted> layer = Weighted::Of(node)) {
     const Tensor* bias = layer->bias() != nullptr ? layer->bias()->constant() : nullptr;
     return bias && bias->dtype() == DType::kF32 && RangeOf(*bias).magnitude() > kLargeMean;
   }

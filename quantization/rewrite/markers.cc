@@ -9,6 +9,7 @@
 #include "graph/rewriter.h"
 #include "quantization/plan/kernels.h"
 #include "support/status.h"
+#include "targets/integer_arithmetic.h"
 
 namespace flatlite::quantization {
 namespace {

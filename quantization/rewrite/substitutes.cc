@@ -6,6 +6,7 @@
 
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/compose/step_functions.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -14,12 +15,12 @@
 #include "graph/rewriter.h"
 #include "passes/common_subexpressions.h"
 #include "passes/passes.h"
-#include "passes/step_functions.h"
 #include "quantization/layer.h"
 #include "quantization/plan/kernels.h"
 #include "quantization/plan/plan.h"
 #include "quantization/rewrite/balancing.h"
 #include "support/status.h"
+#include "targets/integer_arithmetic.h"
 
 namespace flatlite::quantization {
 namespace {
@@ -82,7 +83,7 @@ void ReplaceSum(const Node& node, const ops::Reduce& op, Patch& patch) {
   patch.Replace(patch.Mul(mean, patch.Scalar(static_cast<double>(count.number()))));
 }
 
-// A mean has a scale of its own, finer than its input's, and XNNPACK runs it.
+// A mean has a scale of its own, finer than its input's, and delegates run it.
 void ReplaceGlobalAveragePool(const Node& node, const ops::Pool2D& op, Patch& patch) {
   Value* x = node.input(0);
   if (op.kind == ops::Pool2D::kAverage && IsActivation(x) && op.activation == Activation::kNone &&
@@ -119,7 +120,7 @@ void ReplaceConv3D(const Node& node, const ops::Conv3D& op, Patch& patch) {
   if (!in || !out || Product(*in) == 0 || Product(*out) == 0) return;
   const auto [depth, height, width, channels] = std::tuple((*in)[0], (*in)[1], (*in)[2], (*in)[3]);
   const int64_t taps = filter->dim(0);
-  // XNNPACK miscomputes SAME padding where a stride exceeds the filter.
+  // Some 2-D kernels miscompute SAME padding where a stride exceeds the filter.
   for (const int axis : {1, 2}) {
     if (op.window.padding == Padding::kSame && op.window.strides[axis] > filter->dim(axis)) return;
   }
@@ -152,7 +153,7 @@ void ReplaceConv3D(const Node& node, const ops::Conv3D& op, Patch& patch) {
 
 // Not where steps of a loop share the weights, since each would need a bias of its own.
 void AddZeroBias(const Node& node, Patch& patch) {
-  const std::optional<Layer> layer = Layer::Of(node);
+  const std::optional<Weighted> layer = Weighted::Of(node);
   if (!layer || layer->bias() != nullptr || !layer->is_constant() ||
       !IsActivation(layer->input()) || layer->weights()->dtype() != DType::kF32 ||
       layer->weights()->uses().size() > 1) {
@@ -172,7 +173,7 @@ void ReplaceGeluForInt16(const Node& node, const Unary& op, Patch& patch) {
   patch.Replace(patch.Mul(x, patch.Unary(Unary::kLogistic, argument)));
 }
 
-// XNNPACK has no such int8 kernel, and int16 none at all. A normalization has the difference
+// Delegates have no such int8 kernel, and int16 none at all. A normalization has the difference
 // anyway.
 void ReplaceSquaredDifference(const Node& node, const Binary& op, Patch& patch) {
   if (op.kind != Binary::kSquaredDifference || node.output()->dtype() != DType::kF32) return;
@@ -222,7 +223,7 @@ std::optional<std::vector<Tensor>> FoldMoves(const Node& node) {
 
 }  // namespace
 
-Values InputsWithZeroBias(const Layer& layer, Builder& builder) {
+Values InputsWithZeroBias(const Weighted& layer, Builder& builder) {
   Values inputs = layer.node->inputs();
   inputs.resize(layer.bias_index());
   inputs.push_back(builder.Constant(Tensor::Zeros(DType::kF32, {layer.outputs})));

@@ -12,6 +12,6 @@ namespace flatlite::quantization {
 // bias that can be corrected.
 absl::Status SubstituteForIntegers(Model& model, DType activations);
 
-Values InputsWithZeroBias(const Layer& layer, Builder& builder);
+Values InputsWithZeroBias(const Weighted& layer, Builder& builder);
 
 }  // namespace flatlite::quantization

@@ -55,7 +55,8 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
   const Node& node = *reader;
   const Tensor real = node.input(index)->constant()->Materialized();
   if (shrinking.form == Shrinking::kHalf) return ToHalf(real, false);
-  if (shrinking.form == Shrinking::kHalfOfLayer) return ToHalf(real, index != Layer::kWeightsIndex);
+  if (shrinking.form == Shrinking::kHalfOfLayer)
+    return ToHalf(real, index != Weighted::kWeightsIndex);
   const Range range = RangeOf(real);
   if (!(range.magnitude() <= kLargestMagnitude)) return std::nullopt;
   if (shrinking.form >= Shrinking::kSymmetric) {
@@ -64,7 +65,7 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
     const Tensor rounded = QuantizeTensor(real, DType::kI8, choose(range, DType::kI8));
     return LosesItsBulk(real, rounded) ? std::nullopt : std::optional(rounded);
   }
-  const Layer layer = *Layer::Of(node);
+  const Weighted layer = *Weighted::Of(node);
   const Tensor rows = layer.ToRows(real);
   return RoundWeights(layer, rows,
                       ChooseWeightScales(rows, {}, shrinking.form == Shrinking::kPerTensorRows));
@@ -74,7 +75,7 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
 void CorrectBiases(Shrinking& shrinking, const FunctionStatistics& means) {
   if (!shrinking.result || shrinking.result->dtype() != DType::kI8) return;
   for (const auto& [node, index] : shrinking.readers) {
-    const std::optional<Layer> layer = Layer::Of(*node);
+    const std::optional<Weighted> layer = Weighted::Of(*node);
     const auto is_known = [&](const Value* value) {
       return std::cmp_less(value->id(), means.size());
     };
@@ -101,7 +102,7 @@ std::optional<Shrinking::Form> FormFor(const Node& node, int index, QuantizeMode
     return std::nullopt;
   }
   if (ModeOf(mode).weights == DType::kF16) {
-    const std::optional<Layer> layer = Layer::Of(node);
+    const std::optional<Weighted> layer = Weighted::Of(node);
     if (layer && index != layer->input_index()) return Shrinking::kHalfOfLayer;
     return input->constant()->size() > 1 ? std::optional(Shrinking::kHalf) : std::nullopt;
   }
@@ -112,12 +113,12 @@ std::optional<Shrinking::Form> FormFor(const Node& node, int index, QuantizeMode
     return input->dim(-1) == 1 && input->rank() > 1 ? std::nullopt
                                                     : std::optional(Shrinking::kAsymmetric);
   }
-  if (index != Layer::kWeightsIndex || !Layer::Of(node)) return std::nullopt;
+  if (index != Weighted::kWeightsIndex || !Weighted::Of(node)) return std::nullopt;
   return action == LayerRule::Action::kPerTensor ? Shrinking::kPerTensorRows
                                                  : Shrinking::kPerChannel;
 }
 
-// XNNPACK reads a layer's float16 constants without widening them, unless another operator reads
+// A delegate reads a layer's float16 constants without widening them, unless another operator reads
 // them too, and then takes the bias to be of the weights' type. So a layer has a Dequantize of its
 // own for both, or for neither.
 void DropHalfHalvedLayers(std::vector<Shrinking>& shrinkings) {
@@ -129,15 +130,15 @@ void DropHalfHalvedLayers(std::vector<Shrinking>& shrinkings) {
   for (Shrinking& shrinking : shrinkings) {
     if (shrinking.form != Shrinking::kHalfOfLayer) continue;
     std::erase_if(shrinking.readers, [&](const auto& reader) {
-      return halved[reader.first] != (Layer::Of(*reader.first)->bias() != nullptr ? 2 : 1);
+      return halved[reader.first] != (Weighted::Of(*reader.first)->bias() != nullptr ? 2 : 1);
     });
   }
 }
 
 // The writer would give it one in float32.
 void GiveConvolutionABias(const Node& node, Patch& patch) {
-  const std::optional<Layer> layer = Layer::Of(node);
-  if (layer && layer->kind != Layer::kDense && layer->bias() == nullptr &&
+  const std::optional<Weighted> layer = Weighted::Of(node);
+  if (layer && layer->kind != Weighted::kDense && layer->bias() == nullptr &&
       node.output()->dtype() == DType::kF32) {
     patch.Replace(patch.Emit(node.op(), InputsWithZeroBias(*layer, patch)));
   }
@@ -148,7 +149,8 @@ void GiveConvolutionABias(const Node& node, Patch& patch) {
 // alone.
 void AddRepeatedBiasOnce(const Node& node, const ops::DepthToSpace& op, Patch& patch) {
   const auto convolution = SoleUseProducer<ops::Conv2D>(node.input(0));
-  const std::optional<Layer> layer = convolution ? Layer::Of(*convolution.node) : std::nullopt;
+  const std::optional<Weighted> layer =
+      convolution ? Weighted::Of(*convolution.node) : std::nullopt;
   if (!layer || !layer->is_constant() || layer->bias() == nullptr || layer->taps() != 1 ||
       layer->groups() != 1 || layer->window.strides != Ints{1, 1} ||
       layer->weights()->dtype() != DType::kF32 ||
@@ -205,7 +207,7 @@ absl::Status ShrinkConstants(Function& function, QuantizeMode mode, const Policy
       function.SetInput(*node, index, real);
       const auto bias = shrinking.corrected_biases.find(node);
       if (bias == shrinking.corrected_biases.end()) continue;
-      function.SetInput(*node, Layer::Of(*node)->bias_index(), builder.Constant(bias->second));
+      function.SetInput(*node, Weighted::Of(*node)->bias_index(), builder.Constant(bias->second));
     }
   }
   function.RemoveDeadNodes();
@@ -240,20 +242,21 @@ void UseHybridKernel(const Node& node, Patch& patch) {
     if (parameters.per_channel()) return;
     op = ops::BatchMatMul{product->transpose_a, product->transpose_b, true};
   } else {
-    const std::optional<Layer> layer = Layer::Of(node);
-    if (!layer || layer->kind == Layer::kTransposed) return;
-    if (parameters.per_channel() && parameters.axis != layer->channel_axis()) return;
-    if (layer->kind == Layer::kDepthwise ? !parameters.per_channel() : layer->groups() > 1) return;
+    const std::optional<Weighted> layer = Weighted::Of(node);
+    if (!layer || layer->kind == Weighted::kTransposed) return;
+    if (parameters.per_channel() && parameters.axis != layer->output_axis) return;
+    if (layer->kind == Weighted::kDepthwise ? !parameters.per_channel() : layer->groups() > 1)
+      return;
     if (const auto* dense = node.As<ops::FullyConnected>()) {
       op = ops::FullyConnected{dense->keep_dims, dense->activation, true};
-      // XNNPACK finds a scale for each row of the last axis, and is wrong if the layer reads
+      // A delegate finds a scale for each row of the last axis, and is wrong if the layer reads
       // others.
       if (!dense->keep_dims && inputs[0]->dim(-1) != layer->depth) {
         inputs[0] = patch.Reshape(inputs[0], Ints{-1, layer->depth});
       }
     }
   }
-  inputs[Layer::kWeightsIndex] = weights;
+  inputs[Weighted::kWeightsIndex] = weights;
   patch.Replace(patch.Emit(op, std::move(inputs)));
 }
 

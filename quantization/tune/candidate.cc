@@ -32,7 +32,7 @@ absl::StatusOr<Candidate> BuildShrunk(const MeasuredModel& measured, Rewritten r
     for (const Node& node : function->nodes()) {
       const Precision precision = policy.PrecisionOf(node);
       if (precision == Precision::kFloat ||
-          (precision == Precision::kInt8Weights && Layer::Of(node))) {
+          (precision == Precision::kInt8Weights && Weighted::Of(node))) {
         candidate.in_float.push_back(
             Described(node, precision == Precision::kFloat ? kSparedInFloat : kSparedInput));
       }

@@ -84,7 +84,8 @@ class GroupFinder {
   bool Classify(Node& node) {
     if (node.op().Is<ops::ShapeOf>() || node.op().Is<ops::RankOf>()) return true;
     if (node.outputs().empty() || !IsActivation(node.output())) return false;
-    if (const std::optional<Layer> layer = Layer::Of(node)) return ClassifyLayer(node, *layer);
+    if (const std::optional<Weighted> layer = Weighted::Of(node))
+      return ClassifyLayer(node, *layer);
     if (PassesFactors(node)) {
       sets_.Join(node.input(0)->id(), node.output()->id());
       return true;
@@ -96,7 +97,7 @@ class GroupFinder {
            ClassifySum(node);
   }
 
-  bool ClassifyLayer(Node& node, const Layer& layer) {
+  bool ClassifyLayer(Node& node, const Weighted& layer) {
     if (!layer.is_constant() || layer.weights()->dtype() != DType::kF32 ||
         !IsActivation(layer.input()) || shared_.Contains(*layer.weights()) ||
         policy_.carried->Find(*layer.weights()) != nullptr) {

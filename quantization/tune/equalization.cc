@@ -47,7 +47,7 @@ Factors FullFactors(const ChannelGroup& group, const FunctionStatistics& statist
 class ReaderNoise {
  public:
   ReaderNoise(const Node& node, const FunctionStatistics& statistics, DType activations)
-      : layer_(*Layer::Of(node)),
+      : layer_(*Weighted::Of(node)),
         input_(&statistics[layer_.input()->id()]),
         steps_(activations == DType::kI16 ? 65535 : 255) {
     const Tensor rows = layer_.ToRows(*layer_.weights()->constant());
@@ -110,7 +110,7 @@ class ReaderNoise {
     Factors squares;
   };
 
-  Layer layer_;
+  Weighted layer_;
   const ValueStatistics* input_;
   double steps_;
   std::vector<Row> rows_;
@@ -158,12 +158,12 @@ struct LayerFactors {
 };
 
 // Deferred, so that a large model is not held twice.
-Tensor RescaledWeights(const Layer& layer, const LayerFactors& factors) {
+Tensor RescaledWeights(const Weighted& layer, const LayerFactors& factors) {
   const Tensor source = *layer.weights()->constant();
   Factors rows = factors.rows.empty() ? Factors(layer.outputs, 1) : factors.rows;
   Factors columns = factors.columns.empty() ? Factors(layer.inputs, 1) : factors.columns;
   for (float& column : columns) column = 1 / column;
-  if (layer.kind == Layer::kDepthwise) {
+  if (layer.kind == Weighted::kDepthwise) {
     for (int64_t c = 0; c < layer.outputs; ++c) rows[c] *= columns[layer.FirstInput(c)];
     return TimesChannels(source, rows);
   }
@@ -187,8 +187,8 @@ Tensor RescaledWeights(const Layer& layer, const LayerFactors& factors) {
 
 void RescaleLayer(Function& function, const LayerFactors& factors) {
   Node& node = *factors.node;
-  const Layer layer = *Layer::Of(node);
-  function.SetInput(node, Layer::kWeightsIndex,
+  const Weighted layer = *Weighted::Of(node);
+  function.SetInput(node, Weighted::kWeightsIndex,
                     function.AddConstant(RescaledWeights(layer, factors)));
   if (layer.bias() != nullptr && !factors.rows.empty()) {
     function.SetInput(node, layer.bias_index(),

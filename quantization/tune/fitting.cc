@@ -38,7 +38,7 @@ bool IsRectified(Activation activation) {
 }
 
 // The residual sum that alone reads a layer's result and rectifies it, or null.
-const Node* RectifyingSum(const Layer& layer) {
+const Node* RectifyingSum(const Weighted& layer) {
   const Node* user = SoleUser(layer.node->output());
   const auto* sum = user != nullptr ? user->As<ops::Binary>() : nullptr;
   const bool fits = sum && sum->kind == ops::Binary::kAdd && IsRectified(sum->activation) &&
@@ -97,7 +97,7 @@ class LayerFitter {
     // Nothing after the last layer that is corrected needs to run.
     const Node* end = function_.first_node();
     for (const Node& node : function_.nodes()) {
-      const std::optional<Layer> layer = Layer::Of(node);
+      const std::optional<Weighted> layer = Weighted::Of(node);
       if (options_.levels || (layer && layer->input()->quantization())) end = node.next();
     }
     for (Node* node = function_.first_node(); node != end; node = node->next()) {
@@ -121,9 +121,9 @@ class LayerFitter {
   }
 
   // Empty where the weights stay as they are.
-  absl::StatusOr<std::optional<Tensor>> Refitted(const Layer& layer, const NodePlan& plan,
+  absl::StatusOr<std::optional<Tensor>> Refitted(const Weighted& layer, const NodePlan& plan,
                                                  const std::vector<Ints>& result_dims) {
-    const Layer real = *Layer::Of(*real_nodes_[layer.node->output()->id()]);
+    const Weighted real = *Weighted::Of(*real_nodes_[layer.node->output()->id()]);
     real_run_->AdvanceTo(*real.node);
     const std::vector<Tensor>& exact = real_run_->Of(*real.input());
     const std::vector<Tensor>& rounded = run_.Of(*layer.input());
@@ -145,7 +145,7 @@ class LayerFitter {
 
   // Matches each channel's mean, before the activation, to the float model's.
   absl::Status Correct(Node& node) {
-    const std::optional<Layer> layer = Layer::Of(node);
+    const std::optional<Weighted> layer = Weighted::Of(node);
     // A hybrid product is newer than the plan.
     if (!layer || layer->input()->quantization() == nullptr) return absl::OkStatus();
     const NodePlan& plan = plan_[node.output()->id()].producer;
@@ -169,7 +169,7 @@ class LayerFitter {
 
     if (options_.refit_weights) {
       FL_ASSIGN_OR_RETURN(const std::optional<Tensor> better, Refitted(*layer, plan, result_dims));
-      if (better) function_.SetInput(node, Layer::kWeightsIndex, function_.AddConstant(*better));
+      if (better) function_.SetInput(node, Weighted::kWeightsIndex, function_.AddConstant(*better));
     }
     const Tensor& weights = *layer->weights()->constant();
     std::vector<double> bias = layer->Apply(RealRows(*layer, weights), total.Mean());
@@ -188,7 +188,7 @@ class LayerFitter {
 
   // Where a rectifier passes few elements, the mean ahead of it is mostly of those that it drops.
   // Matching only that lets the ones that count drift, and the next layer's correction adds to it.
-  std::vector<double> MissingBehindRectifier(const Layer& layer) const {
+  std::vector<double> MissingBehindRectifier(const Weighted& layer) const {
     const Node* last = IsRectified(layer.activation) ? layer.node : RectifyingSum(layer);
     if (options_.statistics == nullptr || last == nullptr ||
         last->output()->dtype() != DType::kI8) {

@@ -43,7 +43,7 @@ struct GatedLayer {
   double unevenness = 0;
 };
 
-int64_t BytesOf(const Layer& layer) {
+int64_t BytesOf(const Weighted& layer) {
   return layer.outputs * (layer.row_size() + kBytesPerChannel);
 }
 
@@ -94,7 +94,7 @@ Op WithRelu6(const Node& node) {
 absl::Status SplitGate(const GatedLayer& gated, Statistics& statistics) {
   Function& function = *gated.function;
   Node& node = *gated.layer;
-  const Layer layer = *Layer::Of(node);
+  const Weighted layer = *Weighted::Of(node);
   const bool hard = gated.logistic == nullptr;
   const Tensor weights = *layer.weights()->constant();
   const Tensor bias = *layer.bias()->constant();
@@ -102,7 +102,7 @@ absl::Status SplitGate(const GatedLayer& gated, Statistics& statistics) {
   builder.InsertBefore(&node);
   builder.SetOrigin(AsPart(node.origin(), Origin::Part::kGate));
   Values inputs = node.inputs();
-  inputs[Layer::kWeightsIndex] = builder.Constant(weights.Clone());
+  inputs[Weighted::kWeightsIndex] = builder.Constant(weights.Clone());
   inputs[layer.bias_index()] = builder.Constant(AffineTensor(bias, 1, hard ? 3 : 0));
   Value* gate = builder.Emit(hard ? WithRelu6(node) : node.op(), inputs);
   if (!builder.ok()) return builder.status();
@@ -116,7 +116,7 @@ absl::Status SplitGate(const GatedLayer& gated, Statistics& statistics) {
     return absl::OkStatus();
   }
   x = Affine(x, 1.0F / 6, 0);
-  function.SetInput(node, Layer::kWeightsIndex,
+  function.SetInput(node, Weighted::kWeightsIndex,
                     builder.Constant(AffineTensor(weights, 1.0F / 6, 0)));
   function.SetInput(node, layer.bias_index(), builder.Constant(AffineTensor(bias, 1.0F / 6, 0)));
   MarkRescaled(function, node);
@@ -139,7 +139,7 @@ absl::StatusOr<int64_t> SplitGates(Model& model, int64_t count, const Policy& po
   double room = 0;
   for (const auto& function : model.functions()) {
     for (Node* node = function->first_node(); node != nullptr; node = node->next()) {
-      const std::optional<Layer> layer = Layer::Of(*node);
+      const std::optional<Weighted> layer = Weighted::Of(*node);
       if (!layer || !layer->is_constant() || shared.Contains(*layer->weights())) continue;
       room += kMostGrowth * static_cast<double>(BytesOf(*layer));
       std::optional<GatedLayer> gated = AsGatedLayer(*function, *node);
@@ -157,7 +157,7 @@ absl::StatusOr<int64_t> SplitGates(Model& model, int64_t count, const Policy& po
       [](const GatedLayer& a, const GatedLayer& b) { return a.unevenness > b.unevenness; });
   int64_t done = 0;
   for (const GatedLayer& gated : candidates) {
-    const auto bytes = static_cast<double>(BytesOf(*Layer::Of(*gated.layer)));
+    const auto bytes = static_cast<double>(BytesOf(*Weighted::Of(*gated.layer)));
     if (done == count || bytes > room) continue;
     if (const absl::Status status = SplitGate(gated, statistics); !status.ok()) return status;
     room -= bytes;

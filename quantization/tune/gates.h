@@ -15,8 +15,7 @@ namespace flatlite::quantization {
 absl::StatusOr<int64_t> SplitGates(Model& model, int64_t count, const Policy& policy,
                                    Statistics& statistics);
 
-// As x * (relu6(x + 3) / 6). XNNPACK has no int8 hard-swish, so each one would cut its graph in two
-// around a slow scalar kernel; int16 has no kernel at all.
+// As x * (relu6(x + 3) / 6), for a target whose own quantized kernel is slow or missing.
 absl::Status ExpandHardSwish(Model& model, const Policy& policy, Statistics& statistics);
 
 }  // namespace flatlite::quantization

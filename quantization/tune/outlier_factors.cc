@@ -17,7 +17,8 @@ bool IsOtherArithmetic(const Node* node) {
 }
 
 bool IsLayerInput(const Use& use) {
-  const std::optional<Layer> layer = use.node != nullptr ? Layer::Of(*use.node) : std::nullopt;
+  const std::optional<Weighted> layer =
+      use.node != nullptr ? Weighted::Of(*use.node) : std::nullopt;
   return layer && use.index == layer->input_index();
 }
 
@@ -54,7 +55,7 @@ absl::Status AddOutlierFactors(Model& model, Statistics& statistics) {
       if (IsOtherArithmetic(&node)) {
         std::erase_if(uses, [](const Use& use) { return !IsLayerInput(use); });
         Interpose(node.output(), uses, Origin::Part::kFactors, builder, statistics);
-      } else if (Layer::Of(node) && std::all_of(uses.begin(), uses.end(), [](const Use& use) {
+      } else if (Weighted::Of(node) && std::all_of(uses.begin(), uses.end(), [](const Use& use) {
                    return IsOtherArithmetic(use.node);
                  })) {
         Interpose(node.output(), uses, Origin::Part::kWhole, builder, statistics);

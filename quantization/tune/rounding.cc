@@ -89,7 +89,7 @@ struct Part {
 
 class Refitter {
  public:
-  Refitter(const Layer& layer, const Tensor& rows, Halves exact, Halves rounded,
+  Refitter(const Weighted& layer, const Tensor& rows, Halves exact, Halves rounded,
            const Tensor& nearest, std::span<const float> least_scales)
       : layer_(layer),
         rows_(rows),
@@ -212,7 +212,7 @@ class Refitter {
     return best.second;
   }
 
-  const Layer& layer_;
+  const Weighted& layer_;
   const Tensor& rows_;
   Halves exact_;
   Halves rounded_;
@@ -224,7 +224,7 @@ class Refitter {
 
 }  // namespace
 
-absl::StatusOr<std::optional<Tensor>> RefitWeights(const Layer& layer, const Tensor& rows,
+absl::StatusOr<std::optional<Tensor>> RefitWeights(const Weighted& layer, const Tensor& rows,
                                                    PatchPairs patches, const Tensor& nearest,
                                                    std::span<const float> least_scales,
                                                    ThreadPool& threads) {

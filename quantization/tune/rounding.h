@@ -21,7 +21,7 @@ struct PatchPairs {
 
 // Takes the float32 rows, and `nearest`, the plainly rounded weights, whose scales it stays close
 // to and above `least_scales`. Empty where the patches are too few or too large to learn from.
-absl::StatusOr<std::optional<Tensor>> RefitWeights(const Layer& layer, const Tensor& rows,
+absl::StatusOr<std::optional<Tensor>> RefitWeights(const Weighted& layer, const Tensor& rows,
                                                    PatchPairs patches, const Tensor& nearest,
                                                    std::span<const float> least_scales,
                                                    ThreadPool& threads);

@@ -10,6 +10,7 @@
 #include "graph/ops/neural.h"
 #include "passes/passes.h"
 #include "runtime/interpreter.h"
+#include "targets/litert/litert.h"
 #include "tests/passes/expect_rewrite.h"
 #include "tests/testing/graphs.h"
 
@@ -65,7 +66,7 @@ TEST(FoldConstants, NeitherReadsNorKeepsLargeWeights) {
   Value* product = builder.Emit(ops::BatchMatMul{}, {function.inputs()[0], stored});
   function.SetOutputs({builder.Mul(product, builder.Scalar(2))});
   Must(Simplify(model));
-  Must(Legalize(model, Target::kLiteRt));
+  Must(Legalize(model, LiteRtTarget()));
   Must(Lift(model));
   ASSERT_EQ(OperatorsOf(model), "fully_connected");
   EXPECT_EQ(reads, 0);

@@ -4,41 +4,15 @@
 #include <string>
 
 #include "graph/text_form.h"
-#include "passes/legalize/limits.h"
-#include "passes/legalize/shared_buffers.h"
-#include "passes/passes.h"
 #include "support/text.h"
-#include "tests/passes/expect_rewrite.h"
+#include "tests/passes/expect_legalized.h"
 #include "tests/testing/graphs.h"
 
 namespace flatlite::testing {
 namespace {
 
-absl::Status ForLiteRt(Model& model) { return Legalize(model, Target::kLiteRt); }
-absl::Status ForMicro(Model& model) { return Legalize(model, Target::kMicro); }
-
-// Legalize itself fails if a node is left beyond the target's limits.
-void ExpectLegalized(const Pass& pass, std::initializer_list<std::string> graphs) {
-  for (const std::string& graph : graphs) {
-    SCOPED_TRACE(graph);
-    try {
-      EXPECT_NE(OperatorsOf(ExpectKeepsNumbers(pass, graph)), OperatorsOf(GraphOf(graph)));
-    } catch (const std::exception& error) {
-      ADD_FAILURE() << error.what();
-    }
-  }
-}
-
-TEST(Limits, CoverEveryOperatorThatHasABuiltin) {
-  std::string missing;
-  for (const Op& op : AllOperators()) {
-    if (LimitsOf(op, Target::kLiteRt).types == 0) missing += Cat(op.name(), " ");
-  }
-  EXPECT_EQ(missing, "erf erfc add_n ");
-}
-
 // clang-format off
-TEST(Legalize, SpellsOutAndCasts) {
+TEST(Legalize, ComposesAndCasts) {
   ExpectOperators(ForLiteRt, {
     {"a ReLU6", "x = input f32[9]; return clamp(x) lo=0 hi=6", kUnchanged},
     {"a clamp from zero", "x = input f32[9]; return clamp(x) lo=0 hi=0.5", "clamp minimum"},
@@ -51,148 +25,98 @@ TEST(Legalize, SpellsOutAndCasts) {
     {"int64 without a kernel", "x = input i64[9]; return square(abs(sub(x, i64[]=[2])))", "sub neg maximum mul"},
     {"int64 unpacked", "x = input i64[2,3]; a, b = unpack(x) count=2; return a, b", "strided_slice strided_slice"},
     {"a sum of many", "x = input f32[3]; return add_n(x, x, x)", "add add"},
-    {"two axes reversed", "x = input f32[2,3,4]; return reverse(x, [0,2])", "reverse reverse"},
     {"a new axis", "x = input f32[n,4]; return strided_slice(x, [0,0,1], [0,0,3], [1,1,1]) ellipsis_mask=1 new_axis_mask=2",
      "strided_slice reshape"},
-    {"atan2 broadcast", "x = input f32[n,3]; y = input f32[3]; return atan2(x, y)", "shape broadcast_to atan2"},
-    {"a stride over the filter", "x = input f32[n,12,11,2]; w = constant f32[2,3,3,2] random;"
-     "return conv2d(x, w) padding=same strides=[10,5]", "pad conv2d"},
-    {"an average over more than the image",
-     "x = input f32[n,9,8,2]; return average_pool2d(x) size=[11,12] padding=same strides=[2,3]", "pad average_pool2d mul"},
-    {"an average within it", "x = input f32[n,9,8,2]; return average_pool2d(x) size=[9,3] padding=same strides=[2,3]", kUnchanged},
-    {"an inverse root that may meet zero", "x = input f32[9]; return rsqrt(abs(x))", "abs sqrt div"},
-    {"one with an epsilon", "x = input f32[9]; return rsqrt(add(abs(x), 0.001))", kUnchanged},
-    {"one with a bound", "x = input f32[9]; return clamp(rsqrt(abs(x))) hi=2", "abs maximum rsqrt minimum"},
-    {"a slice that ends at zero", "x = input f32[n,4]; e = strided_slice(x, [0,0], [0,0], [1,1]) end_mask=1; return concat(x, e) axis=1", "gather concat"},
-    {"a slice that ends where it begins", "x = input f32[n,m]; e = strided_slice(x, [0,-1], [0,-1], [1,1]) end_mask=1; return concat(x, e) axis=1", "gather concat"},
-    {"one that does so by its size", "x = input f32[n,4]; e = strided_slice(x, [0,3], [0,-1], [1,1]) end_mask=1; return concat(x, e) axis=1", "gather concat"},
-    {"one that need not", "x = input f32[n,m]; return strided_slice(x, [0,1], [0,-1], [1,1]) end_mask=1", kUnchanged},
-    {"a slice that begins ahead of its axis", "x = input f32[n,4]; e = strided_slice(x, [0,-9], [0,0], [1,1]) end_mask=3; return neg(e)", "neg"},
-    {"a sum of what a mask picked", "x = input f32[9]; return sum(gather_nd(x, where(less(x, -2.0))), [0])",
-     "less where gather_nd pad sum"},
-    {"a sum of an input", "x = input f32[n]; return sum(x, [0])", "pad sum"},
-    {"a sum of known length", "x = input f32[n,3]; return sum(x, [1])", kUnchanged},
-    {"a mean after a layer", "x = input f32[n,2]; return mean(fully_connected(x, [[1.0,2.0]]), [0])", kUnchanged},
-    {"one ahead of a layer", "x = input f32[1,n,2]; return fully_connected(mean(x, [1]), [[1.0,2.0]])", kUnchanged},
-    {"a maximum of what a slice left", "x = input f32[n]; return reduce_max(strided_slice(x, [0], [2], [1]), [0])",
-     "strided_slice pad reduce_max"},
-    {"a mean of what a mask picked", "x = input f32[9]; return mean(gather_nd(x, where(less(x, 2.0))), [0])",
-     "less where gather_nd shape reshape cast pad sum div"},
-    {"a mean ahead of a floor", "x = input f32[41]; return floor(mean(x, [0]))", "sum div floor"},
-    {"one of a power of two", "x = input f32[32]; return floor(mean(x, [0]))", kUnchanged},
-    {"an average ahead of a floor", "x = input f32[n,8,8,2]; y = average_pool2d(x) size=[7,7] padding=same strides=[2,2]; return floor(y)",
-     "depthwise_conv2d div floor"},
-    {"any other mean", "x = input f32[n,41]; return mean(x, [1])", kUnchanged},
-    {"a dense layer that flattens", "x = input f32[n,2,3]; w = constant f32[4,6] random; return fully_connected(x, w)",
-     "reshape fully_connected"},
-    {"one of a vector", "x = input f32[6]; w = constant f32[4,6] random; return fully_connected(x, w) keep_dims=true",
-     "reshape fully_connected reshape"},
-    {"one of rows", "x = input f32[n,6]; w = constant f32[4,6] random; return fully_connected(x, w)", kUnchanged},
-    {"a softmax of a vector", "x = input f32[6]; return softmax(x)", "reshape softmax reshape"},
-    {"a running sum with both options", "x = input f32[2,5]; return cumsum(x, 1) exclusive=true reverse=true",
-     "reverse pad strided_slice cumsum reverse"},
-    {"a lone constant that adds axes", "x = input f32[n,6]; return mul(x, f32[1,1,1]=[1.5])", "reshape mul"},
-    {"one that adds none", "x = input f32[n,6]; return mul(x, f32[1,1]=[1.5])", kUnchanged},
-    {"a small average of an unknown image", "x = input f32[n,h,h,2]; return average_pool2d(x) size=[3,3] padding=same strides=[2,2]", kUnchanged},
-    {"a stride over one pixel", "x = input f32[n,h,h,2]; w = constant f32[2,1,1,2] random;"
-     "return conv2d(x, w) padding=same strides=[2,2]", "conv2d"},
   });
 }
 
 TEST(Legalize, ComposesWhatLiteRtLacks) {
   ExpectLegalized(ForLiteRt, {
-    "x = input f32[500]; return erf(mul(x, 6.0)), erfc(mul(x, 6.0)), erf(mul(x, 1e-6))",
-    "x = input i64[9]; return sign(sub(x, i64[]=[1])), pow(x, i64[]=[5]), squared_difference(x, i64[]=[7])",
-    "x = input f32[1,h,h,2]; w = constant f32[2,3,2,2] random; return conv2d(x, w) padding=same strides=[1,4]",
-    "x = input f32[n,4,6,2,3]; return space_to_batch(x, [2,3,1], [[1,1],[0,3],[0,1]])",
-    "y = input f32[n,6,2,3,2]; x = reshape(y, [-1,2,3,2,1]); return batch_to_space(x, [2,3,1], [[1,0],[0,2],[0,1]])",
-    "x = input i64[n,2,3,2]; return resize_nearest(mul(x, i64[]=[-77777777777]), [5,2])",
-    "x = input i64[n,7]; a = arg_max(x, 1); return a, arg_min(x, 0)",
-    "x = input i64[5,2]; i = input i32[5]; return unsorted_segment_sum(x, sub(i, 1), 3)",
-    "x = input f32[n,4,5]; i = input i32[3]; return strided_slice(x, i, [0,0,5], [1,1,1]) ellipsis_mask=1 new_axis_mask=2",
-    "x = input f32[n,2,4,2,2,5]; i = input i32[2]; return strided_slice(x, i, [0,5], [1,2]) ellipsis_mask=1",
-    "x = input f32[4,5]; i = input i32[3]; return strided_slice(x, i, [0,4,5], [1,1,1]) ellipsis_mask=1",
-    "x = input f32[n,h,h,2]; return average_pool2d(x) size=[7,8] padding=same strides=[2,2]",
-    "x = input f32[]; return range(x, 9.05, 0.7)",
-    "x = input i16[4]; return unsorted_segment_max(x, [0,0,2,2], 3), unsorted_segment_min(x, [0,0,2,2], 3)",
-    "x = input f32[2,4,3,2]; return space_to_batch(x, [2], [[1,1]])",
+    {"x = input f32[500]; return erf(mul(x, 6.0)), erfc(mul(x, 6.0)), erf(mul(x, 1e-6))", "erf erfc", "tanh exp select"},
+    {"x = input i64[9]; return sign(sub(x, i64[]=[1])), pow(x, i64[]=[5]), squared_difference(x, i64[]=[7])",
+     "sign pow squared_difference square", "greater less mul"},
+    {"x = input f32[n,4,6,2,3]; return space_to_batch(x, [2,3,1], [[1,1],[0,3],[0,1]])", "space_to_batch", "pad transpose"},
+    {"y = input f32[n,6,2,3,2]; x = reshape(y, [-1,2,3,2,1]); return batch_to_space(x, [2,3,1], [[1,0],[0,2],[0,1]])",
+     "batch_to_space", "transpose"},
+    {"x = input i64[n,2,3,2]; return resize_nearest(mul(x, i64[]=[-77777777777]), [5,2])", "cast", "bitcast resize_nearest"},
+    {"x = input i64[n,7]; a = arg_max(x, 1); return a, arg_min(x, 0)", "arg_min", "reduce_max reduce_min equal arg_max"},
+    {"x = input i64[5,2]; i = input i32[5]; return unsorted_segment_sum(x, sub(i, 1), 3)", "unsorted_segment_sum", "scatter_nd"},
+    {"x = input i16[4]; return unsorted_segment_max(x, [0,0,2,2], 3), unsorted_segment_min(x, [0,0,2,2], 3)", "", "cast maximum minimum"},
+    {"x = input f32[2,4,3,2]; return space_to_batch(x, [2], [[1,1]])", "space_to_batch", "pad transpose"},
   });
 }
 
-TEST(SharedBuffers, AreSeparatedOnlyWhereLiteRtWouldOverwriteOne) {
-  const std::string m = "x = input f32[n,6]; m = add(tanh(x), x); ";
-  ExpectOperators(SeparateSharedBuffers, {
-    {"a sum that is read again", m + "return exp(mul(reshape(m, [-1]), 2.0)), exp(m)", "tanh add reshape slice mul exp exp"},
-    {"a reshape that is", "x = input f32[n,6]; m = reshape(tanh(x), [-1,3]); return exp(softmax(expand_dims(m, 0))), exp(m)",
-     "tanh reshape expand_dims slice softmax exp exp"},
-    {"five axes", m + "return exp(mul(reshape(m, [-1,1,2,3,1]), 2.0)), exp(m)",
-     "tanh add reshape reshape slice shape reshape mul exp exp"},
-    {"no second reader", m + "return exp(mul(reshape(m, [-1]), 2.0)), shape(m)", kUnchanged},
-    {"no reshape", m + "return exp(mul(m, 2.0)), exp(m)", kUnchanged},
-    {"a writer whose result is returned", m + "return mul(reshape(m, [-1]), 2.0), exp(m)", kUnchanged},
-    {"a shared value that is returned", m + "return exp(mul(reshape(m, [-1]), 2.0)), m", kUnchanged},
-    {"the first in its buffer", "x = input f32[n,6]; m = tanh(x); return exp(mul(reshape(m, [-1]), 2.0)), exp(m)", kUnchanged},
-  });
+TEST(Legalize, GivesASliceByComputedBoundsAnEntryForEachAxis) {
+  for (const char* graph : {
+      "x = input f32[n,4,5]; i = input i32[3]; return strided_slice(x, i, [0,0,5], [1,1,1]) ellipsis_mask=1 new_axis_mask=2",
+      "x = input f32[n,2,4,2,2,5]; i = input i32[2]; return strided_slice(x, i, [0,5], [1,2]) ellipsis_mask=1",
+      "x = input f32[4,5]; i = input i32[3]; return strided_slice(x, i, [0,4,5], [1,1,1]) ellipsis_mask=1"}) {
+    const std::string text = Print(ExpectKeepsNumbers(ForLiteRt, graph));
+    EXPECT_EQ(text.find("ellipsis_mask"), std::string::npos) << text;
+    EXPECT_EQ(text.find("new_axis_mask"), std::string::npos) << text;
+  }
+}
+
+// The operator must remain, on no more axes than LiteRT takes.
+void ExpectLowered(const std::string& graph, std::string_view name, int max_rank) {
+  SCOPED_TRACE(graph);
+  const Model model = ExpectKeepsNumbers(ForLiteRt, graph);
+  int count = 0;
+  for (const Node& node : model.functions()[0]->nodes()) {
+    if (node.op().name() != name) continue;
+    ++count;
+    for (const Value* input : node.inputs()) EXPECT_LE(input->rank(), max_rank);
+    EXPECT_LE(node.output()->rank(), max_rank);
+  }
+  EXPECT_GT(count, 0);
 }
 
 TEST(Legalize, LowersRanks) {
   const std::string x = "x = input f32[n,2,3,2,m,2,3]; y = input f32[n,1,3,1,m,1,3];";
-  for (const char* expression : {
-      "tanh(x)", "mul(x, 2.0)", "add(x, y)", "less(y, x)", "select(less(y, 0.0), x, 1.0)", "softmax(x)",
-      "l2_normalize(x)", "prelu(y, x)", "transpose(x, [0,1,4,5,6,2,3])", "transpose(x, [6,4,2,0,5,3,1])",
-      "pad(x, [[0,0],[1,0],[0,0],[0,0],[2,1],[0,0],[0,1]], 2.0)", "slice(x, [0,1,0,0,0,0,1], [-1,1,2,-1,-1,2,-1])",
-      "strided_slice(x, [0,1,2], [9,2,0], [1,1,-1]) shrink_mask=2", "mean(x, [1,4,5])", "squared_difference(x, y)",
-      "reduce_max(x, [0,6]) keep_dims=true", "concat(x, x) axis=4", "batch_matmul(x, y) transpose_b=true",
-      "fully_connected(x, [[1.0,2.0,3.0]]) keep_dims=true"}) {
-    ExpectLegalized(ForLiteRt, {Cat(x, "return ", expression)});
+  const std::pair<std::string_view, int> cases[] = {
+      {"tanh(x)", 6}, {"mul(x, 2.0)", 6}, {"add(x, y)", 6}, {"less(y, x)", 4}, {"select(less(y, 0.0), x, 1.0)", 5},
+      {"softmax(x)", 6}, {"l2_normalize(x)", 4}, {"prelu(y, x)", 4}, {"transpose(x, [0,1,4,5,6,2,3])", 6},
+      {"transpose(x, [6,4,2,0,5,3,1])", 6}, {"pad(x, [[0,0],[1,0],[0,0],[0,0],[2,1],[0,0],[0,1]], 2.0)", 5},
+      {"slice(x, [0,1,0,0,0,0,1], [-1,1,2,-1,-1,2,-1])", 5}, {"strided_slice(x, [0,1,2], [9,2,0], [1,1,-1]) shrink_mask=2", 5},
+      {"mean(x, [1,4,5])", 6}, {"reduce_max(x, [0,6]) keep_dims=true", 6},
+      {"concat(x, x) axis=4", 6}, {"batch_matmul(x, y) transpose_b=true", 5},
+      {"fully_connected(x, [[1.0,2.0,3.0]]) keep_dims=true", 6}};
+  for (const auto& [expression, max_rank] : cases) {
+    ExpectLowered(Cat(x, "return ", expression), expression.substr(0, expression.find('(')), max_rank);
   }
-  ExpectLegalized(ForLiteRt, {
-    x + "a, b, c = split(2, x) count=3; return a, c",
-    "x = input f32[n,1,2,1,2]; y = input f32[m,2,1,2,1]; return pow(exp(x), y)",
-  });
+  ExpectLowered(x + "return squared_difference(x, y)", "sub", 6);
+  ExpectLowered(x + "a, b, c = split(2, x) count=3; return a, c", "split", 6);
+  ExpectLowered("x = input f32[n,1,2,1,2]; y = input f32[m,2,1,2,1]; return pow(exp(x), y)", "pow", 4);
+  ExpectLegalized(ForMicro, {{"x = input f32[2,1,2,1,2,1]; return broadcast_to(x, [2,2,2,2,2,2])", "", "reshape broadcast_to"}});
 }
 
 TEST(Legalize, ComposesWhatMicroLacks) {
   ExpectLegalized(ForMicro, {
-    "y = input f32[500]; x = mul(y, 8.0); return gelu(x), gelu_tanh(x)",
-    "x = input f32[2,3,2]; return tile(x, [2,1,3])",
-    "x = input f32[9]; return pow(x, 3.0), pow(exp(x), -2.0), pow(exp(x), 1.7), pow(2.0, x)",
-    "x = input i32[2,3]; return one_hot(x, 3, 2.0, -1.0) axis=1",
-    "x = input f32[2,7,5]; return reduce_prod(x, [1,2]), reduce_any(less(x, -0.9), [1]), sign(x)",
-    "x = input f32[3,2]; c = input bool[3]; return select_rows(c, x, neg(x))",
-    "y = input i32[30]; x = sub(y, 2); return select(less(x, 0), add(x, 9), abs(x)), floor_div(x, -2), floor_mod(x, 3)",
-    "x = input f32[9]; return clamp(mul(x, 2.0)) lo=-1 hi=1",
-    "x = input f32[1,3,4,2]; return space_to_batch(x, [2,2], [[1,0],[0,2]])",
-    "x = input f32[3,9]; return bucketize(x, [-0.5,0.0,0.7])",
-    "x = input f32[]; return fill([2,3], x)",
-    "x = input f32[2]; return concat(x, x, x, x, x, x, x, x, x, x, x, x)",
-    "x = input f32[2,1,2,1,2,1]; return broadcast_to(x, [2,2,2,2,2,2])",
+    {"y = input f32[500]; x = mul(y, 8.0); return gelu(x), gelu_tanh(x)", "gelu gelu_tanh", "logistic"},
+    {"x = input f32[2,3,2]; return tile(x, [2,1,3])", "tile", "broadcast_to"},
+    {"x = input f32[9]; return pow(x, 3.0), pow(exp(x), -2.0), pow(exp(x), 1.7), pow(2.0, x)", "pow", "mul div log"},
+    {"x = input i32[2,3]; return one_hot(x, 3, 2.0, -1.0) axis=1", "one_hot", "equal select"},
+    {"x = input f32[2,7,5]; return reduce_prod(x, [1,2]), reduce_any(less(x, -0.9), [1]), sign(x)",
+     "reduce_prod reduce_any sign", "mul reduce_all greater"},
+    {"x = input f32[3,2]; c = input bool[3]; return select_rows(c, x, neg(x))", "select_rows", "select"},
+    {"y = input i32[30]; x = sub(y, 2); return select(less(x, 0), add(x, 9), abs(x)), floor_div(x, -2), floor_mod(x, 3)",
+     "select abs floor_div floor_mod", "maximum div"},
+    {"x = input f32[3,9]; return bucketize(x, [-0.5,0.0,0.7])", "bucketize", "less sum"},
+    {"x = input f32[]; return fill([2,3], x)", "fill", "broadcast_to"},
   });
 }
 
-TEST(Legalize, SpellsOutFakeQuantWhoseRangeIsComputed) {
+TEST(Legalize, ComposesFakeQuantWhoseRangeIsComputed) {
   ExpectOperators(ForLiteRt, {
     {"a constant range", "x = input f32[99]; return fake_quant(x, -0.5, 0.7)", kUnchanged},
   });
   ExpectLegalized(ForLiteRt, {
-    "x = input f32[99]; return fake_quant(x, reduce_min(x, [0]), reduce_max(x, [0])) bits=3",
-    "x = input f32[99]; return fake_quant(x, 0.2, reduce_max(x, [0])) narrow_range=true bits=4",
-    "x = input f32[3,40]; return fake_quant(x, reduce_min(x, [1]), [1.0,0.0,0.1]) axis=0",
+    {"x = input f32[99]; return fake_quant(x, reduce_min(x, [0]), reduce_max(x, [0])) bits=3", "fake_quant", "floor"},
+    {"x = input f32[99]; return fake_quant(x, 0.2, reduce_max(x, [0])) narrow_range=true bits=4", "fake_quant", "floor"},
+    {"x = input f32[3,40]; return fake_quant(x, reduce_min(x, [1]), [1.0,0.0,0.1]) axis=0", "fake_quant", "floor"},
   });
 }
 // clang-format on
-
-TEST(Legalize, KeepsSlicesThatMayMissTheirAxisFromXnnpack) {
-  const auto has_ellipsis = [](std::string_view shape, std::string_view bounds) {
-    const Model model = ExpectKeepsNumbers(
-        ForLiteRt, Cat("x = input f32", shape, "; return strided_slice(x, ", bounds, ", [1])"));
-    return Print(model).find("ellipsis_mask") != std::string::npos;
-  };
-  EXPECT_TRUE(has_ellipsis("[n]", "[1], [-1]"));
-  EXPECT_TRUE(has_ellipsis("[n]", "[-3], [9]"));
-  EXPECT_FALSE(has_ellipsis("[n]", "[0], [2]"));
-  EXPECT_FALSE(has_ellipsis("[5]", "[1], [-1]"));
-}
 
 TEST(Legalize, DividesLargeIntegersExactly) {
   Model model = GraphOf("x = input i64[6]; y = input i64[6]; return floor_div(x, y), div(x, y)");

@@ -9,6 +9,8 @@
 #include "graph/verifier.h"
 #include "passes/passes.h"
 #include "support/text.h"
+#include "targets/litert/litert.h"
+#include "targets/micro/micro.h"
 #include "tests/testing/graphs.h"
 #include "tflite/reader.h"
 #include "tflite/writer.h"
@@ -18,7 +20,7 @@ namespace {
 
 constexpr uint32_t kRandomGraphs = 400;
 
-void ExpectConversionKeepsNumbers(const Model& original, Target target) {
+void ExpectConversionKeepsNumbers(const Model& original, const Target& target) {
   Model model = original.Clone();
   Must(Simplify(model));
   Must(Verify(model));
@@ -37,7 +39,7 @@ TEST(RandomGraphs, KeepTheirNumbersThroughEveryStage) {
     const bool micro = seed % 4 == 0;
     const Model model = RandomGraph(seed, /*unknown_sizes=*/seed % 2 == 1);
     SCOPED_TRACE(Cat("seed ", seed, '\n', Print(model)));
-    EXPECT_NO_THROW(ExpectConversionKeepsNumbers(model, micro ? Target::kMicro : Target::kLiteRt));
+    EXPECT_NO_THROW(ExpectConversionKeepsNumbers(model, micro ? MicroTarget() : LiteRtTarget()));
   }
 }
 

@@ -3,9 +3,9 @@
 #include <set>
 #include <string>
 
+#include "graph/compose/weighted.h"
 #include "graph/ops/neural.h"
 #include "passes/passes.h"
-#include "passes/weighted.h"
 #include "support/text.h"
 #include "tests/passes/expect_rewrite.h"
 #include "tests/testing/graphs.h"
@@ -108,8 +108,8 @@ size_t CountDistinctWeights(const Model& model) {
   std::set<std::vector<double>> distinct;
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
-      if (const auto layer = Weighted::Of(&node)) {
-        distinct.insert(NumbersOf(*layer->weights->constant()));
+      if (const auto layer = Weighted::InFloat(&node)) {
+        distinct.insert(NumbersOf(*layer->weights()->constant()));
       }
     }
   }

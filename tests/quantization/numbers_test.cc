@@ -111,7 +111,7 @@ TEST(SumPatches, GivesTheMeanResultOfEveryKindOfLayer) {
     const std::string weights = text.substr(type, end - type);
     const Model model = ModelOf(Cat("x = input f32[2,7,5,4]\nw = constant ", weights,
                                     "\ny = ", text.replace(type, end - type, "w"), "\nreturn y"));
-    const Layer layer = *Layer::Of(NodeOf(model, "y"));
+    const Weighted layer = *Weighted::Of(NodeOf(model, "y"));
     const Tensor x = testing::RandomTensor(DType::kF32, {2, 7, 5, 4}, 1, 0, 1);
     const Tensor y = testing::RunModel(model, {x})[0];
     std::vector<double> means(layer.outputs);

@@ -7,6 +7,7 @@
 
 #include "graph/rounding.h"
 #include "graph/text_form.h"
+#include "targets/list.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::testing {
@@ -94,7 +95,8 @@ TEST(IoType, IsComparedOnRealSamples) {
 
 TEST(Options, ThatContradictOneAnotherAreRefused) {
   const auto expect_refusal = [](const ConvertOptions& options, std::string_view words) {
-    ExpectError(CheckQuantizeOptions(options), Code::kInvalidArgument, words);
+    ExpectError(CheckQuantizeOptions(options, TargetFor(options.target)), Code::kInvalidArgument,
+                words);
   };
   expect_refusal({.quantize = QuantizeMode::kInt8, .io_type = ElementType::kInt16},
                  "needs --quantize int16x8");
@@ -141,6 +143,20 @@ TEST(Threads, DoNotChangeTheResult) {
     };
     EXPECT_EQ(printed(1), printed(3));
   }
+}
+
+TEST(Targets, DecideWhichKernelsAreUsed) {
+  constexpr ConvertOptions::Target kMicro = ConvertOptions::Target::kMicro;
+  const ConvertOptions for_micro{.target = kMicro, .quantize = QuantizeMode::kInt8};
+  constexpr char kHardSwish[] = "x = input f32[1,64]\nreturn hard_swish(x)";
+  EXPECT_EQ(OperatorsOf(QuantizeText(kHardSwish, for_micro).model),
+            "quantize hard_swish dequantize");
+  EXPECT_EQ(OperatorsOf(QuantizeText(kHardSwish).model).find("hard_swish"), std::string::npos);
+
+  constexpr char kExp[] = "x = input f32[1,64]\nreturn exp(x)";
+  EXPECT_EQ(QuantizeText(kExp, for_micro).report.in_float.at(0).reason,
+            "TFLite Micro has no int8 kernel for it");
+  EXPECT_EQ(OperatorsOf(QuantizeText(kExp).model), "quantize exp dequantize");
 }
 
 }  // namespace

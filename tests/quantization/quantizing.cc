@@ -9,6 +9,7 @@
 #include "passes/passes.h"
 #include "quantization/layer.h"
 #include "quantization/plan/bounds.h"
+#include "targets/list.h"
 
 namespace flatlite::testing {
 namespace {
@@ -30,7 +31,10 @@ absl::StatusOr<Quantized> QuantizeStreams(std::string_view text, const ConvertOp
   if (calibration != nullptr) streams.calibration[signature] = calibration;
   if (validation != nullptr) streams.validation[signature] = validation;
   WarningList monitor;
-  FL_ASSIGN_OR_RETURN(result.report, Quantize(result.model, options, streams, monitor));
+  const Target& target = TargetFor(options.target);
+  const bool was_legal = CheckRunsOn(result.model, target).ok();
+  FL_ASSIGN_OR_RETURN(result.report, Quantize(result.model, options, target, streams, monitor));
+  if (was_legal) FL_RETURN_IF_ERROR(CheckRunsOn(result.model, target));
   Must(Verify(result.model));
   result.warnings = std::move(monitor.warnings);
   return result;

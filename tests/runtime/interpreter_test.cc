@@ -2,9 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <random>
-
-#include "runtime/arena_planner.h"
 #include "runtime/node_runner.h"
 #include "tests/testing/graphs.h"
 
@@ -34,25 +31,6 @@ class KeptInterpreter {
 };
 
 using Reals = std::vector<double>;
-
-TEST(ArenaPlanner, NeverOverlapsBlocksThatAreAliveTogether) {
-  std::mt19937 bits(5);
-  std::vector<ArenaBlock> blocks(400);
-  for (ArenaBlock& block : blocks) {
-    block.size = 1 + bits() % 5000;
-    block.first_node = static_cast<int>(bits() % 300);
-    block.last_node = block.first_node + static_cast<int>(bits() % 80);
-  }
-  const size_t size = PlanArena(blocks);
-  for (const ArenaBlock& a : blocks) {
-    ASSERT_LE(a.offset + a.size, size);
-    ASSERT_EQ(a.offset % kArenaAlignment, 0);
-    for (const ArenaBlock& b : blocks) {
-      if (&a == &b || a.last_node < b.first_node || b.last_node < a.first_node) continue;
-      ASSERT_TRUE(a.offset + a.size <= b.offset || b.offset + b.size <= a.offset);
-    }
-  }
-}
 
 TEST(Interpreter, RunsAChainInTwoBlocksAndReshapesInPlace) {
   KeptInterpreter kept("x = input f32[n,256]\nreturn abs(reshape(neg(abs(neg(x))), [-1]))");

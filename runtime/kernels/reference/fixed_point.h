@@ -1,5 +1,5 @@
 // The integer arithmetic of quantized kernels, with the two roundings of TensorFlow 2.19's
-// reference kernels and of TFLite Micro. Defined for every input: what overflows wraps around.
+// reference kernels on every device. Defined for every input: what overflows wraps around.
 #pragma once
 
 #include <algorithm>

@@ -6,6 +6,7 @@
 
 #include "quantization/tune/candidate.h"
 #include "reports/comparison/sample_runner.h"
+#include "targets/litert/litert.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::testing {
@@ -104,8 +105,10 @@ TEST(Methods, NeverLoseToPlainRanges) {
     const Samples unseen = RandomSamples(model, 64, 1);
     quantization::Calibration calibration = CalibrateModel(model);
     const quantization::CarriedConstants carried;
-    const quantization::MeasuredModel measured{
-        &model, &calibration, QuantizeMode::kInt8, {.carried = &carried}};
+    const quantization::MeasuredModel measured{&model,
+                                               &calibration,
+                                               QuantizeMode::kInt8,
+                                               {.target = &LiteRtTarget(), .carried = &carried}};
     const Model plain = Must(BuildCandidate(measured, Must(RewriteByRecipe(measured, {})))).model;
     EXPECT_GT(WorstSqnr(model, QuantizeText(text, kInt8, &samples).model, unseen),
               WorstSqnr(model, plain, unseen) - 0.2);
@@ -123,7 +126,7 @@ TEST(Methods, BiasCorrectionMatchesTheMeanBehindARectifier) {
   const quantization::Calibration calibration = CalibrateModel(model);
   const quantization::CarriedConstants carried;
   const quantization::MeasuredModel measured{
-      &model, &calibration, QuantizeMode::kInt8, {.carried = &carried}};
+      &model, &calibration, QuantizeMode::kInt8, {.target = &LiteRtTarget(), .carried = &carried}};
   const auto miss_with = [&](bool behind_rectifiers) {
     const quantization::Recipe recipe{.correct_biases = true,
                                       .behind_rectifiers = behind_rectifiers};

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "targets/litert/litert.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::testing {
@@ -46,8 +47,8 @@ TEST(Markers, WinOverCalibration) {
 TEST(Markers, NeedNoSamplesForIntegerInputsAndOutputs) {
   Model model = ModelOf(kTrained);
   Monitor silent;
-  Must(Quantize(model, {.quantize = QuantizeMode::kInt8, .io_type = ElementType::kInt8}, {},
-                silent));
+  Must(Quantize(model, {.quantize = QuantizeMode::kInt8, .io_type = ElementType::kInt8},
+                LiteRtTarget(), {}, silent));
   EXPECT_EQ(OperatorsOf(model), "fully_connected");
 }
 

@@ -41,7 +41,7 @@ TEST(Gates, StayWholeWhereTheFileWouldGrowMuch) {
   EXPECT_EQ(Must(SplitGates(tuning.model, 1, tuning.policy, tuning.statistics)), 0);
 }
 
-TEST(Gates, AHardSwishIsSpelledForXnnpack) {
+TEST(Gates, AHardSwishIsComposed) {
   Tuning tuning(Gated("hard_swish(h)"));
   Must(ExpandHardSwish(tuning.model, tuning.policy, tuning.statistics));
   EXPECT_EQ(OperatorsOf(tuning.model), "conv2d add mul mul conv2d");

@@ -16,7 +16,7 @@ std::vector<double> RefitHalves(int64_t length, int64_t count,
                                 float (*distort)(float x, float noise)) {
   const Model model = ModelOf(Cat("x = input f32[1,", length, "]\nw = constant f32[1,", length,
                                   "] [0.5]\ny = fully_connected(x, w)\nreturn y"));
-  const Layer layer = *Layer::Of(NodeOf(model, "y"));
+  const Weighted layer = *Weighted::Of(NodeOf(model, "y"));
   const Tensor x = RandomTensor(DType::kF32, {count * length}, 1);
   const Tensor noise = RandomTensor(DType::kF32, {count * length}, 2);
   PatchPairs patches{{x.values<float>().begin(), x.values<float>().end()}};

@@ -6,6 +6,7 @@
 
 #include "graph/verifier.h"
 #include "quantization/plan/plan.h"
+#include "targets/litert/litert.h"
 #include "tests/quantization/quantizing.h"
 
 namespace flatlite::quantization {
@@ -29,7 +30,7 @@ struct Tuning {
   Model model;
   Statistics statistics;
   CarriedConstants carried;
-  Policy policy{.carried = &carried};
+  Policy policy{.target = &LiteRtTarget(), .carried = &carried};
 };
 
 // One channel is 30 times weaker than the other, and the last layer makes up for it.

@@ -1,0 +1,168 @@
+#include "targets/micro/arena.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/memory/lifetimes.h"
+#include "graph/ops/state.h"
+#include "support/text.h"
+#include "targets/micro/kernel_memory.h"
+
+namespace flatlite::micro {
+namespace {
+
+// The interpreter's own records, which stay in the arena.
+constexpr uint64_t kFixedBytes = 512;
+constexpr uint64_t kBytesPerSubgraph = 48;
+constexpr uint64_t kBytesPerTensor = 24;
+constexpr uint64_t kBytesPerPort = 112;
+constexpr uint64_t kBytesPerVariable = 48;
+constexpr uint64_t kBytesPerScratchBlock = 8;
+// Its tables while it prepares kernels and plans, which lie where the tensors will.
+constexpr uint64_t kRequestTableBytes = 256;
+constexpr uint64_t kPreparingBytesPerOperand = 112;
+constexpr uint64_t kPlanningBytesPerTensor = 32;
+constexpr uint64_t kPlanningBytesPerBlock = 40;
+
+// When each tensor and scratch block is alive. The steps of a branch or a loop's body are counted
+// within those of its caller.
+class Lifetimes {
+ public:
+  explicit Lifetimes(const Model& model) : model_(model) {
+    Visit(model.FunctionOf(model.signatures().front()));
+    // The first signature is all that it plans for. What that does not reach is alive all at once.
+    for (const auto& function : model.functions()) {
+      if (visits_.contains(function.get())) continue;
+      int step = 0;
+      std::vector<ArenaBlock>& blocks = tensors_[function.get()];
+      WalkLifetimes(*function, {.bytes_of = BytesOf}, step, blocks);
+      for (ArenaBlock& block : blocks) block.first_node = block.last_node = 0;
+    }
+  }
+
+  // In the file's order, with the scratch blocks last.
+  std::vector<ArenaBlock> Blocks() {
+    std::vector<ArenaBlock> all;
+    const auto take = [&](const Function& function) {
+      for (const ArenaBlock& block : std::exchange(tensors_[&function], {})) all.push_back(block);
+    };
+    for (const Signature& signature : model_.signatures()) take(model_.FunctionOf(signature));
+    for (const Function* function : model_.CalleesFirst()) take(*function);
+    all.insert(all.end(), scratch_.begin(), scratch_.end());
+    std::erase_if(all, [](const ArenaBlock& block) { return block.size == 0; });
+    return all;
+  }
+
+ private:
+  // Recurses only on the nesting of control flow, which the importer bounds.
+  void Visit(const Function& function) {
+    if (const auto earlier = visits_.find(&function); earlier != visits_.end()) {
+      return KeepAlive(earlier->second.first, earlier->second.second);
+    }
+    const auto run = [&](const Node& node) {
+      for (const uint64_t size : KernelMemoryOf(node).scratch) {
+        scratch_.push_back({.size = Aligned(size), .first_node = step_, .last_node = step_});
+      }
+      for (const std::string& callee : node.op().callees()) Visit(*model_.FindFunction(callee));
+    };
+    const int first = ++step_;
+    WalkLifetimes(function, {.bytes_of = BytesOf, .while_running = run}, step_,
+                  tensors_[&function]);
+    visits_[&function] = {first, step_};
+  }
+
+  // The tensors of a function that runs a second time keep their places until then.
+  void KeepAlive(int first, int last) {
+    ++step_;
+    const auto extend = [&](std::vector<ArenaBlock>& blocks) {
+      for (ArenaBlock& block : blocks) {
+        if (block.last_node >= first && block.first_node <= last) block.last_node = step_;
+      }
+    };
+    for (auto& entry : tensors_) extend(entry.second);
+    extend(scratch_);
+  }
+
+  const Model& model_;
+  int step_ = 0;
+  std::map<const Function*, std::vector<ArenaBlock>> tensors_;
+  std::map<const Function*, std::pair<int, int>> visits_;  // The first and last step of each.
+  std::vector<ArenaBlock> scratch_;
+};
+
+uint64_t CountTensors(const Function& function) {
+  std::set<const Value*> values(function.inputs().begin(), function.inputs().end());
+  values.insert(function.outputs().begin(), function.outputs().end());
+  uint64_t added_biases = 0;
+  for (const Node& node : function.nodes()) {
+    values.insert(node.inputs().begin(), node.inputs().end());
+    values.insert(node.outputs().begin(), node.outputs().end());
+    added_biases += node.op().traits().scale == Scale::kWeighted && node.input_count() == 2;
+  }
+  return values.size() + added_biases;
+}
+
+// A kernel is shown each operand in full, with a zero point for each channel of weights and bias.
+uint64_t PreparingBytes(const Node& node) {
+  uint64_t bytes = kPreparingBytesPerOperand * (node.input_count() + node.outputs().size() + 1);
+  if (node.op().traits().scale == Scale::kWeighted && node.output()->quantization() != nullptr) {
+    bytes += 2 * sizeof(int32_t) * node.output()->dim(-1).number_or(0);
+  }
+  return bytes;
+}
+
+uint64_t VariableBytes(const Model& model) {
+  std::map<std::string, uint64_t> sizes;
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      if (const auto* handle = node.As<ops::VarHandle>()) sizes.try_emplace(handle->name, 0);
+      if (!node.op().Is<ops::AssignVariable>()) continue;
+      // A handle that was passed in could be any variable's, so it counts as one more.
+      const Node* source = node.input(0)->producer();
+      const auto* handle = source == nullptr ? nullptr : source->As<ops::VarHandle>();
+      uint64_t& size = sizes[handle != nullptr ? handle->name : Cat('\0', sizes.size())];
+      size = std::max(size, BytesOf(*node.input(1)));
+    }
+  }
+  uint64_t bytes = 0;
+  for (const auto& entry : sizes) bytes += kBytesPerVariable + entry.second;
+  return bytes;
+}
+
+}  // namespace
+
+TargetArena PlanWholeArena(const Model& model) {
+  const Function& entry = model.FunctionOf(model.signatures().front());
+  uint64_t kept = kFixedBytes + VariableBytes(model) +
+                  kBytesPerPort * (entry.inputs().size() + entry.outputs().size());
+  uint64_t tensors = 0;
+  uint64_t scratch_blocks = 0;
+  uint64_t preparing = 0;
+  for (const auto& function : model.functions()) {
+    tensors += CountTensors(*function);
+    kept += kBytesPerSubgraph;
+    for (const Node& node : function->nodes()) {
+      const KernelMemory kernel = KernelMemoryOf(node);
+      kept += kernel.kept;
+      scratch_blocks += kernel.scratch.size();
+      preparing = std::max(preparing, PreparingBytes(node));
+    }
+  }
+  kept += kBytesPerTensor * tensors + kBytesPerScratchBlock * scratch_blocks;
+
+  // Its planner is ours, but for taking the last of equal blocks first.
+  MemoryPlan plan{.blocks = Lifetimes(model).Blocks()};
+  std::reverse(plan.blocks.begin(), plan.blocks.end());
+  plan.arena_bytes = PlanArena(plan.blocks, kAlignment);
+  const uint64_t planning = kPlanningBytesPerTensor * (tensors + scratch_blocks) +
+                            kPlanningBytesPerBlock * plan.blocks.size();
+  const uint64_t tables =
+      kRequestTableBytes + kAlignment * scratch_blocks + std::max(preparing, planning);
+  return {Aligned(kept + std::max<uint64_t>(plan.arena_bytes, tables)), std::move(plan)};
+}
+
+}  // namespace flatlite::micro
