@@ -31,8 +31,8 @@ std::string DescribeCalibration(const ConversionReport& report) {
   if (const int64_t used = report.calibration_samples; used > 0) {
     const int64_t all = report.available_samples.value_or(0);
     text = Cat("calibrated on ", WithCommas(used), all > used ? " of " + WithCommas(all) : "",
-               used == 1 && all <= 1 ? " sample" : " samples", ", with ",
-               report.methods.empty() ? "plain ranges" : Join(report.methods), '\n');
+               used == 1 && all <= 1 ? " sample" : " samples",
+               report.methods.empty() ? "" : ", with " + Join(report.methods), '\n');
   }
   TableRows rows;
   for (const InputRange& input : report.input_ranges) {

@@ -113,6 +113,7 @@ struct Encoder {
             {"deciding_sqnr", Of(output.deciding_sqnr)},
             {"judged_sqnr", Of(output.judged_sqnr)},
             {"too_few_samples", output.too_few_samples},
+            {"other_sizes", output.other_sizes},
             {"labels", Of(output.labels)}};
   }
   static Json Of(const LayerAccuracy& layer) {

@@ -21,7 +21,9 @@ std::string DescribePoorOutput(const OutputDifference& output, double bar, bool 
   if (output.judged_sqnr < bar) {
     return Cat(text, ", under ", given ? "--min-sqnr " : "the least that is accepted, ", bar);
   }
-  const Agreement agreement = output.top1.total > 0 ? output.top1 : output.choices;
+  const auto share = [](Agreement one) { return one.total > 0 ? 1.0 * one.same / one.total : 1; };
+  const Agreement agreement =
+      std::ranges::min({output.top1, output.choices, output.led_sizes}, {}, share);
   return Cat(text, ", and it agrees with float in only ", agreement.same, " of ", agreement.total);
 }
 
@@ -29,13 +31,12 @@ std::string DescribePoorOutput(const OutputDifference& output, double bar, bool 
 
 absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
                                   const Calibration& calibration,
-                                  const SamplesBySignature& validation, int threads,
+                                  const SamplesBySignature& validation, CompareOptions how,
                                   Monitor& monitor) {
+  how.max_layer_elements = kAssessedLayerElements;
   Comparison all;
   for (const KeptSamples& kept : calibration.kept) {
-    const CompareOptions how{.signature = kept.signature.name,
-                             .max_layer_elements = kAssessedLayerElements,
-                             .threads = threads};
+    how.signature = kept.signature.name;
     MemorySamples checking(kept.checking);
     const auto given = validation.find(kept.signature.name);
     SampleStream& samples = given != validation.end() ? *given->second : checking;

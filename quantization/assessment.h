@@ -13,7 +13,7 @@ namespace flatlite::quantization {
 // On all of a signature's validation samples, or else on those that are kept for checking.
 absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
                                   const Calibration& calibration,
-                                  const SamplesBySignature& validation, int threads,
+                                  const SamplesBySignature& validation, CompareOptions how,
                                   Monitor& monitor);
 
 // For a result that misses its bar, and that `repair` did not mend.

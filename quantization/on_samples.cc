@@ -10,6 +10,7 @@
 #include "quantization/plan/bounds.h"
 #include "quantization/plan/fragile.h"
 #include "quantization/plan/placement.h"
+#include "quantization/plan/unseen_state.h"
 #include "quantization/repair/repair.h"
 #include "quantization/rewrite/channel_norms.h"
 #include "quantization/rewrite/substitutes.h"
@@ -21,6 +22,8 @@ namespace {
 
 // A repair is judged on a part of the validation samples, and the rest may show it short.
 constexpr int kMostRepairs = 3;
+// What only float arithmetic reaches.
+constexpr double kSqnrOfFloat = 100;
 
 std::vector<std::string> MethodsOf(const Recipe& recipe) {
   std::vector<std::string> methods;
@@ -70,7 +73,8 @@ RepairReport ReportOnRepair(const Judged& before, const RepairOutcome& outcome) 
       .added_bytes = ConstantBytesOf(mended.model) - ConstantBytesOf(before.candidate.model)};
   for (const FloatOperator& op : mended.in_float) {
     if (op.reason == kSparedAsHybrid) ++report.hybrid_products;
-    if (op.reason == kSparedInFloat || op.reason == kSparedInput || op.reason == kBetweenProducts)
+    if (op.reason == kSparedInFloat || op.reason == kSparedInput || op.reason == kSparedRows ||
+        op.reason == kBetweenProducts)
       ++report.float_operators;
   }
   return report;
@@ -87,11 +91,27 @@ absl::StatusOr<Calibration> CalibrateForIntegers(Model& model, const Policy& pol
   }
   WarnOfFlatInputs(model, calibration.statistics, monitor);
   if (!policy.integer_only) MarkFragileNodes(model, policy.activations, calibration.statistics);
+  MarkReadersOfUnseenState(model, calibration.statistics);
   BoundByConsumers(model, policy.activations, calibration.statistics);
   return calibration;
 }
 
 }  // namespace
+
+absl::Status Validate(const Model& real, const Model& quantized, const ConvertOptions& options,
+                      const SamplesBySignature& validation, Monitor& monitor,
+                      QuantizationReport& report) {
+  Calibration none;
+  for (const Signature& signature : real.signatures()) {
+    if (validation.contains(signature.name)) none.kept.push_back({signature});
+  }
+  FL_ASSIGN_OR_RETURN(report.accuracy, Assess(real, quantized, none, validation,
+                                              {.threads = options.threads}, monitor));
+  if (!Verdict::On(report.accuracy.outputs).Meets(options.min_sqnr.value_or(kPoorSqnr))) {
+    report.shortfall = ShortfallOf(report.accuracy, {}, options);
+  }
+  return absl::OkStatus();
+}
 
 absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const ConvertOptions& options,
                                const QuantizeSamples& samples, Monitor& monitor,
@@ -109,12 +129,15 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
       hard_swish.is_slow_quantized || !hard_swish.TakesQuantized(policy.activations),
       calibrated ? policy.target->widens_weights && !policy.integer_only
                  : ModeOf(options.quantize).hybrid};
+  FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(model, calibration, policy.threads));
+  const CompareOptions how{.threads = options.threads,
+                           .max_loop_iterations = samples.validation.empty()
+                                                      ? judge.max_loop_iterations()
+                                                      : kLoopIterationsPerSample};
   const auto assess = [&](const Candidate& candidate) {
-    return Assess(model, candidate.model, calibration, samples.validation, options.threads,
-                  monitor);
+    return Assess(model, candidate.model, calibration, samples.validation, how, monitor);
   };
   const double bar = options.min_sqnr.value_or(kPoorSqnr);
-  FL_ASSIGN_OR_RETURN(const Judge judge, Judge::Create(model, calibration, policy.threads));
   FL_ASSIGN_OR_RETURN(Judged best, SearchRecipes(measured, judge, options.effort, bar, monitor));
 
   Candidate* result = &best.candidate;
@@ -128,7 +151,10 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
   for (int round = 0; round < kMostRepairs && !is_good(); ++round) {
     if (accuracy) {
       const double reached = round == 0 ? best.verdict.worst_sqnr : goal.bar;
-      goal.bar = reached + std::max(bar - Verdict::On(accuracy->outputs).worst_sqnr, 0.0) + 1;
+      goal.bar = std::max(
+          std::min(reached + std::max(bar - Verdict::On(accuracy->outputs).worst_sqnr, 0.0) + 1,
+                   kSqnrOfFloat),
+          bar);
     }
     FL_ASSIGN_OR_RETURN(repair, Repair(measured, judge, best.candidate.recipe, goal, monitor));
     result = repair.mended ? &*repair.mended : &best.candidate;

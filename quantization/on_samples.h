@@ -11,4 +11,9 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
                                const QuantizeSamples& samples, Monitor& monitor,
                                QuantizationReport& report);
 
+// Only measures, for a model that carried its own parameters.
+absl::Status Validate(const Model& real, const Model& quantized, const ConvertOptions& options,
+                      const SamplesBySignature& validation, Monitor& monitor,
+                      QuantizationReport& report);
+
 }  // namespace flatlite::quantization

@@ -55,6 +55,30 @@ absl::Status RefuseFloat(const std::vector<FloatOperator>& operators) {
   return Unsupported(message, "\nmove them out of the model, or leave out --integer-only");
 }
 
+// A figure for one signature must not pass for the whole file's.
+absl::Status CheckAllAreMeasured(const Model& model, const ConvertOptions& options,
+                                 const QuantizeSamples& samples, Monitor& monitor) {
+  if (samples.calibration.empty() && samples.validation.empty()) {
+    if (!options.min_sqnr) return absl::OkStatus();
+    return WrongUsage("--min-sqnr needs samples to measure on: give --calibration or --validation");
+  }
+  // Calibration itself insists on samples for each.
+  const bool calibrates = IsCalibrated(options.quantize) && !samples.calibration.empty();
+  if (calibrates || options.quantize == QuantizeMode::kNone) return absl::OkStatus();
+  for (const Signature& signature : model.signatures()) {
+    const std::string& name = signature.name;
+    if (signature.inputs.empty() || samples.calibration.contains(name) ||
+        samples.validation.contains(name))
+      continue;
+    if (options.min_sqnr) {
+      return WrongUsage("--min-sqnr needs samples for the signature ", Quoted(name),
+                        " too: give --validation ", Printable(name), "=SAMPLES");
+    }
+    monitor.Warn(Cat("the signature ", Quoted(name), " has no samples, and was not measured"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
   if (dtype == DType::kF32) return absl::OkStatus();
   const bool bytes = dtype == DType::kI8 || dtype == DType::kU8;
@@ -115,16 +139,19 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
       .threads = options.threads > 0 ? options.threads : AvailableThreads()};
   const bool marked = q::HasMarkers(model);
   const bool has_samples = !samples.calibration.empty() || !samples.validation.empty();
-  if (options.min_sqnr && !has_samples) {
-    return WrongUsage("--min-sqnr needs samples to measure on: give --calibration or --validation");
-  }
+  FL_RETURN_IF_ERROR(q::CheckAllAreMeasured(model, options, samples, monitor));
   const bool needs_no_samples = ModeOf(options.quantize).activations == DType::kI8 &&
-                                !has_samples && q::HasActivationMarkers(model);
+                                samples.calibration.empty() && q::HasActivationMarkers(model);
   if (marked) FL_RETURN_IF_ERROR(q::NormalizeMarkers(model, carried));
 
   QuantizationReport report;
   if (marked && (!calibrated || needs_no_samples)) {
+    const bool validates = calibrated && has_samples;
+    const Model real = validates ? model.Clone() : Model();
     FL_RETURN_IF_ERROR(q::QuantizeByMarkers(model, policy, !calibrated, report));
+    if (validates) {
+      FL_RETURN_IF_ERROR(q::Validate(real, model, options, samples.validation, monitor, report));
+    }
   }
   if (calibrated ? !needs_no_samples : shrinks && has_samples) {
     FL_RETURN_IF_ERROR(q::QuantizeOnSamples(model, policy, options, samples, monitor, report));
@@ -134,6 +161,9 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
   }
   if (options.integer_only && !report.in_float.empty()) return q::RefuseFloat(report.in_float);
   q::CountComposites(model, report);
+  if (report.repair && report.composites > 0 && report.quantized_composites == 0) {
+    monitor.Warn("the accuracy needs every layer's weights in float, so the file is no smaller");
+  }
   return report;
 }
 

@@ -50,6 +50,10 @@ std::string DescribeAccuracy(const OutputAccuracy& output) {
     text =
         Cat("SQNR ", Decibels(*output.sqnr), ", largest error ", Significant(output.max_error, 2));
   }
+  if (output.other_sizes > 0) {
+    text = Cat("another size for ", Counted(output.other_sizes, "sample"),
+               output.elements > 0 ? ", and otherwise " + text : "");
+  }
   if (IsExact(output.judged_sqnr.value_or(kMaxSqnr))) return text;
   if (output.agreement && (output.sqnr || output.agreement->total != output.elements)) {
     text += Cat(output.top1_agreement ? ", top-1 agreement " : ", the same choice in ",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "reports/wording.h"
 #include "support/status.h"
@@ -83,7 +84,7 @@ void CheckAccuracyDrop(const ConversionReport& report, double limit, Misses& mis
         {"max_accuracy_drop", limit, drop},
         Cat("the output ", Quoted(output.name), " loses ", Fixed(drop, 2),
             " points, over --max-accuracy-drop ", limit, ": ", DescribeLabels(labels, "float"),
-            ". Try --effort max, or --min-sqnr ", std::ceil(output.judged_sqnr.value_or(0) + 6)));
+            ". Try --min-sqnr ", std::ceil(output.judged_sqnr.value_or(0) + 6)));
   }
   if (!measured) {
     throw Error(ErrorKind::kWrongUsage,
@@ -100,6 +101,17 @@ absl::Status CheckBudgetOptions(const ConvertOptions& options) {
   }
   if (options.expect_sqnr && !std::isfinite(*options.expect_sqnr)) {
     return WrongUsage("--expect-sqnr must be a finite number");
+  }
+  for (const SampleSource& validation : options.validation) {
+    const auto is_same = [&](const SampleSource& calibration) {
+      std::error_code not_a_file;
+      return std::filesystem::equivalent(calibration.path, validation.path, not_a_file);
+    };
+    if (std::ranges::any_of(options.calibration, is_same)) {
+      return WrongUsage(
+          "--validation needs other samples than --calibration, or its figures "
+          "would flatter. Leave it out, and some are held out");
+    }
   }
   if (options.max_accuracy_drop) {
     if (!(*options.max_accuracy_drop >= 0)) {

@@ -11,9 +11,11 @@
 #include "api/converter/sample_sources.h"
 #include "api/converter/summaries.h"
 #include "flatlite/converter.h"
+#include "quantization/tune/judge.h"
 #include "reports/c_source.h"
 #include "reports/depfile.h"
 #include "reports/html_report.h"
+#include "reports/wording.h"
 #include "support/errors.h"
 #include "support/mapped_file.h"
 #include "support/status.h"
@@ -132,6 +134,17 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
   }
 }
 
+// Random inputs are too unlike real ones to refuse a file on.
+void WarnOfPoorVerification(const ConversionReport& report, Monitor& monitor) {
+  if (report.accuracy || !report.verification) return;
+  for (const OutputAccuracy& output : report.verification->outputs) {
+    if (output.judged_sqnr.value_or(kMaxSqnr) >= quantization::kPoorSqnr) continue;
+    monitor.Warn(Cat("on random inputs the output ", Quoted(output.name),
+                     " is poor: ", DescribeAccuracy(output),
+                     ". Give --calibration, and the result is measured and mended"));
+  }
+}
+
 ConversionReport ConvertOrThrow(const std::string& model, const std::string& output,
                                 const ConvertOptions& options) {
   OrThrow(CheckQuantizeOptions(options, TargetFor(options.target)));
@@ -157,6 +170,7 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   report.files_written = outputs.set().paths();
   OrThrow(outputs.set().RefuseToReplace(report.files_read));
   WarnOfWaste(report, options, monitor);
+  WarnOfPoorVerification(report, monitor);
   samples.WarnOfUnusableLabels(monitor);
   if (report.calibration_samples > 0) report.available_samples = samples.CountBeforeCap();
   try {

@@ -135,6 +135,7 @@ AccuracyReport SummarizeComparison(const Comparison& comparison) {
     const Agreement agreement = output.top1.total > 0 ? output.top1 : output.choices;
     if (output.top1.total > 0) summary.top1_agreement = 1.0 * agreement.same / agreement.total;
     if (agreement.total > 0) summary.agreement = {agreement.same, agreement.total};
+    summary.other_sizes = output.sizes.total - output.sizes.same;
     summary.deciding_sqnr = output.deciding_sqnr;
     if (output.real || output.deciding_sqnr) summary.judged_sqnr = output.judged_sqnr;
     summary.too_few_samples = output.judged_sqnr < kMaxSqnr &&

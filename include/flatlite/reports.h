@@ -90,6 +90,7 @@ struct OutputAccuracy {
   std::optional<double> judged_sqnr;
   bool too_few_samples = false;  // To tell that figure within 3 dB.
   std::optional<LabelAccuracy> labels;
+  int64_t other_sizes = 0;  // Samples for which its size differs. The figures leave them out.
 };
 
 struct LayerAccuracy {

@@ -45,6 +45,7 @@ class OutputAccuracy(TypedDict):
     deciding_sqnr: float | None
     judged_sqnr: float | None
     too_few_samples: bool
+    other_sizes: int
     labels: dict[str, Any] | None
 
 

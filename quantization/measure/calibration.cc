@@ -5,6 +5,7 @@
 #include <deque>
 #include <utility>
 
+#include "graph/ops/state.h"
 #include "quantization/measure/collector.h"
 #include "reports/comparison/sample_runner.h"
 #include "support/status.h"
@@ -174,6 +175,9 @@ class SignatureCalibration {
     } else {
       const auto assign = IsCalibrated(options_.quantize) ? AssignRoles : AssignRolesWithoutRanges;
       roles_ = assign(count, cost_, options_.effort, validation == nullptr);
+      // Samples that follow from each other through variables are held out in one piece.
+      if (ReadsVariables())
+        std::ranges::stable_partition(roles_, [](Role role) { return role != Role::kChecking; });
       FL_RETURN_IF_ERROR(Observe(stream, 1));
       if (IsCalibrated(options_.quantize)) FL_RETURN_IF_ERROR(ReclaimExtremes());
       calibration_.samples += count;
@@ -197,6 +201,13 @@ class SignatureCalibration {
   }
 
  private:
+  bool ReadsVariables() const {
+    return std::ranges::any_of(functions_, [](const Function* function) {
+      const auto reads = [](const Node& node) { return node.op().Is<ops::ReadVariable>(); };
+      return std::any_of(function->nodes().begin(), function->nodes().end(), reads);
+    });
+  }
+
   void NoteFed(const Sample& sample) {
     const std::vector<Range> ranges = RangesOf(sample);
     for (size_t i = 0; i < fed_.size(); ++i) fed_[i] = fed_[i].Union(ranges[i]);
@@ -205,10 +216,11 @@ class SignatureCalibration {
   // Takes the samples from `begin` up to the last that has a role.
   absl::Status Observe(SampleStream& stream, int64_t begin) {
     const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
-      FL_RETURN_IF_ERROR(CheckFinite(sample, signature_));
+      absl::Status finite = CheckFinite(sample, signature_);
+      if (!finite.ok() && IsCalibrated(options_.quantize)) return finite;
       if (roles_[index] == Role::kChecking || roles_[index] == Role::kUnused)
         return absl::OkStatus();
-      collectors_[slot].Begin(roles_[index] == Role::kFitting);
+      collectors_[slot].Begin(roles_[index] == Role::kFitting && finite.ok());
       FL_ASSIGN_OR_RETURN(const auto outputs, interpreters_->Run(slot, sample));
       if (index == 0) cost_.sample_bytes = BytesOf(sample) + BytesOf(outputs);
       return absl::OkStatus();
@@ -263,7 +275,6 @@ class SignatureCalibration {
     for (int64_t index = 0; index < count; ++index) {
       FL_ASSIGN_OR_RETURN(const bool more, stream.Next(sample));
       if (!more) break;
-      FL_RETURN_IF_ERROR(InContext(CheckFinite(sample, signature_), stream.Describe(index)));
       if (notes_ranges) NoteFed(sample);
       if (picked[index]) kept_.checking.push_back(sample);
     }

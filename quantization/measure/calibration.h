@@ -30,7 +30,7 @@ struct Calibration {
 };
 
 // Checking is on the validation samples where a signature has some. In a mode that needs no ranges,
-// a signature may have no samples. Fails on one that is not finite.
+// a signature may have no samples. A sample that sets ranges must be finite.
 absl::StatusOr<Calibration> Calibrate(const Model& model, const QuantizeSamples& samples,
                                       const ConvertOptions& options, Monitor& monitor);
 

@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/compose/matching.h"
 #include "graph/ops/elementwise.h"
+#include "graph/ops/indexing.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/reduction.h"
 #include "graph/ops/signal.h"
@@ -31,6 +33,8 @@ constexpr double kLeastInOtherFixedRange = 15;
 constexpr double kWantedAfterMagnifier = 35;
 // Of a whole period, as of x - floor(x).
 constexpr float kCoarsestFraction = 1.0F / 32;
+// Of the distance between two rows, where a number is cut to an index.
+constexpr float kCoarsestIndex = 1.0F / 1024;
 // A fixed front end, such as a transform and a filter bank, has no more products than this.
 constexpr int kFrontEndProducts = 2;
 // The share of an input's range under which a channel is lost.
@@ -39,6 +43,7 @@ constexpr float kLostChannel = 1.0F / 32;
 constexpr std::string_view kFixedLevels = "its kernel's fixed levels do not fit the samples";
 constexpr std::string_view kMagnified = "its rounding would be magnified further on";
 constexpr std::string_view kDecides = "its rounding would make ties of scores that decide";
+constexpr std::string_view kIndexes = "its rounding would pick other rows further on";
 constexpr std::string_view kEvensOut = "it evens out an input's unlike channels";
 
 // How finely a value is needed, and why.
@@ -53,6 +58,17 @@ bool MakesErrorsRelative(const Node& node) {
   const auto* unary = node.As<ops::Unary>();
   return node.op().Is<ops::Softmax>() ||
          (unary && (unary->kind == ops::Unary::kExp || unary->kind == ops::Unary::kLogistic));
+}
+
+// Whether an integer becomes the index of a lookup, within a few steps.
+bool BecomesIndex(const Value* integer, int steps = 4) {
+  return std::ranges::any_of(integer->uses(), [&](Use use) {
+    if (use.node == nullptr || use.node->outputs().empty()) return false;
+    const Op& op = use.node->op();
+    if ((op.Is<ops::Gather>() || op.Is<ops::GatherNd>()) && use.index == 1) return true;
+    const Value* next = use.node->output();
+    return steps > 0 && !IsFloat(next->dtype()) && BecomesIndex(next, steps - 1);
+  });
 }
 
 // The share of the tensor's range that its narrowest channel varies over.
@@ -81,6 +97,7 @@ class FragileFinder {
       if (node->op().traits().scale == Scale::kFixed) CheckFixedLevels(*node);
       if (const int index = MagnifiedOperand(*node); index >= 0) CheckMagnifier(*node, index);
       if (IsChoice(*node)) CheckChoice(*node);
+      if (node->op().Is<ops::Cast>()) CheckIndex(*node);
       if (depths_[node->output()->id()] == 0) CheckEvening(*node);
       MeetNeeds(*node);
     }
@@ -169,6 +186,17 @@ class FragileFinder {
     Ask(operand, {step, depth <= kFrontEndProducts ? depth : 1, kMagnified});
   }
 
+  void CheckIndex(const Node& cast) {
+    const Value* number = cast.input(0);
+    if (!IsActivation(number) || IsFloat(cast.output()->dtype()) || !BecomesIndex(cast.output()))
+      return;
+    // An interpolation between two rows changes little where the rows change.
+    const auto rounding = Producer<ops::Unary>(number);
+    if (rounding && FractionAfter(*rounding.node) != nullptr) return;
+    const int depth = depths_[number->id()];
+    Ask(number, {kCoarsestIndex, depth <= kFrontEndProducts ? depth : 1, kIndexes});
+  }
+
   void CheckChoice(const Node& node) {
     std::vector<float> gaps = Of(node.output()).probes;
     if (gaps.empty()) return;
@@ -200,7 +228,7 @@ class FragileFinder {
       if (IsComposite(node) && need.products-- == 0) continue;
       Keep(node, need.reason);
       Of(result).needs_tails = MakesErrorsRelative(node);
-      if (Of(result).needs_tails) continue;
+      if (Of(result).needs_tails && need.reason != kIndexes) continue;
       const auto* binary = node.As<ops::Binary>();
       const bool keeps_units = MovesData(node) || PicksElements(node) ||
                                node.op().Is<ops::Clamp>() ||

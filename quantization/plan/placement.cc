@@ -163,7 +163,8 @@ class Placer {
     if (const Precision precision = policy_.PrecisionOf(node);
         precision != Precision::kRounded && !MovesData(node)) {
       const bool hybrid = precision == Precision::kInt8Weights && HasInt8Weights(node);
-      return std::string(hybrid ? kSparedAsHybrid : kSparedInFloat);
+      if (!hybrid) return std::string(kSparedInFloat);
+      return std::string(node.op().Is<ops::Gather>() ? kSparedRows : kSparedAsHybrid);
     }
     if (policy_.only_products && !IsComposite(node) && !MovesData(node)) {
       return std::string(kBetweenProducts);

@@ -15,6 +15,8 @@ inline constexpr std::string_view kSparedAsHybrid =
     "the accuracy needs it hybrid: int8 weights, and an input scale found as it runs";
 inline constexpr std::string_view kSparedInput =
     "the accuracy needs its input unrounded; its weights stay int8";
+inline constexpr std::string_view kSparedRows =
+    "the accuracy needs the rows that it picks in float; its table stays int8";
 inline constexpr std::string_view kBetweenProducts =
     "the model's outliers need float between its products";
 

@@ -78,7 +78,7 @@ class Mender {
       FL_RETURN_IF_ERROR(Lower(best, Precision::kFloat, Precision::kInt8Weights));
     }
     const auto keeps_int8 = [](const FloatOperator& op) {
-      return op.reason == kSparedAsHybrid || op.reason == kSparedInput;
+      return op.reason == kSparedAsHybrid || op.reason == kSparedInput || op.reason == kSparedRows;
     };
     const bool all_float = std::ranges::count(best.precisions, Precision::kRounded) == 0 &&
                            std::ranges::none_of(best.candidate.in_float, keeps_int8);

@@ -4,6 +4,7 @@
 
 #include "graph/compose/matching.h"
 #include "graph/ops/buckets.h"
+#include "graph/ops/control.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/shaping.h"
@@ -76,6 +77,13 @@ bool TakesAMean(const Node& node) {
          kLargeMean;
 }
 
+bool ComparesReals(const Function& condition) {
+  return std::any_of(condition.nodes().begin(), condition.nodes().end(), [](const Node& node) {
+    const auto* binary = node.As<ops::Binary>();
+    return binary != nullptr && binary->is_comparison() && IsFloat(node.input(0)->dtype());
+  });
+}
+
 }  // namespace
 
 std::vector<bool> FindDelicateNodes(const Function& function) {
@@ -99,6 +107,21 @@ std::vector<bool> FindDelicateNodes(const Function& function) {
     }
   }
   return delicate;
+}
+
+std::set<const Function*> BodiesThatRunToATolerance(const Model& model) {
+  std::set<const Function*> bodies;
+  const std::vector<Function*> order = model.CalleesFirst();
+  for (auto function = order.rbegin(); function != order.rend(); ++function) {
+    for (const Node& node : (*function)->nodes()) {
+      const auto* loop = node.As<ops::While>();
+      const bool settles = loop != nullptr && ComparesReals(*model.FindFunction(loop->condition));
+      if (!settles && !bodies.contains(*function)) continue;
+      for (const std::string& callee : node.op().callees())
+        bodies.insert(model.FindFunction(callee));
+    }
+  }
+  return bodies;
 }
 
 }  // namespace flatlite::quantization

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -271,14 +272,13 @@ bool HasShrinkableConstant(const Node& node, QuantizeMode mode) {
 
 absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy,
                            NodeFilter applies, const Statistics* means) {
-  std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
   std::vector<Rule> preparations;
   if (ModeOf(mode).weights == DType::kF16) {
     preparations.push_back({"give_convolution_a_bias", nullptr, GiveConvolutionABias});
   } else if (ModeOf(mode).hybrid) {
     preparations.push_back(MakeRule<AddRepeatedBiasOnce>("add_repeated_bias_once"));
-    rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
   }
+  const std::set<const Function*> settling = BodiesThatRunToATolerance(model);
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(Rewrite(*function, preparations, nullptr).status());
     const std::vector<bool> delicate = FindDelicateNodes(*function);
@@ -294,6 +294,10 @@ absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy
     }
     FL_RETURN_IF_ERROR(
         ShrinkConstants(*function, mode, policy, shrinks, means ? &means->at(*function) : nullptr));
+    std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
+    if (ModeOf(mode).hybrid && !settling.contains(function.get())) {
+      rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});
+    }
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, nullptr).status());
   }
   return absl::OkStatus();

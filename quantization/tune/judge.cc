@@ -9,6 +9,7 @@
 namespace flatlite::quantization {
 namespace {
 
+constexpr int64_t kLongerLoops = 10;
 constexpr double kPoorAgreement = 0.8;
 // Above this, only scores that are all but equal change places.
 constexpr double kSqnrOfMereTies = 25;
@@ -23,8 +24,10 @@ bool IsClearlyPoor(Agreement agreement) {
 }  // namespace
 
 bool Disagrees(const OutputDifference& output) {
-  return output.judged_sqnr < kSqnrOfMereTies &&
-         (IsClearlyPoor(output.top1) || IsClearlyPoor(output.choices));
+  return (std::min(output.judged_sqnr, output.contrast_sqnr) < kSqnrOfMereTies &&
+          IsClearlyPoor(output.top1)) ||
+         (output.judged_sqnr < kSqnrOfMereTies && IsClearlyPoor(output.choices)) ||
+         IsClearlyPoor(output.led_sizes);
 }
 
 Verdict Verdict::On(std::span<const OutputDifference> outputs) {
@@ -59,11 +62,20 @@ absl::StatusOr<Judge> Judge::Create(const Model& real, const Calibration& calibr
   return judge;
 }
 
+int64_t Judge::max_loop_iterations() const {
+  int64_t most = 0;
+  for (const std::vector<Answer>& answers : expected_) {
+    for (const Answer& answer : answers) most = std::max(most, answer.nodes_run);
+  }
+  return std::min(kLongerLoops * most + 1000, kLoopIterationsPerSample);
+}
+
 absl::StatusOr<Verdict> Judge::Measure(const Model& model, int64_t max_samples) const {
   std::vector<OutputDifference> outputs;
   for (size_t signature = 0; signature < expected_.size(); ++signature) {
     const KeptSamples& kept = calibration_->kept[signature];
-    const Crew crew = CrewFor(model, kept.signature, threads_);
+    Crew crew = CrewFor(model, kept.signature, threads_);
+    crew.max_loop_iterations = max_loop_iterations();
     const int64_t all = std::ssize(kept.*part_);
     const int64_t count = std::min(all, max_samples);
     std::vector<Sample> samples;

@@ -36,6 +36,9 @@ class Judge {
   static absl::StatusOr<Judge> Create(const Model& real, const Calibration& calibration,
                                       int threads, Part part = &KeptSamples::checking);
 
+  // Far more than the float model took. Rounding may keep a loop from ever meeting its tolerance.
+  int64_t max_loop_iterations() const;
+
   // On up to `max_samples` of each signature, spread over them.
   absl::StatusOr<Verdict> Measure(const Model& model, int64_t max_samples = INT64_MAX) const;
 

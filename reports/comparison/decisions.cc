@@ -44,10 +44,9 @@ bool IsDecision(const Node& node) {
   return decides && !IsReal(node.output()->type()) && ScoresIndex(node) >= 0;
 }
 
-// The choices that a value depends on. Without any, the decisions that give it, if it is not real.
+// The choices that a value depends on. If it is not real, the other decisions that give it too.
 std::vector<const Node*> DecisionsBehind(const Value& output, const Model& model) {
-  std::vector<const Node*> choices;
-  std::vector<const Node*> others;
+  std::vector<const Node*> decisions;
   std::set<std::pair<const Node*, bool>> seen;
   std::vector<std::pair<const Value*, bool>> pending{{&output, true}};
   while (!pending.empty()) {
@@ -57,11 +56,7 @@ std::vector<const Node*> DecisionsBehind(const Value& output, const Model& model
     if (node == nullptr) continue;
     direct = direct && !IsReal(value->type());
     if (!seen.insert({node, direct}).second) continue;
-    if (IsChoice(*node)) {
-      choices.push_back(node);
-    } else if (direct && IsDecision(*node)) {
-      others.push_back(node);
-    }
+    if (IsChoice(*node) || (direct && IsDecision(*node))) decisions.push_back(node);
     for (const Value* input : node->inputs()) pending.emplace_back(input, direct);
     for (const std::string& callee : node->op().callees()) {
       for (const Value* result : model.FindFunction(callee)->outputs()) {
@@ -69,7 +64,7 @@ std::vector<const Node*> DecisionsBehind(const Value& output, const Model& model
       }
     }
   }
-  return choices.empty() ? others : choices;
+  return decisions;
 }
 
 Contenders SpreadOver(const Tensor& scores) {

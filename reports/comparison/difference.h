@@ -57,6 +57,12 @@ struct OutputDifference {
   double noise = 0;   // Over the signal, by a steadier measure: for ranking candidates.
   Agreement top1;     // For an output with one row of scores a sample.
   Agreement choices;  // Behind it. In a loop, none counts after the first that differs.
+  // Of a row's scores less their mean. Where this is high, only ties change the top class.
+  double contrast_sqnr = kMaxSqnr;
+  // Samples whose output has the expected size: by itself, and with the same choices made. The
+  // others are left out of the SQNR.
+  Agreement sizes;
+  Agreement led_sizes;
   std::map<int64_t, ClassCount> classes;  // By label, for a classifier on labelled samples.
 };
 

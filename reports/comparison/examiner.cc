@@ -61,12 +61,15 @@ class Examiner::Witness final : public RunObserver {
   }
 
   Answer Finish(std::span<const Tensor> outputs) {
-    Answer answer{.softened = std::move(softened_), .tape = recorder_.Finish()};
+    Answer answer{.softened = std::move(softened_),
+                  .tape = recorder_.Finish(),
+                  .nodes_run = std::exchange(nodes_run_, 0)};
     for (const Tensor& output : outputs) answer.outputs.push_back(output.Clone());
     return answer;
   }
 
   void AfterNode(const Node& node, std::span<const Tensor* const> inputs) override {
+    ++nodes_run_;
     recorder_.AfterNode(node, inputs);
     const auto* softmax = node.As<ops::Softmax>();
     if (softmax == nullptr || node.function().name() != function_) return;
@@ -82,6 +85,7 @@ class Examiner::Witness final : public RunObserver {
  private:
   std::string function_;
   size_t outputs_ = 0;
+  int64_t nodes_run_ = 0;
   std::map<int, size_t> softmaxes_;  // From the result's id to the output that it is.
   std::vector<Tensor> softened_;
   DecisionRecorder recorder_;

@@ -17,6 +17,7 @@ struct Answer {
   // For each output that is a softmax's result, numbers that tell more steadily how good it is.
   std::vector<Tensor> softened;
   Tape tape;
+  int64_t nodes_run = 0;
 };
 
 class Examiner {

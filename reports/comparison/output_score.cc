@@ -4,6 +4,8 @@
 #include <cmath>
 #include <iterator>
 #include <numbers>
+#include <numeric>
+#include <utility>
 
 #include "graph/ops/elementwise.h"
 #include "graph/rounding.h"
@@ -13,6 +15,8 @@ namespace {
 
 // So that one hopeless output does not hide a change in the others.
 constexpr double kLoudestNoise = 100;
+// How many times larger than all other numbers those are that count as a mask.
+constexpr float kMaskGap = 20;
 // For a relative standard error of 1.
 constexpr double kTwoErrorsInDecibels = 20 / std::numbers::ln10;
 
@@ -45,6 +49,40 @@ double DoubtOf(const Tensor& probabilities) {
   double doubt = 0;
   for (const float p : real.values<float>()) doubt += p * p * (1 - p) * (1 - p);
   return doubt;
+}
+
+// A mask such as -1e9 would be nearly all of the signal, and hide the loss of all the rest. So it
+// counts as zero, as does whatever stays masked in its place.
+std::pair<Tensor, Tensor> WithoutMask(const Tensor& expected, const Tensor& actual) {
+  if (!IsReal(expected.type()) || !IsReal(actual.type())) return {expected, actual};
+  const Tensor real = RealTensor(expected);
+  float mask = -kInfinity;
+  float rest = -1;
+  for (const float number : real.values<float>()) {
+    if (number <= kMaskedScore) mask = std::max(mask, number);
+    if (number > kMaskedScore) rest = std::max(rest, std::abs(number));
+  }
+  if (std::isinf(mask) || rest < 0 || rest * kMaskGap > -mask) return {expected, actual};
+  std::pair both{real.Clone(), RealTensor(actual).Clone()};
+  for (int64_t i = 0; i < real.size(); ++i) {
+    if (real.data<float>()[i] > kMaskedScore) continue;
+    both.first.mutable_data<float>()[i] = 0;
+    float& theirs = both.second.mutable_data<float>()[i];
+    theirs = theirs <= kMaskedScore ? 0 : theirs - kMaskedScore;
+  }
+  return both;
+}
+
+Tensor LessRowMeans(const Tensor& scores) {
+  Tensor centred = RealTensor(scores).Clone();
+  for (int64_t start = 0; start < centred.size(); start += centred.dim(-1)) {
+    const std::span<float> row = centred.mutable_values<float>().subspan(start, centred.dim(-1));
+    const double mean =
+        std::accumulate(row.begin(), row.end(), 0.0) / static_cast<double>(row.size());
+    if (!std::isfinite(mean)) continue;
+    for (float& score : row) score = static_cast<float>(score - mean);
+  }
+  return centred;
 }
 
 bool HoldsRowsOfScores(const Tensor& tensor) {
@@ -96,13 +134,22 @@ OutputScore::OutputScore(const Model& expected, const Signature& signature,
 void OutputScore::Add(const Answer& expected, const Answer& led, const Answer& free,
                       const Ints& labels) {
   const Tensor& wanted = expected.outputs[index_];
+  const Tensor& followed = led.outputs[actual_index_];
+  const Tensor& own = free.outputs[actual_index_];
+  result_.led_sizes.Add({followed.size() == wanted.size(), 1});
+  result_.sizes.Add({own.size() == wanted.size(), 1});
   Tally sample;
-  sample.Add(wanted, led.outputs[actual_index_]);
+  if (followed.size() == wanted.size()) {
+    const auto [ours, theirs] = WithoutMask(wanted, followed);
+    sample.Add(ours, theirs);
+    if (HoldsRowsOfScores(ours)) contrast_.Add(LessRowMeans(ours), LessRowMeans(theirs));
+  }
   led_.Add(sample);
   if (&led == &free) {
     free_.Add(sample);
-  } else {
-    free_.Add(wanted, free.outputs[actual_index_]);
+  } else if (own.size() == wanted.size()) {
+    const auto [ours, theirs] = WithoutMask(wanted, own);
+    free_.Add(ours, theirs);
   }
   if (expected.softened[index_].size() > 0 && led.softened[actual_index_].size() > 0) {
     Tally softened;
@@ -177,6 +224,7 @@ OutputDifference OutputScore::Finish() const {
   OutputDifference result = result_;
   result.difference = free_.difference();
   result.samples = led_.samples;
+  result.contrast_sqnr = contrast_.difference().sqnr;
   if (!labels_fit_) result.classes.clear();
   const auto judge_by = [&](const SampledTally& figure) {
     const double sqnr = figure.tally.difference().sqnr;
@@ -205,12 +253,15 @@ OutputDifference OutputScore::Finish() const {
   } else if (led.elements > 0) {
     // What differs although the choices do not, as a comparison's or a cast's results may.
     const double share = static_cast<double>(led.unequal) / static_cast<double>(led.elements);
-    if (result.choices.total == 0) result.choices = {led.elements - led.unequal, led.elements};
+    if (result.choices.total == 0 || 1 - share < 1.0 * result.choices.same / result.choices.total) {
+      result.choices = {led.elements - led.unequal, led.elements};
+    }
     if (!result.deciding_sqnr) {
       result.noise = share;
       result.judged_sqnr = ToDecibels(1, share);
     }
   }
+  result.noise += 1 - 1.0 * result.led_sizes.same / std::max<int64_t>(result.led_sizes.total, 1);
   return result;
 }
 

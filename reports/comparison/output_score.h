@@ -48,6 +48,7 @@ class OutputScore {
   bool is_probability_ = false;
   bool labels_fit_ = true;
   Tally free_;
+  Tally contrast_;
   SampledTally softened_;
   double doubts_ = 0;
   double doubt_squares_ = 0;

@@ -22,6 +22,10 @@ bool DrawsRandomNumbers(const Model& model) {
 absl::Status Judge(const Comparison& comparison, double tolerance, std::string_view what) {
   for (const OutputDifference& output : comparison.outputs) {
     const Difference& difference = output.difference;
+    if (output.sizes.same < output.sizes.total) {
+      return BudgetMissed("--verify: ", what, " changed the size of the output ",
+                          Quoted(output.name));
+    }
     if (output.real ? difference.max_error <= tolerance * difference.max_magnitude
                     : difference.unequal == 0) {
       continue;

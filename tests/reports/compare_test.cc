@@ -42,6 +42,18 @@ TEST(Compare, MatchesInputsByName) {
             0);
 }
 
+TEST(Compare, CountsAnOutputOfAnotherSize) {
+  const auto above = [](std::string_view least) {
+    return ModelOf(Cat("x = input f32[3]\nreturn where(greater(x, ", least, "))"));
+  };
+  const OutputDifference output =
+      Must(CompareOn(above("0.0"), above("1.5"),
+                     {{Tensor::Of<float>({3}, {1, 2, 3})}, {Tensor::Of<float>({3}, {2, 2, 3})}}))
+          .outputs.at(0);
+  EXPECT_EQ(output.sizes.same, 1);
+  EXPECT_EQ(output.sizes.total, 2);
+}
+
 // The scores 6 and 8 are 1 from their mean, and each is 2 off once that is taken away.
 TEST(Compare, JudgesAnIndexByTheScoresThatDecideIt) {
   const auto best_of = [](std::string_view shift) {

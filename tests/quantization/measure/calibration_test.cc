@@ -2,10 +2,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "quantization/tune/candidate.h"
 #include "reports/comparison/sample_runner.h"
+#include "targets/list.h"
 #include "targets/litert/litert.h"
 #include "tests/quantization/quantizing.h"
 
@@ -50,6 +52,58 @@ TEST(HeldOut, NeverASampleThatMarksTheEndOfARange) {
     numbers[place] = 255;
     EXPECT_EQ(CalibrateNumbered(numbers).statistics.at(*model.functions()[0])[0].range.hi, 255);
   }
+}
+
+TEST(HeldOut, OfAModelWithStateAreTheLast) {
+  const Model model = ModelOf(R"(
+      x = input f32[1]
+      v = var_handle() name=v
+      assign_variable(v, x)
+      return read_variable(v) results=(f32[1]))");
+  Samples samples;
+  for (int i = 0; i < 16; ++i) samples.push_back({Tensor::Of<float>({1}, {1000.0F + i})});
+  MemorySamples stream(samples);
+  Monitor silent;
+  const quantization::Calibration calibration =
+      Must(quantization::Calibrate(model, {{{"serving_default", &stream}}}, kInt8, silent));
+  EXPECT_EQ(calibration.kept.at(0).checking.at(0)[0].NumberAt(0), 1012);
+}
+
+TEST(Measuring, AModeWithoutRangesTakesSamplesWithNaNs) {
+  Samples samples = RandomSamples(ModelOf(kTwoLayers), 16);
+  samples[0][0] = Tensor::OfNumbers(DType::kF32, {16, 16}, std::vector<double>(256, std::nan("")));
+  EXPECT_GT(
+      WorstSqnr(QuantizeAndMeasure(kTwoLayers, {.quantize = QuantizeMode::kWeights}, samples)), 35);
+}
+
+TEST(Measuring, ValidatesAModelThatCarriesItsParameters) {
+  // The steps of 10 round every sample to 0, and do so in the float model too.
+  Model model = ModelOf("x = input f32[1,8]\nreturn add(fake_quant(x, -1280.0, 1270.0), 1.0)");
+  MemorySamples validation(RandomSamples(model, 8));
+  Monitor silent;
+  const QuantizationReport report =
+      Must(Quantize(model, kInt8, TargetFor(kInt8.target),
+                    {.validation = {{"serving_default", &validation}}}, silent));
+  EXPECT_EQ(report.accuracy.samples, 8);
+  EXPECT_EQ(report.calibration_samples, 0);
+}
+
+TEST(Measuring, ABarNeedsSamplesForEverySignature) {
+  Model model = ModelOf(R"(
+      function main:
+      x = input f32[2]
+      return tanh(x)
+      function other:
+      x = input f32[2]
+      return sin(x)
+      signature a = main(x) -> (y)
+      signature b = other(x) -> (y))");
+  MemorySamples samples({{Tensor::Of<float>({2}, {1, 2})}});
+  Monitor silent;
+  const ConvertOptions options{.quantize = QuantizeMode::kDynamic, .min_sqnr = 20};
+  const auto report = Quantize(model, options, TargetFor(options.target),
+                               {.validation = {{"a", &samples}}}, silent);
+  EXPECT_THAT(report.status().message(), ::testing::HasSubstr("the signature 'b'"));
 }
 
 TEST(HeldOut, WithTooFewSamplesTheFigureIsMarkedAndNoMethodIsTrusted) {

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "graph/verifier.h"
+#include "quantization/plan/unseen_state.h"
 #include "quantization/rewrite/balancing.h"
 #include "quantization/rewrite/channel_norms.h"
 #include "tests/quantization/quantizing.h"
@@ -48,6 +49,10 @@ constexpr FragileCase kFragileCases[] = {
     {"FeatureNormalization",
      "z = input f32[8,2]\nx = sin(z)\nwide = mul(x, [1000.0, 0.1])\ny = mul(wide, [0.001, 10.0])",
      "x wide y"},
+    {"ComputedIndex",
+     "x = input f32[8]\np = logistic(x)\ns = mul(p, 63.0)\ntable = constant f32[64,4] random\n"
+     "y = gather(table, cast(s) to=i32)",
+     "p s"},
     {"ProductOfOneFactor", "x = input f32[8,n]\ny = reduce_prod(x, [1])", "y"},
     {"MeanOfUnknownLengthInInt16", "x = input f32[8,n]\ny = mean(x, [1])", "y", 60,
      QuantizeMode::kInt16x8},
@@ -74,6 +79,63 @@ TEST_P(FragileNodes, StayInFloatByRule) {
 
 INSTANTIATE_TEST_SUITE_P(Quantize, FragileNodes, ::testing::ValuesIn(kFragileCases),
                          [](const auto& info) { return info.param.name; });
+
+std::vector<std::string> FloatLayersWhenAnotherSignatureStores(std::string_view stored) {
+  Model model = ModelOf(Cat(R"(
+      function set:
+      gain = input f32[]
+      assign_variable(var_handle() name=g, )",
+                            stored, R"()
+      return gain
+      function run:
+      x = input f32[8]
+      before = tanh(x)
+      scaled = mul(before, read_variable(var_handle() name=g) results=(f32[]))
+      after = tanh(scaled)
+      return after
+      signature set = set(gain) -> (y)
+      signature run = run(x) -> (y))"));
+  quantization::Statistics statistics;
+  quantization::MarkReadersOfUnseenState(model, statistics);
+  std::vector<std::string> layers;
+  for (const char* layer : {"before", "scaled", "after"}) {
+    const auto& values = statistics[*model.FindFunction("run")];
+    if (!values[NodeOf(model, layer).output()->id()].needs_float.empty())
+      layers.emplace_back(layer);
+  }
+  return layers;
+}
+
+TEST(UnseenState, StaysInFloatUnlessItIsOnlyReset) {
+  EXPECT_THAT(FloatLayersWhenAnotherSignatureStores("gain"),
+              ::testing::ElementsAre("scaled", "after"));
+  EXPECT_THAT(FloatLayersWhenAnotherSignatureStores("0.0"), ::testing::IsEmpty());
+}
+
+TEST(Dynamic, UsesNoHybridKernelInALoopThatMustSettle) {
+  const auto weights_under = [](std::string_view test) {
+    const Quantized result = QuantizeText(Cat(R"(
+        function test:
+        i = input i32[]
+        h = input f32[1,64]
+        return )",
+                                              test, R"(
+        function body:
+        i = input i32[]
+        h = input f32[1,64]
+        w = constant f32[64,64] random(-0.05, 0.05)
+        step = fully_connected(h, w)
+        return add(i, 1), step
+        function main:
+        x = input f32[1,64]
+        n, y = while(0, x) condition=test body=body results=(i32[], f32[1,64])
+        return y)"),
+                                          {.quantize = QuantizeMode::kDynamic});
+    return NodeOf(result.model, "step").input(1)->dtype();
+  };
+  EXPECT_EQ(weights_under("less(i, 5)"), DType::kI8);
+  EXPECT_EQ(weights_under("greater(reduce_max(h, [0,1]), 0.01)"), DType::kF32);
+}
 
 // The second channel is a hundred times weaker than the first.
 std::string Normalized(std::string_view axes, std::string_view results = "y") {

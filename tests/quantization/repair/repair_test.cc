@@ -64,6 +64,17 @@ TEST(Repair, FindsACulpritThatIsNoProduct) {
   EXPECT_GT(WorstSqnr(result), 29);
 }
 
+TEST(Repair, IsNotFooledByAMaskInTheOutput) {
+  const Quantized result = QuantizeText(R"(
+      x = input f32[1,16]
+      w = constant f32[4,16] random
+      return add(fully_connected(x, w), [0.0, 0.0, 0.0, -1e9]))");
+  const Sample sample = RandomSamples(result.real, 1, 1)[0];
+  const Tensor wanted = RunModel(result.real, sample)[0];
+  const Tensor found = RunModel(result.model, sample)[0];
+  for (int i = 0; i < 3; ++i) EXPECT_NEAR(found.NumberAt(i), wanted.NumberAt(i), 0.1);
+}
+
 // One scale cannot serve a loud row and a quiet one. A scale for each row, found as it runs, can.
 constexpr std::string_view kUnlikeRows = R"(
     x = input f32[2,32]
