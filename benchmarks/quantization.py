@@ -16,8 +16,10 @@ import fashion_models
 import keras
 import minilm
 import numpy as np
+import pretrained
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
+from tensorflow.lite.python.convert_phase import ConverterError
 
 ROOT = Path(__file__).resolve().parent.parent
 CALIBRATION_SAMPLES = 200
@@ -45,6 +47,8 @@ SETTINGS = [
     Setting("TensorFlow", "dynamic"),
     Setting("flatlite", "dynamic"),
 ]
+# TensorFlow takes very long over int16x8, and flatlite over `--effort max`, on a large model.
+SETTINGS_OF_PRETRAINED = [s for s in SETTINGS if s.mode != "int16x8" and s.effort == "normal"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,11 @@ class Task:
 def one_by_one(arrays: Arrays) -> Iterator[Arrays]:
     for rows in zip(*arrays.values(), strict=True):
         yield {name: row[None] for name, row in zip(arrays, rows, strict=True)}
+
+
+def decibels(expected: np.ndarray, actual: np.ndarray) -> str:
+    noise = np.sum((expected - actual) ** 2)
+    return f"{10 * np.log10(np.sum(expected**2) / noise):.1f} dB" if noise else "exact"
 
 
 def exported(folder: Path, make: Callable[[], keras.Model], example: Arrays) -> Path:
@@ -90,8 +99,7 @@ def fashion_task(name: str, cache: Path) -> Task:
 
     def judge(expected: np.ndarray, actual: np.ndarray) -> str:
         top1 = f"{100 * np.mean(actual.argmax(1) == labels):.2f}%"
-        noise = np.sum((expected - actual) ** 2)
-        return f"{top1}, {10 * np.log10(np.sum(expected**2) / noise):.1f} dB" if noise else top1
+        return top1 if actual is expected else f"{top1}, {decibels(expected, actual)}"
 
     return Task(name, saved_model, calibration, {"image": images}, judge)
 
@@ -108,6 +116,28 @@ def minilm_task(cache: Path) -> Task:
 
     saved_model = exported(cache / "minilm", minilm.build, calibration)
     return Task("minilm", saved_model, calibration, test, judge)
+
+
+def pretrained_task(name: str, cache: Path) -> Task:
+    published, make_inputs, save, count = pretrained.MODELS[name]
+    inputs = make_inputs(published, 2 * count)
+    calibration, test = ({key: rows[i::2] for key, rows in inputs.items()} for i in (0, 1))
+    if not (cache / name / "saved_model.pb").exists():
+        save(cache / name, published, calibration)
+
+    def judge(expected: np.ndarray, actual: np.ndarray) -> str:
+        if expected.ndim > 2:
+            return decibels(expected, actual)
+        same = np.sum(expected.argmax(1) == actual.argmax(1))
+        return f"{decibels(expected, actual)}, {same} of {len(expected)}"
+
+    return Task(name, cache / name, calibration, test, judge)
+
+
+def task_named(name: str, cache: Path) -> Task:
+    if name in pretrained.MODELS:
+        return pretrained_task(name, cache)
+    return minilm_task(cache) if name == "minilm" else fashion_task(name, cache)
 
 
 def convert_with_tensorflow(task: Task, mode: str) -> bytes:
@@ -146,21 +176,22 @@ def outputs_of(file: Path, task: Task) -> np.ndarray:
     return np.concatenate(results).astype(np.float64)
 
 
-def column_of(task: Task, options: argparse.Namespace) -> list[str]:
+def column_of(task: Task, settings: list[Setting], options: argparse.Namespace) -> list[str]:
     """The task's cell for float, and for each setting."""
     expected = outputs_of(convert(task, FLOAT, options), task)
     cells = [task.judge(expected, expected)]
-    for setting in SETTINGS:
+    for setting in settings:
         try:
             cells.append(task.judge(expected, outputs_of(convert(task, setting, options), task)))
-        except RuntimeError as error:
+        except (RuntimeError, ConverterError) as error:
             print(f"{task.name}, {setting}: {error}", file=sys.stderr)
             cells.append("fails")
     return cells
 
 
 def main() -> None:
-    names = ["cnn", *fashion_models.BODIES, "minilm"]
+    own = ["cnn", *fashion_models.BODIES, "minilm"]
+    names = [*own, *pretrained.MODELS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=names, default=names)
     parser.add_argument("--flatlite", type=Path, default=ROOT / "build" / "flatlite")
@@ -168,13 +199,15 @@ def main() -> None:
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
 
-    columns = [["float", *map(str, SETTINGS)]]
-    for name in options.models:
-        is_text = name == "minilm"
-        task = minilm_task(options.cache) if is_text else fashion_task(name, options.cache)
-        columns.append(column_of(task, options))
-    for row in (["", *options.models], ["---"] * len(columns), *zip(*columns, strict=True)):
-        print(f"| {' | '.join(row)} |")
+    for group, settings in ((own, SETTINGS), (list(pretrained.MODELS), SETTINGS_OF_PRETRAINED)):
+        chosen = [name for name in options.models if name in group]
+        if not chosen:
+            continue
+        columns = [["float", *map(str, settings)]]
+        columns += [column_of(task_named(n, options.cache), settings, options) for n in chosen]
+        for row in (["", *chosen], ["---"] * len(columns), *zip(*columns, strict=True)):
+            print(f"| {' | '.join(row)} |")
+        print(flush=True)
 
 
 if __name__ == "__main__":
