@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "converter/loading.h"
+#include "graph/ops/opaque.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
 #include "passes/loops/loops.h"
@@ -53,6 +54,24 @@ absl::Status RequireUnquantized(const Model& model, const std::string& path) {
                            "; convert the float model instead");
       }
     }
+  }
+  return absl::OkStatus();
+}
+
+// Nothing tells which changes keep the meaning of an opaque operator: it may hold state, or give
+// other shapes than its file declares. So such a file passes no stage, and is only copied.
+absl::Status RequireOnlyCopying(const Model& model, const ConvertOptions& options) {
+  const ConvertOptions plain;
+  const std::pair<bool, std::string_view> requests[] = {
+      {options.quantize != plain.quantize, "quantize"},
+      {options.target != plain.target, "fit to another target"},
+      {options.unroll || options.state_as_io, "rewrite"},
+      {options.select.batch_size || !options.select.input_shapes.empty(), "give other shapes"},
+      {!options.emit_c.empty(), "register in C"},
+      {options.max_arena.has_value(), "plan an arena for"},
+      {options.verify, "run"}};
+  for (const auto& [asked, action] : requests) {
+    if (asked) return RequireNoOpaque(model, action);
   }
   return absl::OkStatus();
 }
@@ -173,7 +192,9 @@ absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::s
                         open_samples,
                         monitor,
                         {.model = std::move(loaded.model), .files_read = loaded.files_read}};
-  FL_RETURN_IF_ERROR(RunStages(conversion));
+  FL_RETURN_IF_ERROR(HoldsOpaque(conversion.model())
+                         ? RequireOnlyCopying(conversion.model(), options)
+                         : RunStages(conversion));
 
   PipelineResult& result = conversion.result;
   DiscardingSink nowhere;
