@@ -7,13 +7,13 @@
 #include <string>
 #include <string_view>
 
+#include "graph/compose/matching.h"
+#include "graph/compose/reshaping.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "passes/fold_budget.h"
-#include "graph/compose/matching.h"
 #include "passes/passes.h"
-#include "graph/compose/reshaping.h"
 #include "runtime/node_runner.h"
 #include "support/limits.h"
 #include "support/status.h"
@@ -85,7 +85,7 @@ std::optional<FoldCost> CostOfFold(const Node& node, const std::vector<Tensor>& 
   for (const Value* output : node.outputs()) {
     // Where only the data tells the size, as in Where or Unique, it is near that of the input.
     const int64_t count = output->shape().element_count().number_or(largest.size());
-    const int64_t bytes = count * std::max<int64_t>(SizeOf(output->dtype()), 1);
+    const int64_t bytes = std::max<int64_t>(ByteSize(output->dtype(), count), count);
     if (count > largest.size() && bytes > limits::kExpandedConstantBytes) return std::nullopt;
     given += count;
   }
@@ -130,7 +130,7 @@ std::optional<std::vector<Tensor>> Defer(const Node& node, const std::vector<Ten
   std::vector<Tensor> results;
   for (const Value* output : node.outputs()) {
     const std::optional<Ints> dims = output->shape().numbers();
-    if (!dims || Product(*dims) * SizeOf(output->dtype()) <= kSmallConstantBytes) {
+    if (!dims || ByteSize(output->dtype(), Product(*dims)) <= kSmallConstantBytes) {
       return std::nullopt;
     }
     auto fill = [op = node.op(), inputs, index = results.size()](Tensor& tensor) {

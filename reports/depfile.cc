@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "absl/strings/ascii.h"
+#include "support/stable_hash.h"
 #include "support/text.h"
 
 namespace flatlite {
@@ -52,7 +53,7 @@ std::optional<std::string> ByLink(const std::filesystem::path& file,
   }
   std::error_code error;
   linked = fs::absolute(linked, error);
-  const fs::path link = links / Cat(std::hash<std::string>()(linked.string()));
+  const fs::path link = links / Cat(StableHash(linked.string()));
   fs::create_directory(links, error);
   fs::create_symlink(linked, link, error);
   if (fs::read_symlink(link, error) != linked) return std::nullopt;

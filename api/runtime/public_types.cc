@@ -21,7 +21,7 @@ absl::StatusOr<Tensor> ViewArray(const Array& array) {
   const DType dtype = ToDType(array.type);
   const bool text = dtype == DType::kString;
   if (text ? std::cmp_not_equal(array.strings.size(), Product(array.shape))
-           : array.bytes.size() != Product(array.shape) * SizeOf(dtype)) {
+           : array.bytes.size() != ByteSize(dtype, Product(array.shape))) {
     return WrongUsage("the array's elements do not fill its shape ", array.shape);
   }
   if (!text) return Tensor::View(dtype, array.shape, array.bytes, nullptr);

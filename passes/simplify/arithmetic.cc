@@ -159,7 +159,7 @@ void MergeUnary(const Node& node, const Unary& op, Patch& patch) {
     return patch.Replace(patch.Emit(Binary{Binary::kSquaredDifference}, difference->inputs()));
   }
   if (op.kind == Unary::kZerosLike && x->shape().is_static() && x->dtype() != DType::kString &&
-      x->shape().element_count().number() * SizeOf(x->dtype()) <= kSmallConstantBytes) {
+      ByteSize(x->dtype(), x->shape().element_count().number()) <= kSmallConstantBytes) {
     patch.Replace(patch.Constant(Tensor::Zeros(x->dtype(), x->shape().numbers().value_or(Ints{}))));
   }
 }

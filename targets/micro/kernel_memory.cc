@@ -81,7 +81,7 @@ std::vector<uint64_t> ScratchOf(const Node& node) {
 
 uint64_t BytesOf(const Value& value) {
   if (value.dtype() == DType::kHandle) return kAlignment;
-  return Aligned(ElementsOf(value) * SizeOf(value.dtype()));
+  return Aligned(ByteSize(value.dtype(), ElementsOf(value)));
 }
 
 KernelMemory KernelMemoryOf(const Node& node) {

@@ -195,7 +195,7 @@ absl::StatusOr<Ints> DecodeDims(const proto::TensorShapeProto& shape) {
 
 absl::StatusOr<Tensor> DecodeRawTensor(DType dtype, Ints dims, std::string_view bytes,
                                        std::shared_ptr<const void> owner) {
-  FL_REQUIRE(bytes.size() == Product(dims) * SizeOf(dtype), "a ", NumpyName(dtype),
+  FL_REQUIRE(bytes.size() == ByteSize(dtype, Product(dims)), "a ", NumpyName(dtype),
              " tensor of shape ", dims, " is stored in ", bytes.size(), " bytes");
   FL_REQUIRE(dtype != DType::kBool ||
                  std::all_of(bytes.begin(), bytes.end(), [](char c) { return c == 0 || c == 1; }),
