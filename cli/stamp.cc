@@ -21,9 +21,7 @@ std::string StampPath(const fs::path& output) {
   return output.parent_path() / Cat('.', output.filename().string(), ".stamp");
 }
 
-std::string Digest(std::string_view bytes) {
-  return Cat(bytes.size(), '-', StableHash(bytes));
-}
+std::string Digest(std::string_view bytes) { return Cat(bytes.size(), '-', StableHash(bytes)); }
 
 // Of a file's bytes, or of which model or samples a folder offers.
 std::string DigestOfPath(const std::string& path) {

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "graph/compose/matching.h"
 #include "graph/ops/control.h"
 #include "graph/ops/state.h"
 #include "graph/rewriter.h"
-#include "graph/compose/matching.h"
 #include "passes/passes.h"
 #include "support/status.h"
 

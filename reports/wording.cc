@@ -98,7 +98,8 @@ std::string DescribeRepair(const RepairSummary& repair) {
 
 std::string WithCommas(int64_t count) {
   std::string digits = Cat(count);
-  for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3)
+    digits.insert(digits.begin() + at, ',');
   return digits;
 }
 

@@ -22,6 +22,7 @@ TYPES = {
     "BYTES": "int | str",
     "X[,Y,Z]": "float | Sequence[float]",
     "A,B": "str | Iterable[str]",
+    "NAME": "str",
     "NAME...": "str | Iterable[str]",
     "PATTERN...": "str | Iterable[str]",
     "NAME=TENSOR...": "Mapping[str, str]",

@@ -4,10 +4,10 @@
 #include <map>
 #include <tuple>
 
-#include "graph/ops/indexing.h"
-#include "graph/ops/layout.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/layout.h"
 #include "support/status.h"
 
 namespace flatlite {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/ops/layout.h"
-#include "graph/ops/shaping.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/ops/layout.h"
+#include "graph/ops/shaping.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <utility>
 
-#include "graph/ops/layout.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/ops/layout.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

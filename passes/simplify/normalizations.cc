@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/ops/neural.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/ops/neural.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

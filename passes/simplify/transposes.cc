@@ -1,10 +1,10 @@
 // Transposes merge and cancel.
 #include <algorithm>
 
-#include "graph/ops/indexing.h"
-#include "graph/ops/layout.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/layout.h"
 #include "passes/simplify/rules.h"
 
 namespace flatlite {

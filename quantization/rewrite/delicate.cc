@@ -115,7 +115,8 @@ std::set<const Function*> BodiesThatRunToATolerance(const Model& model) {
   for (auto function = order.rbegin(); function != order.rend(); ++function) {
     for (const Node& node : (*function)->nodes()) {
       const auto* loop = node.As<ops::While>();
-      const bool settles = loop != nullptr && ComparesReals(*model.FindFunction(loop->condition));
+      const bool settles =
+          loop != nullptr && ComparesReals(*model.FindFunction(loop->condition.name));
       if (!settles && !bodies.contains(*function)) continue;
       for (const std::string& callee : node.op().callees())
         bodies.insert(model.FindFunction(callee));

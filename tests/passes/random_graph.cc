@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "graph/builder.h"
+#include "graph/compose/reshaping.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
-#include "graph/compose/reshaping.h"
 #include "tests/testing/graphs.h"
 
 namespace flatlite::testing {
