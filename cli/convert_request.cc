@@ -33,13 +33,15 @@ Option IoTypeOption(std::string name, std::string help, Field& type) {
           [&type](const std::string& text) { type = kTypes[ParseChoice(text, kWords)]; }};
 }
 
-Option ModeOption(ConvertOptions::Quantize& field) {
+// For a choice whose words the library lists.
+template <class T>
+Option ListedOption(const char* flag, const std::vector<std::pair<std::string, T>>& choices,
+                    const char* help, T& field) {
   std::vector<std::string> names;
-  for (const auto& mode : QuantizeModes()) names.push_back(mode.first);
+  for (const auto& choice : choices) names.push_back(choice.first);
   const std::string words = Join(names, "|");
-  return {"--quantize", words, "Integer arithmetic needs --calibration (default: none)",
-          [&field, words](const std::string& text) {
-            field = QuantizeModes()[ParseChoice(text, words)].second;
+  return {flag, words, help, [&field, choices, words](const std::string& text) {
+            field = choices[ParseChoice(text, words)].second;
           }};
 }
 
@@ -49,8 +51,8 @@ OptionGroup MainOptions(ConvertRequest& request) {
           {{"MODEL", "", "A SavedModel's folder, a folder of numbered versions, or a float .tflite",
             SetText(request.model)},
            {"-o,--output", "OUT.tflite", "The file to write", SetText(request.output)},
-           ChoiceOption("--target", "litert|micro",
-                        "The runtime that will run it (default: litert)", options.target),
+           ListedOption("--target", Targets(), "The runtime that will run it (default: litert)",
+                        options.target),
            {"--unroll", "", "Unroll loops of known length", SetSwitch(options.unroll)},
            {"--state-as-io", "", "Turn variables into extra inputs and outputs",
             SetSwitch(options.state_as_io)},
@@ -61,7 +63,8 @@ OptionGroup MainOptions(ConvertRequest& request) {
 
 OptionGroup QuantizationOptions(ConvertOptions& options) {
   return {"Quantization",
-          {ModeOption(options.quantize),
+          {ListedOption("--quantize", QuantizeModes(),
+                        "Integer arithmetic needs --calibration (default: none)", options.quantize),
            {"--calibration", "[SIGNATURE=]SAMPLES...",
             "Typical inputs: an .npz, .npy or CSV file, or a folder of arrays or images",
             AddSamples(options.calibration)},

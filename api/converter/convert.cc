@@ -200,6 +200,12 @@ std::vector<std::pair<std::string, ConvertOptions::Quantize>> v1::QuantizeModes(
   return modes;
 }
 
+std::vector<std::pair<std::string, ConvertOptions::Target>> v1::Targets() {
+  std::vector<std::pair<std::string, ConvertOptions::Target>> targets;
+  for (const TargetRow& row : TargetRows()) targets.emplace_back(row.word, row.id);
+  return targets;
+}
+
 ConversionReport v1::Convert(const std::string& model, const std::string& output,
                              const ConvertOptions& options) {
   return Guarded([&] { return ConvertOrThrow(model, output, options); });

@@ -94,6 +94,8 @@ struct ConvertOptions {
 
 // The modes in order, each with its name in flags and reports.
 std::vector<std::pair<std::string, ConvertOptions::Quantize>> QuantizeModes();
+// The targets likewise.
+std::vector<std::pair<std::string, ConvertOptions::Target>> Targets();
 
 // On failure, files that were at the output paths are untouched, but that a missed budget still
 // writes the report.

@@ -42,7 +42,7 @@ class ConvertOptions(TypedDict, total=False):
     expect: StrPath
     expect_input: StrPath
     expect_sqnr: float
-    emit_c: StrPath
+    emit_c: str
     report: StrPath
     depfile: StrPath
     dump_ir: StrPath
@@ -50,7 +50,7 @@ class ConvertOptions(TypedDict, total=False):
 
 
 class RunOptions(TypedDict, total=False):
-    signature: StrPath
+    signature: str
     max_samples: int
     kernels: Literal["fast", "reference"]
     threads: int

@@ -35,6 +35,35 @@ const Tensor* PeelConstant(const Value*& value, Binary::Kind kind) {
   return constant;
 }
 
+// What `value` is the mean of, along the last axis, or null.
+const Value* AveragedBy(const Value* value) {
+  const auto mean = Producer<ops::Reduce>(value);
+  if (!mean || mean.op->kind != ops::Reduce::kMean || !mean.op->keep_dims) return nullptr;
+  const std::optional<Ints> axes = mean.input(1)->Numbers();
+  return axes == Ints{-1} || axes == Ints{value->rank() - 1} ? mean.input(0) : nullptr;
+}
+
+const Value* SquaredBy(const Value* value) {
+  const auto square = Producer<Binary>(value);
+  const bool is_square =
+      square && square.op->kind == Binary::kMul && square.input(0) == square.input(1);
+  return is_square ? square.input(0) : nullptr;
+}
+
+// Keras takes the squared mean of the centred numbers from their variance. That mean is zero but
+// for float rounding.
+const Value* WithoutCorrection(const Value* variance, const Value* x) {
+  const auto less = SoleUseProducer<Binary>(variance);
+  const auto centred = Producer<Binary>(x);
+  if (!less || less.op->kind != Binary::kSub || less.op->activation > Activation::kRelu ||
+      !centred || centred.op->kind != Binary::kSub || centred.op->activation != Activation::kNone ||
+      AveragedBy(centred.input(1)) != centred.input(0)) {
+    return variance;
+  }
+  const Value* mean = SquaredBy(less.input(1));
+  return mean != nullptr && AveragedBy(mean) == x ? less.input(0) : variance;
+}
+
 std::optional<Normalization> AsNormalization(Value* x, const Value* factor) {
   Normalization found{x, 0, PeelConstant(factor, Binary::kMul)};
   const auto root = SoleUseProducer<ops::Unary>(factor);
@@ -44,14 +73,8 @@ std::optional<Normalization> AsNormalization(Value* x, const Value* factor) {
     if (epsilon->size() != 1 || !(epsilon->NumberAt(0) >= 0)) return {};
     found.epsilon = epsilon->NumberAt(0);
   }
-  const auto mean = SoleUseProducer<ops::Reduce>(variance);
-  if (!mean || mean.op->kind != ops::Reduce::kMean || !mean.op->keep_dims) return {};
-  const std::optional<Ints> axes = mean.input(1)->Numbers();
-  const auto square = Producer<Binary>(mean.input(0));
-  if ((axes != Ints{-1} && axes != Ints{x->rank() - 1}) || !square ||
-      square.op->kind != Binary::kMul || square.input(0) != x || square.input(1) != x) {
-    return {};
-  }
+  variance = WithoutCorrection(variance, x);
+  if (!SoleUseProducer<ops::Reduce>(variance) || SquaredBy(AveragedBy(variance)) != x) return {};
   const bool fits = x->rank() > 0 && x->rank() <= kHighestL2Rank && x->dim(-1).is_number();
   return fits ? std::optional(found) : std::nullopt;
 }

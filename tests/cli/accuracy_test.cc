@@ -109,10 +109,16 @@ TEST_F(Accuracy, LabelsGiveTopOneAndABudget) {
 }
 
 TEST_F(Accuracy, ABudgetOfTopOneNeedsLabels) {
-  const Json error =
-      Document(QuantizeFragile({"--validation", "x.npz", "--max-accuracy-drop", "1"}))["error"];
+  WriteArrays("unlabelled.npz", {{"x", RandomTensor(DType::kF32, {16, 8}, 2)}});
+  const Json error = Document(
+      QuantizeFragile({"--validation", "unlabelled.npz", "--max-accuracy-drop", "1"}))["error"];
   EXPECT_EQ(error["exit_code"], 2);
   EXPECT_THAT(error["message"].get<std::string>(), HasSubstr("labels"));
+}
+
+TEST_F(Accuracy, IsNotValidatedOnTheCalibrationFile) {
+  const Json error = Document(QuantizeFragile({"--validation", "./x.npz"}))["error"];
+  EXPECT_THAT(error["message"].get<std::string>(), HasSubstr("other samples than --calibration"));
 }
 
 }  // namespace

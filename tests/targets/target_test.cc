@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "graph/ops/neural.h"
+#include "targets/list.h"
 #include "tests/passes/expect_legalized.h"
 
 namespace flatlite::testing {
@@ -48,7 +49,8 @@ TEST(CheckRunsOn, RefusesAHybridProductWhereWeightsAreNotWidened) {
 }
 
 TEST(Targets, NameOnlyOperatorsThatExist) {
-  for (const Target* target : {&LiteRtTarget(), &MicroTarget()}) {
+  for (const TargetRow& row : TargetRows()) {
+    const Target* target = &row.target();
     KernelTable unknown = target->kernels;
     for (const Op& op : AllOperators()) unknown.erase(op.name());
     for (const auto& [name, kernel] : unknown) ADD_FAILURE() << target->name << ": " << name;
@@ -65,7 +67,8 @@ TEST(RewritesPage, NamesEveryWorkaround) {
       EXPECT_NE(workaround.reason, "");
     }
   };
-  for (const Target* target : {&LiteRtTarget(), &MicroTarget()}) {
+  for (const TargetRow& row : TargetRows()) {
+    const Target* target = &row.target();
     expect_named(target->workarounds);
     expect_named(target->late_workarounds);
   }

@@ -51,7 +51,7 @@ constexpr FragileCase kFragileCases[] = {
      "x wide y"},
     {"ComputedIndex",
      "x = input f32[8]\np = logistic(x)\ns = mul(p, 63.0)\ntable = constant f32[64,4] random\n"
-     "y = gather(table, cast(s) to=i32)",
+     "y = tanh(gather(table, cast(s) to=i32))",
      "p s"},
     {"ProductOfOneFactor", "x = input f32[8,n]\ny = reduce_prod(x, [1])", "y"},
     {"MeanOfUnknownLengthInInt16", "x = input f32[8,n]\ny = mean(x, [1])", "y", 60,

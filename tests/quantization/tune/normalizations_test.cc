@@ -32,6 +32,21 @@ TEST(NormalizeByL2, LeavesOtherArithmetic) {
   }
 }
 
+TEST(NormalizeByL2, DropsTheSquaredMeanOnlyOfCentredNumbers) {
+  const auto operators_for = [](std::string_view x) {
+    Tuning tuning(Cat("z = input f32[2,4,8]\nx = ", x, R"(
+        m = mean(x, [2]) keep_dims=true
+        variance = sub(mean(mul(x, x), [2]) keep_dims=true, mul(m, m)) activation=relu
+        return mul(x, rsqrt(add(variance, 1e-12))))"));
+    Must(NormalizeByL2(tuning.model, tuning.policy, tuning.statistics));
+    tuning.ExpectUnchangedNumbers();
+    return OperatorsOf(tuning.model);
+  };
+  EXPECT_EQ(operators_for("sub(z, mean(z, [2]) keep_dims=true)"), "mean sub l2_normalize mul");
+  EXPECT_THAT(operators_for("sub(z, mean(z, [1]) keep_dims=true)"), ::testing::HasSubstr("rsqrt"));
+  EXPECT_THAT(operators_for("sub(z, 0.5)"), ::testing::HasSubstr("rsqrt"));
+}
+
 // The second row's squares all round to zero.
 TEST(NormalizeByL2, RescuesAQuietRow) {
   const Quantized result = QuantizeText(R"(
