@@ -50,9 +50,10 @@ constexpr FragileCase kFragileCases[] = {
      "z = input f32[8,2]\nx = sin(z)\nwide = mul(x, [1000.0, 0.1])\ny = mul(wide, [0.001, 10.0])",
      "x wide y"},
     {"ComputedIndex",
-     "x = input f32[8]\np = logistic(x)\ns = mul(p, 63.0)\ntable = constant f32[64,4] random\n"
-     "y = tanh(gather(table, cast(s) to=i32))",
-     "p s"},
+     "x = input f32[1,8]\nw = constant f32[8,8] random\nd = fully_connected(x, w)\n"
+     "p = logistic(d)\ns = mul(p, 63.0)\ntable = constant f32[64,4] random\n"
+     "y = gather(table, cast(s) to=i32)",
+     "d p s y"},
     {"ProductOfOneFactor", "x = input f32[8,n]\ny = reduce_prod(x, [1])", "y"},
     {"MeanOfUnknownLengthInInt16", "x = input f32[8,n]\ny = mean(x, [1])", "y", 60,
      QuantizeMode::kInt16x8},
