@@ -23,7 +23,8 @@ std::string DescribePoorOutput(const OutputDifference& output, double bar, bool 
   }
   const auto share = [](Agreement one) { return one.total > 0 ? 1.0 * one.same / one.total : 1; };
   const Agreement agreement =
-      std::ranges::min({output.top1, output.choices, output.led_sizes}, {}, share);
+      std::min({output.top1, output.choices, output.led_sizes},
+               [&](Agreement a, Agreement b) { return share(a) < share(b); });
   return Cat(text, ", and it agrees with float in only ", agreement.same, " of ", agreement.total);
 }
 

@@ -26,9 +26,8 @@ class Expr {
 struct ValueOrNumber {
   ValueOrNumber(Expr x) : builder(&x.builder()), value(x) {}  // NOLINT(google-explicit-constructor)
   ValueOrNumber(Value* x) : value(x) {}                       // NOLINT(google-explicit-constructor)
-  template <class Number>
-  requires std::is_arithmetic_v<Number> ValueOrNumber(
-      Number x)  // NOLINT(google-explicit-constructor)
+  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  ValueOrNumber(Number x)  // NOLINT(google-explicit-constructor)
       : number(static_cast<double>(x)) {}
 
   Builder* builder = nullptr;

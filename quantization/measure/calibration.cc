@@ -177,7 +177,8 @@ class SignatureCalibration {
       roles_ = assign(count, cost_, options_.effort, validation == nullptr);
       // Samples that follow from each other through variables are held out in one piece.
       if (ReadsVariables())
-        std::ranges::stable_partition(roles_, [](Role role) { return role != Role::kChecking; });
+        std::stable_partition(roles_.begin(), roles_.end(),
+                              [](Role role) { return role != Role::kChecking; });
       FL_RETURN_IF_ERROR(Observe(stream, 1));
       if (IsCalibrated(options_.quantize)) FL_RETURN_IF_ERROR(ReclaimExtremes());
       calibration_.samples += count;

@@ -157,7 +157,8 @@ void OutputScore::Add(const Answer& expected, const Answer& led, const Answer& f
     softened_.Add(softened);
     const double doubt = DoubtOf(wanted);
     doubts_ += doubt;
-    doubt_squares_ += doubt * doubt / static_cast<double>(wanted.size() / wanted.dim(-1));
+    const int64_t rows = wanted.size() / wanted.dim(-1);
+    doubt_squares_ += doubt * doubt / static_cast<double>(rows);
   }
   AddDecisions(expected.tape, led.tape);
   AddClasses(wanted, free.outputs[actual_index_], labels);

@@ -77,8 +77,8 @@ LoopRun RunLoop(std::string_view step, int count = 3) {
   const std::vector<Tensor> inputs{Tensor::Scalar<int32_t>(count)};
   CopyCounter counter;
   Interpreter interpreter(model, {.observer = &counter});
-  const LoopRun run{NumbersOf(Must(interpreter.Run(model.signatures()[0], inputs))[0]),
-                    counter.copies, counter.moves};
+  LoopRun run{NumbersOf(Must(interpreter.Run(model.signatures()[0], inputs))[0]), counter.copies,
+              counter.moves};
   EXPECT_EQ(NumbersOf(Must(interpreter.Run(model.signatures()[0], inputs))[0]), run.a_and_b);
   return run;
 }

@@ -66,7 +66,7 @@ int64_t BytesForEachNode(const OperationDefinition& definition) {
     bytes += sizeof(SourceType) * value.types.size() + sizeof(Tensor) * value.tensors.size();
     for (const Shape& shape : value.shapes)
       bytes += sizeof shape + sizeof(Dim) * shape.dims().size();
-    for (const std::string& text : value.strings) bytes += sizeof text + text.size();
+    for (const std::string& text : value.strings) bytes += sizeof(std::string) + text.size();
   }
   if (definition.outputs) bytes += sizeof(SourceEdge) * definition.outputs->size();
   return bytes;

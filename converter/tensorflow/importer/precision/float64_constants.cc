@@ -57,8 +57,9 @@ class Evaluator {
       budget_.left -= count;
     }
     absl::StatusOr<std::vector<Tensor>> results = NodeRunner(**sized, KernelSet::kReference).Run();
-    if (results.ok()) known_[&node] = *std::move(results);
-    return results.ok();
+    if (!results.ok()) return false;
+    known_[&node] = *std::move(results);
+    return true;
   }
 
   Float64Budget& budget_;
