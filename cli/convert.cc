@@ -9,14 +9,16 @@
 namespace flatlite::cli {
 namespace {
 
-std::string DescribeFloatLayers(const std::vector<FloatLayer>& layers) {
+// Each layer has a name, an operator and a reason.
+template <class Layer>
+std::string DescribeLayers(const std::vector<Layer>& layers, std::string_view where) {
   constexpr size_t kShown = 8;
   if (layers.empty()) return "";
   TableRows rows;
   for (size_t i = 0; i < std::min(layers.size(), kShown); ++i) {
     rows.push_back({Printable(layers[i].name), layers[i].op, layers[i].reason});
   }
-  return Cat(Counted(layers.size(), "operator"), " left in float\n", Table(rows),
+  return Cat(Counted(layers.size(), "operator"), ' ', where, '\n', Table(rows),
              layers.size() > kShown ? "  and more, which --report and --json list\n" : "");
 }
 
@@ -51,11 +53,14 @@ std::string DescribeConversion(const ConversionReport& report) {
   }
   text += DescribeSignatures(report.file.signatures);
   if (report.micro_arena_bytes) {
-    text += Cat("TFLite Micro needs an arena of ", *report.micro_arena_bytes, " bytes\n");
+    text += Cat("TFLite Micro needs an arena of ", *report.micro_arena_bytes, " bytes, or up to ",
+                report.cmsis_nn_arena_bytes.value_or(0), " with CMSIS-NN\n");
+    if (report.fitting) text += DescribeFitting(*report.fitting) + '\n';
   } else if (report.file.arena) {
     text += Cat("the arena is ", FormatBytes(report.file.arena->bytes), '\n');
   }
-  return Cat(text, DescribeCalibration(report), DescribeFloatLayers(report.in_float),
+  return Cat(text, DescribeCalibration(report), DescribeLayers(report.in_float, "left in float"),
+             DescribeLayers(report.fallbacks, "not on " + report.accelerator),
              DescribeCheck(report.accuracy, "float"),
              DescribeCheck(report.verification, "the graph as imported"),
              DescribeCheck(report.expectation, "the recorded outputs"));

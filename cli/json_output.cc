@@ -131,6 +131,19 @@ struct Encoder {
   static Json Of(const FloatLayer& layer) {
     return {{"name", layer.name}, {"op", layer.op}, {"reason", layer.reason}};
   }
+  static Json Of(const Fallback& layer) {
+    return {{"name", layer.name}, {"op", layer.op}, {"reason", layer.reason}};
+  }
+  static Json Of(const StripRun& run) {
+    return {
+        {"first_layer", run.first_layer}, {"last_layer", run.last_layer}, {"strips", run.strips}};
+  }
+  static Json Of(const ArenaFitting& fitting) {
+    return {{"bytes_before", fitting.bytes_before},
+            {"added_multiplications", fitting.added_multiplications},
+            {"added_operators", fitting.added_operators},
+            {"runs", Of(fitting.runs)}};
+  }
   static Json Of(const ConversionReport& report) {
     return {{"model", report.model},
             {"output", report.output},
@@ -138,6 +151,10 @@ struct Encoder {
             {"file", Of(report.file)},
             {"min_runtime_version", report.min_runtime_version},
             {"micro_arena_bytes", Of(report.micro_arena_bytes)},
+            {"cmsis_nn_arena_bytes", Of(report.cmsis_nn_arena_bytes)},
+            {"fitting", Of(report.fitting)},
+            {"accelerator", report.accelerator},
+            {"fallbacks", Of(report.fallbacks)},
             {"composites", report.composites},
             {"quantized_composites", report.quantized_composites},
             {"calibration_samples", report.calibration_samples},

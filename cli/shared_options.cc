@@ -57,7 +57,8 @@ OptionGroup SelectionOptions(ModelSelection& select) {
            {"--input-shape", "NAME=1,224,224,3...", "Pin an input's shape; ? leaves a size unknown",
             [&select](const std::string& text) {
               const auto [name, shape] = SplitAssignment(text, "NAME=1,224,224,3");
-              if (!select.input_shapes.emplace(name, ParseShape(shape)).second) {
+              const std::vector<int64_t> sizes = ParseShape(shape);
+              if (select.input_shapes.emplace(name, sizes).first->second != sizes) {
                 throw UsageError("there are two shapes for ", Quoted(name));
               }
             }},

@@ -4,11 +4,13 @@
 #include <filesystem>
 
 #include "converter/loading.h"
+#include "graph/ops/indexing.h"
 #include "graph/ops/opaque.h"
 #include "graph/text_form.h"
 #include "graph/verifier.h"
 #include "passes/loops/loops.h"
 #include "passes/passes.h"
+#include "passes/schedule/schedule.h"
 #include "passes/settle_variables.h"
 #include "reports/comparison/verification.h"
 #include "support/status.h"
@@ -64,7 +66,7 @@ absl::Status RequireOnlyCopying(const Model& model, const ConvertOptions& option
   const ConvertOptions plain;
   const std::pair<bool, std::string_view> requests[] = {
       {options.quantize != plain.quantize, "quantize"},
-      {options.target != plain.target, "fit to another target"},
+      {options.target != plain.target || !options.min_runtime.empty(), "fit to another target"},
       {options.unroll || options.state_as_io, "rewrite"},
       {options.select.batch_size || !options.select.input_shapes.empty(), "give other shapes"},
       {!options.emit_c.empty(), "register in C"},
@@ -74,12 +76,6 @@ absl::Status RequireOnlyCopying(const Model& model, const ConvertOptions& option
     if (asked) return RequireNoOpaque(model, action);
   }
   return absl::OkStatus();
-}
-
-// Unrolled, a recurrent layer runs in integers throughout, and each step gets its own scales.
-Unrolling UnrollingOf(const ConvertOptions& options) {
-  if (options.unroll) return Unrolling::kAll;
-  return IsCalibrated(options.quantize) ? Unrolling::kModest : Unrolling::kNone;
 }
 
 // Settles what the signatures are, and so what samples they take.
@@ -93,10 +89,43 @@ absl::Status FinishImport(Conversion& c) {
 }
 
 // Loops come out leaner once their variables are gone, and what they leave may settle more.
-absl::Status OptimizeLoopsAndState(Conversion& c) {
-  FL_RETURN_IF_ERROR(SettleVariables(c.model()));
-  FL_RETURN_IF_ERROR(OptimizeControlFlow(c.model(), UnrollingOf(c.options), c.monitor));
-  return SettleVariables(c.model());
+absl::Status OptimizeLoopsAndState(Model& model, Unrolling unrolling, Monitor& monitor) {
+  FL_RETURN_IF_ERROR(SettleVariables(model));
+  FL_RETURN_IF_ERROR(OptimizeControlFlow(model, unrolling, monitor));
+  return SettleVariables(model);
+}
+
+// Whether the target runs the model with its loops kept. A step may need constant bounds.
+bool RunsWithSmallLoops(Conversion& c) {
+  // A list of int16 results would stay in float.
+  if (c.target.loops != Loops::kSmall || ModeOf(c.options.quantize).activations == DType::kI16)
+    return false;
+  if (c.model().functions().size() == c.model().signatures().size()) return true;
+  Model trial = c.model().Clone();
+  return OptimizeLoopsAndState(trial, Unrolling::kTiny, c.monitor).ok() &&
+         Legalize(trial, c.target).ok();
+}
+
+Unrolling UnrollingFor(Conversion& c) {
+  if (c.options.unroll) return Unrolling::kAll;
+  if (RunsWithSmallLoops(c)) return Unrolling::kTiny;
+  // Unrolled, a recurrent layer runs in integers throughout, and each step gets its own scales.
+  const bool unrolls = c.target.loops != Loops::kUnrolledForIntegers ||
+                       IsCalibrated(c.options.quantize) || !c.target.Has(ops::DynamicUpdateSlice{});
+  return unrolls ? Unrolling::kModest : Unrolling::kNone;
+}
+
+absl::Status Schedule(Conversion& c) {
+  if (!c.target.memory) return absl::OkStatus();
+  const MemoryModel& memory = *c.target.memory;
+  OrderForLowestPeak(c.model(), memory);
+  // Unasked, strips only win back what accuracy has cost.
+  const std::optional<uint64_t> goal =
+      c.options.max_arena ? c.options.max_arena : ArenaWithoutGates(c.model(), memory);
+  if (goal) {
+    FL_ASSIGN_OR_RETURN(c.result.fitting, FitIntoArena(c.model(), memory, *goal));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status VerifyRewrites(Conversion& c) {
@@ -120,12 +149,14 @@ struct Stage {
 constexpr Stage kStages[] = {
     {"import", FinishImport},
     {"simplify", [](Conversion& c) { return Simplify(c.model()); }},
-    {"loops", OptimizeLoopsAndState},
+    {"loops",
+     [](Conversion& c) { return OptimizeLoopsAndState(c.model(), UnrollingFor(c), c.monitor); }},
     {"legalize", [](Conversion& c) { return Legalize(c.model(), c.target); }},
     {"lift", [](Conversion& c) { return Lift(c.model()); }},
     {"verify", VerifyRewrites, false},
     {"quantize", QuantizeModel},
     {"workarounds", [](Conversion& c) { return ApplyLateWorkarounds(c.model(), c.target); }},
+    {"schedule", Schedule},
     {"check", [](Conversion& c) { return CheckRunsOn(c.model(), c.target); }, false},
 };
 
@@ -173,8 +204,8 @@ absl::StatusOr<PipelineResult> RunPipeline(const std::string& path, const Conver
                                            OutputFile* output, Monitor& monitor,
                                            ImportRefusal* refusal,
                                            const SampleOpener& open_samples) {
-  return RunPipelineFor(TargetFor(options.target), path, options, output, monitor, refusal,
-                        open_samples);
+  FL_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
+  return RunPipelineFor(target, path, options, output, monitor, refusal, open_samples);
 }
 
 absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::string& path,
@@ -183,7 +214,7 @@ absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::s
                                               const SampleOpener& open_samples) {
   FL_RETURN_IF_ERROR(CheckQuantizeOptions(options, target));
   ModelSelection select = options.select;
-  if (target.needs_static_shapes && !select.batch_size) select.batch_size = 1;
+  if (target.pins_batch_size && !select.batch_size) select.batch_size = 1;
   FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, select, monitor, refusal));
   if (loaded.from_tflite) FL_RETURN_IF_ERROR(RequireUnquantized(loaded.model, path));
 
@@ -199,7 +230,10 @@ absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::s
   PipelineResult& result = conversion.result;
   DiscardingSink nowhere;
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;
-  FL_ASSIGN_OR_RETURN(result.file, WriteTflite(result.model, sink, {.strip_names = options.strip}));
+  WriteOptions how{.strip_names = options.strip};
+  if (target.memory) result.arena = target.memory->plan(result.model);
+  if (result.arena && result.arena->is_offline) how.offline_plan = result.arena->tensors.blocks;
+  FL_ASSIGN_OR_RETURN(result.file, WriteTflite(result.model, sink, how));
   if (options.verify && output != nullptr) {
     FL_ASSIGN_OR_RETURN(result.verification, VerifyFile(conversion, *output));
   }

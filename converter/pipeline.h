@@ -26,6 +26,8 @@ struct PipelineResult {
   WrittenFile file;
   QuantizationReport quantization;
   std::optional<Comparison> verification;
+  std::optional<TargetArena> arena;
+  std::optional<ArenaFitting> fitting;
   std::vector<std::string> files_read;
 };
 

@@ -190,6 +190,16 @@ void Function::SetQuantization(Value* value, QuantizationPtr quantization) {
   value->fact_.type.quantization = std::move(quantization);
 }
 
+void Function::MoveToEnd(Node& node) {
+  if (node.next_ == nullptr) return;
+  if (node.previous_ != nullptr) node.previous_->next_ = node.next_;
+  node.next_->previous_ = node.previous_;
+  node.previous_ = last_node();
+  node.previous_->next_ = &node;
+  node.next_ = nullptr;
+  nodes_.splice(nodes_.end(), nodes_, node.storage_);
+}
+
 void Function::Erase(Node& node) {
   for (int i = 0; i < node.input_count(); ++i) Unlink(node.inputs_[i], {&node, i});
   for (Value* output : node.outputs_) output->producer_ = nullptr;

@@ -156,6 +156,8 @@ class Function {
   void SetShared(Value* constant, bool shared) { constant->is_shared_ = shared; }
   void SetOrigin(Node& node, OriginPtr origin) { node.origin_ = std::move(origin); }
 
+  // The caller moves what reads its outputs too, so that the order stays one that can run.
+  void MoveToEnd(Node& node);
   // Its outputs must be unused.
   void Erase(Node& node);
   // Whether nothing uses its outputs and it changes no state.

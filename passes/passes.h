@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "graph/model.h"
+#include "graph/builder.h"
 
 namespace flatlite {
 
@@ -20,6 +20,10 @@ absl::Status Simplify(Model& model);
 
 // Rewrites what the target cannot run, or says which layer cannot be rewritten.
 absl::Status Legalize(Model& model, const Target& target);
+
+// For what is added to a legal graph later: meets the limits on ranks, and spells for the
+// accelerator.
+absl::Status LegalizeRanks(Model& model, const Target& target, Folder folder);
 
 // Fuses each convolution, matrix product and gather with its bias and activation into one node,
 // whose origin names the composite and the layers that it covers.

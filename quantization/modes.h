@@ -33,6 +33,16 @@ inline constexpr Mode kModes[] = {
     {QuantizeMode::kInt16x8, "int16x8", DType::kI16, DType::kI8},
 };
 
+static_assert(
+    std::ranges::all_of(kModes,
+                        [](const Mode& mode) {
+                          const DType x = mode.activations;
+                          const DType w = mode.weights;
+                          return (x == DType::kF32 || x == DType::kI8 || x == DType::kI16) &&
+                                 (w == DType::kF32 || w == DType::kF16 || w == DType::kI8);
+                        }),
+    "A new type needs its arithmetic, or it would be written as int8: see CONTRIBUTING.md");
+
 inline const Mode& ModeOf(QuantizeMode id) { return *std::ranges::find(kModes, id, &Mode::id); }
 
 inline bool IsCalibrated(QuantizeMode id) { return ModeOf(id).needs_samples(); }

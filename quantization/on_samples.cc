@@ -84,7 +84,7 @@ RepairReport ReportOnRepair(const Judged& before, const RepairOutcome& outcome) 
 absl::StatusOr<Calibration> CalibrateForIntegers(Model& model, const Policy& policy,
                                                  const ConvertOptions& options,
                                                  const QuantizeSamples& samples, Monitor& monitor) {
-  FL_RETURN_IF_ERROR(SubstituteForIntegers(model, policy.activations));
+  FL_RETURN_IF_ERROR(SubstituteForIntegers(model, policy.activations, *policy.target));
   FL_ASSIGN_OR_RETURN(Calibration calibration, Calibrate(model, samples, options, monitor));
   if (policy.carried->empty() && BalanceNormalizedChannels(model, calibration.statistics) > 0) {
     FL_ASSIGN_OR_RETURN(calibration, Calibrate(model, samples, options, monitor));

@@ -108,6 +108,9 @@ std::string CHeader(const CFiles& files, const ConversionReport& report) {
   CHeaderWriter writer(text);
   writer.Define(prefix + "_size", report.file.bytes);
   if (report.micro_arena_bytes) writer.Define(prefix + "_arena_size", *report.micro_arena_bytes);
+  if (report.cmsis_nn_arena_bytes) {
+    writer.Define(prefix + "_cmsis_nn_arena_size", *report.cmsis_nn_arena_bytes);
+  }
   writer.Define(prefix + "_variable_count", report.file.variables);
   text += Cat("\n#ifdef __cplusplus\nextern \"C\" {\n#endif\nextern const unsigned char ", prefix,
               "_data[", macro, "_SIZE];\n#ifdef __cplusplus\n}\n#endif\n");

@@ -50,6 +50,7 @@ ConversionReport WithoutModelScope(ConversionReport report) {
   std::vector<std::string*> names;
   for (LayerSummary& layer : report.file.layers) names.push_back(&layer.name);
   for (FloatLayer& layer : report.in_float) names.push_back(&layer.name);
+  for (Fallback& layer : report.fallbacks) names.push_back(&layer.name);
   if (report.accuracy) {
     for (LayerAccuracy& layer : report.accuracy->layers) names.push_back(&layer.name);
   }
@@ -130,11 +131,14 @@ std::string HeadlineFigures(const ConversionReport& report) {
   if (report.file.arena)
     add(report.micro_arena_bytes ? "Tensors" : "Arena", FormatBytes(report.file.arena->bytes));
   if (report.micro_arena_bytes) add("TFLite Micro arena", FormatBytes(*report.micro_arena_bytes));
+  if (report.cmsis_nn_arena_bytes) add("With CMSIS-NN", FormatBytes(*report.cmsis_nn_arena_bytes));
   if (const std::optional<double> sqnr = LowestSqnr(report))
     add("Lowest output SQNR", Decibels(*sqnr));
   html += "</dl>\n";
   if (report.repair)
     html += Cat("<p class=warning>It was ", HtmlText(DescribeRepair(*report.repair)), ".</p>\n");
+  if (report.fitting)
+    html += Cat("<p>It was ", HtmlText(DescribeFitting(*report.fitting)), ".</p>\n");
   for (const std::string& warning : report.warnings) {
     html += Cat("<p class=warning>", HtmlText(warning), "</p>\n");
   }
@@ -252,13 +256,16 @@ std::string ErrorSection(const AccuracyReport& accuracy) {
          LayerErrors(accuracy.layers);
 }
 
-std::string FloatSection(const std::vector<FloatLayer>& in_float) {
-  if (in_float.empty()) return HtmlSection("Left in float", "Nothing: all arithmetic is integer.");
+// Each layer has a name, an operator and a reason.
+template <class Layer>
+std::string ReasonsSection(const std::string& title, const std::vector<Layer>& layers,
+                           const std::string& if_none) {
+  if (layers.empty()) return HtmlSection(title, if_none);
   TableRows rows;
-  for (const FloatLayer& layer : in_float) {
+  for (const Layer& layer : layers) {
     rows.push_back({HtmlName(layer.name), HtmlText(layer.op), HtmlText(layer.reason)});
   }
-  return "<h2>Left in float</h2>\n" + HtmlTable({"Layer", "Operator", "Why"}, rows);
+  return Cat("<h2>", title, "</h2>\n", HtmlTable({"Layer", "Operator", "Why"}, rows));
 }
 
 int FullestStep(const std::vector<MemoryBlock>& blocks) {
@@ -321,7 +328,10 @@ std::string HtmlReport(const ConversionReport& conversion) {
                          InterfaceSection(report.file.signatures), SizeSection(report));
   if (report.accuracy) html += ErrorSection(*report.accuracy);
   if (report.quantize.starts_with("int") || !report.in_float.empty())
-    html += FloatSection(report.in_float);
+    html += ReasonsSection("Left in float", report.in_float, "Nothing: all arithmetic is integer.");
+  if (!report.accelerator.empty()) {
+    html += ReasonsSection("Not on " + report.accelerator, report.fallbacks, "Nothing.");
+  }
   return html + MemorySection(report.file.arena) + "</html>\n";
 }
 

@@ -96,6 +96,17 @@ std::string DescribeRepair(const RepairSummary& repair) {
              repair.culprits.empty() ? "" : "; it was lost at ", Join(repair.culprits));
 }
 
+std::string DescribeFitting(const ArenaFitting& fitting) {
+  std::vector<std::string> runs;
+  for (const StripRun& run : fitting.runs) {
+    runs.push_back(Cat(Quoted(run.first_layer), " to ", Quoted(run.last_layer), " in ", run.strips,
+                       " strips"));
+  }
+  return Cat("fitted from ", FormatBytes(fitting.bytes_before), ", for ",
+             Fixed(100 * fitting.added_multiplications, 1), "% more multiplications and ",
+             fitting.added_operators, " more operators: ", Join(runs));
+}
+
 std::string WithCommas(int64_t count) {
   std::string digits = Cat(count);
   for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3)

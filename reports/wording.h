@@ -38,6 +38,9 @@ std::string DescribeClass(const ClassAccuracy& one);
 std::string DescribeSamples(const AccuracyReport& accuracy);
 // "mended from 5.8 dB with 1 operator in float, for 2.1 KiB more; it was lost at 'head'".
 std::string DescribeRepair(const RepairSummary& repair);
+// "fitted from 310 KiB, for 2.1% more multiplications and 9 more operators: 'a' to 'b' in 3
+// strips".
+std::string DescribeFitting(const ArenaFitting& fitting);
 // "2,400".
 std::string WithCommas(int64_t count);
 

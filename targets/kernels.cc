@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/compose/matching.h"
+
 namespace flatlite {
 namespace {
 
@@ -66,6 +68,18 @@ int RankOfNode(const Node& node) {
   for (const Value* input : node.inputs()) rank = std::max(rank, input->rank());
   for (const Value* output : node.outputs()) rank = std::max(rank, output->rank());
   return rank;
+}
+
+bool HasStaticResults(const Node& node) {
+  return std::ranges::all_of(node.outputs(), [](const Value* x) { return x->shape().is_static(); });
+}
+
+bool HasConstantParameters(const Node& node) {
+  const DataOperands data = DataOperands::Of(node.op());
+  for (int i = 0; i < node.input_count(); ++i) {
+    if (!data.Has(i) && !IsWeight(node.input(i))) return false;
+  }
+  return true;
 }
 
 }  // namespace flatlite

@@ -81,4 +81,8 @@ struct DataOperands {
 // The highest rank among the node's operands and results.
 int RankOfNode(const Node& node);
 
+bool HasStaticResults(const Node& node);
+// Whether every operand that is not data is a constant, as axes, bounds and weights mostly are.
+bool HasConstantParameters(const Node& node);
+
 }  // namespace flatlite

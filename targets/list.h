@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "absl/status/statusor.h"
 #include "flatlite/converter.h"
 #include "targets/target.h"
 
@@ -18,5 +19,8 @@ struct TargetRow {
 std::span<const TargetRow> TargetRows();
 
 const Target& TargetFor(ConvertOptions::Target choice);
+
+// With what the other options take away from it.
+absl::StatusOr<Target> TargetFor(const ConvertOptions& options);
 
 }  // namespace flatlite

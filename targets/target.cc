@@ -6,6 +6,8 @@
 #include "graph/compose/matching.h"
 #include "graph/ops/neural.h"
 #include "support/status.h"
+#include "tflite/releases.h"
+#include "tflite/writer.h"
 
 namespace flatlite {
 namespace {
@@ -15,30 +17,45 @@ bool IsHybridProduct(const Node& node) {
          IsFloat32(node.output()) && node.input(1)->quantization() != nullptr;
 }
 
-// Empty if the target runs the node.
+// What the user can do about a node that the target does not run.
+std::string AdviceFor(const Node& node, const Target& target) {
+  if (!target.Has(node.op())) return "";
+  if (target.needs_static_shapes && !HasStaticResults(node)) {
+    return "; pin the inputs with --input-shape";
+  }
+  const std::optional<DType> dtype = target.MissingType(node);
+  if (!dtype || TouchesQuantized(node)) return "";
+  const bool narrower = IsInteger(*dtype) && target.KernelFor(node.op()).Takes(DType::kI32);
+  return Cat("; use ", narrower ? "int32" : "float32", " there");
+}
+
+}  // namespace
+
 std::string ObstacleOf(const Node& node, const Target& target) {
   const KernelLimits kernel = target.KernelFor(node.op());
   const std::string_view name = node.op().name();
-  if (kernel.types == 0) return Cat("it has no ", name, " operator");
-  const auto is_static = [](const Value* value) { return value->shape().is_static(); };
-  if (target.needs_static_shapes && !std::ranges::all_of(node.outputs(), is_static)) {
-    return "it needs every shape known before the model runs; pin the inputs with --input-shape";
+  if (!target.Has(node.op())) return Cat("it has no ", name, " operator");
+  if (target.needs_static_shapes && !HasStaticResults(node)) {
+    return "it needs every shape known before the model runs";
   }
   if (IsHybridProduct(node) && !target.widens_weights) {
     return Cat("its ", name, " cannot compute in float from quantized weights");
   }
   if (const std::optional<DType> dtype = target.MissingType(node)) {
-    if (TouchesQuantized(node)) return Cat("its ", name, " takes no quantized ", NumpyName(*dtype));
-    return Cat("its ", name, " takes no ", NumpyName(*dtype), "; use ",
-               IsInteger(*dtype) && kernel.Takes(DType::kI32) ? "int32" : "float32", " there");
+    return Cat("its ", name, " takes no ", TouchesQuantized(node) ? "quantized " : "",
+               NumpyName(*dtype));
   }
-  if (RankOfNode(node) > kernel.max_rank) {
+  // What an old release lacks in these is broadcasting, which its own test below tells apart.
+  const bool is_judged_by_release =
+      target.release && (name == "add" || name == "mul") && RankOfNode(node) == 5;
+  if (RankOfNode(node) > kernel.max_rank && !is_judged_by_release) {
     return Cat("its ", name, " takes at most ", kernel.max_rank, " dimensions");
   }
-  return "";
+  if (target.release && FirstReleaseFor(node) > *target.release) {
+    return Cat("this ", BuiltinName(node), " needs release ", ReleaseName(FirstReleaseFor(node)));
+  }
+  return std::string(target.obstacle != nullptr ? target.obstacle(node) : "");
 }
-
-}  // namespace
 
 KernelLimits Target::KernelFor(const Op& op) const {
   const auto found = kernels.find(op.name());
@@ -69,6 +86,13 @@ absl::Status ApplyLateWorkarounds(Model& model, const Target& target) {
   return absl::OkStatus();
 }
 
+absl::Status RewriteEveryFunction(Model& model, const Rule& rule) {
+  for (const auto& function : model.functions()) {
+    FL_RETURN_IF_ERROR(Rewrite(*function, {&rule, 1}, nullptr).status());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckRunsOn(const Model& model, const Target& target) {
   struct Obstacle {
     std::string reason;
@@ -78,8 +102,9 @@ absl::Status CheckRunsOn(const Model& model, const Target& target) {
   std::vector<Obstacle> obstacles;
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
-      const std::string reason = ObstacleOf(node, target);
+      std::string reason = ObstacleOf(node, target);
       if (reason.empty()) continue;
+      reason += AdviceFor(node, target);
       auto known = std::ranges::find(obstacles, reason, &Obstacle::reason);
       if (known == obstacles.end()) known = obstacles.insert(known, {reason, node.origin()});
       ++known->count;

@@ -7,6 +7,7 @@
 #include "graph/ops/neural.h"
 #include "graph/ops/opaque.h"
 #include "graph/ops/shaping.h"
+#include "support/text.h"
 #include "tflite/builtins.h"
 #include "tflite/writer.h"
 
@@ -41,21 +42,36 @@ uint64_t NeedsOfType(DType dtype) {
   }
 }
 
+uint64_t NeedsOfRank(int rank) {
+  return (rank == 3 ? kRank3 : kNothing) | (rank >= 5 ? kRank5 : kNothing) |
+         (rank >= 6 ? kRank6 : kNothing);
+}
+
 uint64_t NeedsOf(const Node& node) {
   const Value* main = MainOperand(node);
   if (main == nullptr) return kNothing;
   uint64_t needs = NeedsOfType(main->dtype());
   if (node.As<ops::Cast>()) needs |= NeedsOfType(node.output()->dtype());
   if (main->quantization() == nullptr) needs |= kUnscaled;
-  const bool broadcasts_up = node.op().traits().elementwise && node.output()->rank() >= 5;
-  if (main->rank() >= 5 || broadcasts_up) needs |= kRank5;
-  if (main->rank() == 3) needs |= kRank3;
-  if (main->rank() >= 6) needs |= kRank6;
+  const bool broadcasts = node.op().traits().elementwise || node.As<ops::BatchMatMul>();
+  needs |= NeedsOfRank(broadcasts ? node.output()->rank() : main->rank());
+  if (broadcasts && node.input_count() > 1 && node.input(0)->shape() != node.input(1)->shape()) {
+    needs |= kBroadcast;
+  }
   const bool weighted = node.op().traits().scale == Scale::kWeighted || node.As<ops::BatchMatMul>();
   const Value* scaled = weighted ? node.input(1) : main;
   if (main->dtype() == DType::kF32 && scaled->dtype() == DType::kI8) needs |= kHybrid;
   if (scaled->quantization() && scaled->quantization()->per_channel()) needs |= kPerChannel;
   return needs;
+}
+
+BuiltinVersion LowestVersion(const Builtin& builtin, uint64_t needs) {
+  BuiltinVersion lowest;
+  for (const VersionRule& rule : builtin.versions) {
+    if ((rule.needs & needs) != rule.needs) continue;
+    lowest = {std::max(lowest.version, rule.version), std::max(lowest.release, rule.release)};
+  }
+  return lowest;
 }
 
 }  // namespace
@@ -81,14 +97,30 @@ const Builtin* BuiltinFor(schema::BuiltinOperator code) {
 }
 
 BuiltinVersion VersionOf(const Builtin& builtin, const Node& node, uint64_t features) {
-  const uint64_t needs = NeedsOf(node) | features;
-  BuiltinVersion lowest;
-  for (const VersionRule& rule : builtin.versions) {
-    if ((rule.needs & needs) != rule.needs) continue;
-    lowest = {std::max(lowest.version, rule.version), std::max(lowest.release, rule.release)};
-  }
-  return lowest;
+  return LowestVersion(builtin, NeedsOf(node) | features);
 }
+
+Release FirstReleaseFor(const Node& node) {
+  const Builtin* builtin = BuiltinFor(node);
+  if (builtin == nullptr) return 0;
+  const std::vector<std::string> callees = node.op().callees();
+  OptionsContext context{&node, &callees};
+  schema::BuiltinOptionsUnion unused;
+  if (Op op = node.op(); builtin->link != nullptr) builtin->link(op, unused, context);
+  return VersionOf(*builtin, node, context.features).release;
+}
+
+Release FirstReleaseFor(std::string_view op, DType dtype, bool quantized, int rank) {
+  // Of the builtins that one operator may become, the first is the oldest.
+  const auto builtin =
+      std::ranges::find(AllBuiltins(), op, [](const Builtin& row) { return row.op.name(); });
+  if (builtin == AllBuiltins().end()) return 0;
+  const uint64_t scaling = quantized ? kNothing : kUnscaled;
+  return LowestVersion(*builtin, NeedsOfType(dtype) | scaling | NeedsOfRank(rank) | kBroadcast)
+      .release;
+}
+
+std::string ReleaseName(Release release) { return Cat(release / 100, '.', release % 100); }
 
 std::string BuiltinName(const Node& node) {
   if (const auto* opaque = node.As<ops::Opaque>()) return opaque->name;

@@ -7,6 +7,7 @@
 
 #include "graph/model.h"
 #include "schema/tflite/operators_generated.h"
+#include "tflite/releases.h"
 
 namespace flatlite {
 
@@ -49,11 +50,10 @@ enum Need : uint64_t {
   kWithKeptDims = 1ULL << 31,
   kWithLargeScales = 1ULL << 32,  // The operands' scales multiply to the result's, or more.
   kWithNarrowRange = 1ULL << 33,
+  kBroadcast = 1ULL << 34,  // Its first two operands may differ in shape.
 };
 
-// A TensorFlow release, as 2'17 for 2.17.0.
-using Release = int;
-
+// Some raise only the release: a kernel was mended or widened then, and its version stayed.
 struct VersionRule {
   uint64_t needs = kNothing;  // All of them.
   int version = 1;

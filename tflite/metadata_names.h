@@ -7,10 +7,11 @@ namespace flatlite {
 
 inline constexpr const char* kMinRuntimeVersionKey = "min_runtime_version";
 inline constexpr const char* kBufferLocationKey = "buffer_location";
+inline constexpr const char* kOfflinePlanKey = "OfflineMemoryAllocation";
 
 // The reader drops these, since they would be untrue of a file that is written anew.
 inline constexpr std::array kFileMetadataKeys{kMinRuntimeVersionKey, kBufferLocationKey,
-                                              "CONVERSION_METADATA", "OfflineMemoryAllocation",
+                                              kOfflinePlanKey, "CONVERSION_METADATA",
                                               "model_control_dependencies"};
 
 }  // namespace flatlite

@@ -8,6 +8,7 @@
 #include "graph/ops/elementwise.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/opaque.h"
+#include "graph/ops/shaping.h"
 #include "schema/tflite/model_generated.h"
 #include "support/status.h"
 #include "tflite/attached_zip.h"
@@ -146,6 +147,18 @@ class SubgraphWriter {
                                         options_.strip_names ? nullptr : function_.name().c_str());
   }
 
+  // Two words that readers skip, a count, and each tensor's offset, or -1 where it has none.
+  std::string OfflinePlan() const {
+    constexpr size_t kHeaderWords = 3;
+    std::vector<int32_t> words{1, 0, static_cast<int32_t>(tensors_.size())};
+    words.resize(kHeaderWords + tensors_.size(), -1);
+    for (const ArenaBlock& block : options_.offline_plan) {
+      if (block.value == nullptr) continue;
+      words[kHeaderWords + indices_[block.value->id()]] = static_cast<int32_t>(block.offset);
+    }
+    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(int32_t)};
+  }
+
   std::vector<int32_t> inputs;
   std::vector<int32_t> outputs;
 
@@ -209,6 +222,8 @@ class SubgraphWriter {
     if (node.As<ops::FakeQuant>() || node.As<ops::Bucketize>()) {
       return IndicesOf({node.input(0)});  // The rest are options.
     }
+    // No sizes mean a scalar. A constant of no bytes would pass for a computed operand.
+    if (node.As<ops::Reshape>() && node.input(1)->dim(0) == 0) return IndicesOf({node.input(0)});
     std::vector<int32_t> operands = IndicesOf(node.inputs());
     if (operands.size() == 2 && node.As<ops::FullyConnected>()) operands.push_back(-1);
     if (operands.size() == 2 && (node.As<ops::Conv2D>() || node.As<ops::DepthwiseConv2D>())) {
@@ -319,12 +334,12 @@ class SubgraphWriter {
 
 class ModelWriter {
  public:
-  ModelWriter(const Model& model, const WriteOptions& options) : model_(model), options_(options) {}
+  ModelWriter(const Model& model, const WriteOptions& options)
+      : model_(model), options_(options), attachments_(model.metadata()) {}
 
   absl::StatusOr<WrittenFile> Write(ByteSink& sink) {
     FL_RETURN_IF_ERROR(WriteSubgraphs());
-    const std::string release =
-        file_.knows_release ? Cat(file_.release / 100, '.', file_.release % 100, ".0") : "";
+    const std::string release = file_.knows_release ? ReleaseName(file_.release) + ".0" : "";
     outside_ = file_.pool.total_bytes() + file_.builder.GetSize() > options_.max_inline_bytes;
     FinishTables(release);
     FL_ASSIGN_OR_RETURN(const BufferPool::Layout layout,
@@ -365,6 +380,7 @@ class ModelWriter {
                                                     subgraphs_.size());
       }
       subgraphs_.push_back(subgraph);
+      if (!options_.offline_plan.empty()) attachments_[kOfflinePlanKey] = writer.OfflinePlan();
     }
     return absl::OkStatus();
   }
@@ -385,14 +401,13 @@ class ModelWriter {
 
   void FinishTables(std::string release) {
     flatbuffers::FlatBufferBuilder& builder = file_.builder;
-    std::map<std::string, std::string> attachments = model_.metadata();
     if (!release.empty()) {
       release.resize(16);
-      attachments[kMinRuntimeVersionKey] = release;
+      attachments_[kMinRuntimeVersionKey] = release;
     }
-    if (outside_) attachments[kBufferLocationKey] = "outside flatbuffers";
+    if (outside_) attachments_[kBufferLocationKey] = "outside flatbuffers";
     std::vector<Offset<schema::Metadata>> metadata;
-    for (const auto& [name, content] : attachments) {
+    for (const auto& [name, content] : attachments_) {
       const Tensor bytes =
           Tensor::Of<uint8_t>({std::ssize(content)}, {content.begin(), content.end()});
       metadata.push_back(
@@ -432,6 +447,7 @@ class ModelWriter {
 
   const Model& model_;
   const WriteOptions& options_;
+  std::map<std::string, std::string> attachments_;
   FileTables file_;
   std::vector<Offset<schema::SubGraph>> subgraphs_;
   std::vector<Offset<schema::SignatureDef>> signatures_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "graph/memory/planner.h"
 #include "graph/model.h"
 #include "support/output_file.h"
 
@@ -13,6 +15,8 @@ struct WriteOptions {
   bool strip_names = false;  // Drops the names of tensors. Signatures keep theirs.
   // Above this many bytes of constants they follow the flatbuffer, which cannot pass 2 GiB.
   uint64_t max_inline_bytes = uint64_t{2000} << 20;
+  // Where the interpreter must put each value, for a model of one function. Empty leaves it free.
+  std::span<const ArenaBlock> offline_plan;
 };
 
 struct WrittenFile {

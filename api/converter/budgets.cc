@@ -47,9 +47,11 @@ void CheckArenaSize(const ConversionReport& report, uint64_t limit, Misses& miss
   const uint64_t bytes =
       report.micro_arena_bytes ? *report.micro_arena_bytes : report.file.arena->bytes;
   if (bytes <= limit) return;
-  misses.Add({"max_arena", static_cast<double>(limit), static_cast<double>(bytes)},
-             Cat("the arena is ", BytesOver(bytes, limit, "--max-arena"),
-                 ". --report shows what fills it"));
+  misses.Add(
+      {"max_arena", static_cast<double>(limit), static_cast<double>(bytes)},
+      Cat("the arena is ", BytesOver(bytes, limit, "--max-arena"),
+          report.micro_arena_bytes ? ", and computing in strips does not bring it under" : "",
+          ". --report shows what fills it"));
 }
 
 void CheckExpectation(const ConversionReport& report, const ConvertOptions& options,

@@ -98,10 +98,12 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
   report.file = SummarizeFile(result.model, result.file.bytes);
   report.file.constant_bytes = result.file.constant_bytes;
   report.min_runtime_version = result.file.min_runtime_version;
-  if (const auto plan_arena = TargetFor(options.target).plan_arena) {
-    const TargetArena arena = plan_arena(result.model);
-    report.micro_arena_bytes = arena.bytes;
-    report.file.arena = SummarizePlan(arena.tensors);
+  report.fitting = result.fitting;
+  SummarizeFallbacks(result.model, TargetFor(options.target), report);
+  if (result.arena) {
+    report.micro_arena_bytes = result.arena->bytes;
+    report.cmsis_nn_arena_bytes = result.arena->bytes_with_fast_kernels;
+    report.file.arena = SummarizePlan(result.arena->tensors);
   } else if (options.max_arena || !options.report.empty()) {
     report.file.arena = SummarizeArena(result.model);
   }
@@ -134,6 +136,17 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
   }
 }
 
+void WarnOfTightArena(const ConversionReport& report, const ConvertOptions& options,
+                      Monitor& monitor) {
+  if (!options.max_arena || report.micro_arena_bytes > options.max_arena ||
+      report.cmsis_nn_arena_bytes <= options.max_arena) {
+    return;
+  }
+  monitor.Warn(
+      Cat("--max-arena is met with the reference kernels. With CMSIS-NN the arena may need ",
+          *report.cmsis_nn_arena_bytes, " bytes"));
+}
+
 // Random inputs are too unlike real ones to refuse a file on.
 void WarnOfPoorVerification(const ConversionReport& report, Monitor& monitor) {
   if (report.accuracy || !report.verification) return;
@@ -147,7 +160,8 @@ void WarnOfPoorVerification(const ConversionReport& report, Monitor& monitor) {
 
 ConversionReport ConvertOrThrow(const std::string& model, const std::string& output,
                                 const ConvertOptions& options) {
-  OrThrow(CheckQuantizeOptions(options, TargetFor(options.target)));
+  const Target target = OrThrow(TargetFor(options));
+  OrThrow(CheckQuantizeOptions(options, target));
   OrThrow(CheckBudgetOptions(options));
   if (options.max_samples.value_or(0) < 0) {
     throw Error(ErrorKind::kWrongUsage, "the number of samples cannot be negative");
@@ -160,7 +174,7 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   CallbackMonitor monitor(options.callbacks);
   ImportRefusal refusal;
   const absl::StatusOr<PipelineResult> result =
-      RunPipeline(model, options, &outputs.model(), monitor, &refusal, open_samples);
+      RunPipelineFor(target, model, options, &outputs.model(), monitor, &refusal, open_samples);
   if (!result.ok()) throw ToError(result.status(), refusal);
 
   ConversionReport report = ReportOn(*result, options);
@@ -170,6 +184,7 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   report.files_written = outputs.set().paths();
   OrThrow(outputs.set().RefuseToReplace(report.files_read));
   WarnOfWaste(report, options, monitor);
+  WarnOfTightArena(report, options, monitor);
   WarnOfPoorVerification(report, monitor);
   samples.WarnOfUnusableLabels(monitor);
   if (report.calibration_samples > 0) report.available_samples = samples.CountBeforeCap();

@@ -151,6 +151,18 @@ AccuracyReport SummarizeComparison(const Comparison& comparison) {
   return report;
 }
 
+void SummarizeFallbacks(const Model& model, const Target& target, ConversionReport& report) {
+  if (target.accelerator == nullptr) return;
+  report.accelerator = target.accelerator->name;
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      std::string reason = ObstacleOf(node, *target.accelerator);
+      if (!reason.empty())
+        report.fallbacks.push_back({LayerNameOf(node), BuiltinName(node), std::move(reason)});
+    }
+  }
+}
+
 void SummarizeQuantization(const QuantizationReport& quantization, ConversionReport& report) {
   report.composites = quantization.composites;
   report.quantized_composites = quantization.quantized_composites;

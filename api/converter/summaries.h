@@ -26,6 +26,8 @@ std::optional<ArenaSummary> SummarizeArena(const Model& model);
 OutputAccuracy SummarizeOutput(const OutputDifference& output);
 AccuracyReport SummarizeComparison(const Comparison& comparison);
 
+void SummarizeFallbacks(const Model& model, const Target& target, ConversionReport& report);
+
 void SummarizeQuantization(const QuantizationReport& quantization, ConversionReport& report);
 
 }  // namespace flatlite

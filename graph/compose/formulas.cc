@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/compose/matching.h"
+
 namespace flatlite {
 namespace {
 
@@ -124,6 +126,20 @@ Expr ScaledBessel(Expr x, int order) {
   for (int k = kAsymptoticTerms - 1; k > 0; --k) asymptotic = asymptotic * ratio(k) / size + 1;
   const Expr result = Where(size < 9, series * Exp(-size), asymptotic / Sqrt(size * (2 * pi)));
   return order == 1 ? result * Sign(x) : result;
+}
+
+Expr UnitLength(Expr x) {
+  double least = 1e-12;
+  // A factor ahead of it only stands for another least norm, and would give integers huge scales.
+  const WithConstant scaled = ScaleOf(x);
+  const double factor =
+      scaled && scaled.x->shape() == x->shape() ? ScalarOf(scaled.constant).value_or(0) : 0;
+  if (factor > 0 && std::isnormal(static_cast<float>(least / factor / factor))) {
+    x = {x.builder(), scaled.x};
+    least /= factor * factor;
+  }
+  const Expr sum{x.builder(), x.builder().Reduce(ops::Reduce::kSum, x * x, {-1}, true)};
+  return x * Rsqrt(Max(sum, least));
 }
 
 }  // namespace flatlite

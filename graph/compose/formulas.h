@@ -26,4 +26,7 @@ Expr Ndtri(Expr p);
 // The modified Bessel function of order 0 or 1, times exp(-|x|).
 Expr ScaledBessel(Expr x, int order);
 
+// What L2Normalize computes.
+Expr UnitLength(Expr x);
+
 }  // namespace flatlite

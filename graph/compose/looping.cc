@@ -1,5 +1,8 @@
 #include "graph/compose/looping.h"
 
+#include <map>
+#include <string>
+
 #include "graph/ops/control.h"
 #include "support/text.h"
 
@@ -25,6 +28,23 @@ Values RepeatWhile(Builder& builder, std::string_view name, const Values& state,
   builder.Fail(condition.status());
   builder.Fail(body.status());
   return builder.EmitAll(loop, state, static_cast<int>(state.size()));
+}
+
+std::vector<std::pair<Function*, Node*>> LoopsWithOwnFunctions(const Model& model) {
+  std::map<std::string, int> callers;
+  for (const Signature& signature : model.signatures()) ++callers[signature.function];
+  std::vector<std::pair<Function*, Node*>> loops;
+  for (Function* function : model.CalleesFirst()) {
+    for (Node* node = function->first_node(); node != nullptr; node = node->next()) {
+      for (const std::string& callee : node->op().callees()) ++callers[callee];
+      if (node->op().Is<ops::While>()) loops.emplace_back(function, node);
+    }
+  }
+  std::erase_if(loops, [&](const std::pair<Function*, Node*>& entry) {
+    const ops::While& loop = *entry.second->As<ops::While>();
+    return callers[loop.condition.name] + callers[loop.body.name] > 2;
+  });
+  return loops;
 }
 
 }  // namespace flatlite

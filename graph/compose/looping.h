@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "graph/builder.h"
 
@@ -13,5 +15,9 @@ namespace flatlite {
 Values RepeatWhile(Builder& builder, std::string_view name, const Values& state,
                    const std::function<Value*(Builder&, const Values&)>& test,
                    const std::function<Values(Builder&, Values)>& step);
+
+// The While nodes whose condition and body nothing else runs, and which may thus be changed in
+// place. Inner loops come first.
+std::vector<std::pair<Function*, Node*>> LoopsWithOwnFunctions(const Model& model);
 
 }  // namespace flatlite

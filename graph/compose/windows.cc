@@ -2,6 +2,7 @@
 
 #include "graph/compose/axes.h"
 #include "graph/compose/requirements.h"
+#include "graph/ops/layout.h"
 
 namespace flatlite {
 
@@ -39,6 +40,20 @@ Values WindowTaps(Builder& builder, Value* padded, const Window& window, int spa
                               (i + 1 - size) * dilation, window.strides[spatial_axis]));
   }
   return taps;
+}
+
+// Either operator swaps two axes, once the image is cut into parts.
+Value* MoveBlocksByTransposing(Builder& builder, const Node& node) {
+  const Value& y = *node.output();
+  const auto* to_space = node.As<ops::DepthToSpace>();
+  const int64_t block = to_space != nullptr ? to_space->block : node.As<ops::SpaceToDepth>()->block;
+  const Value& deep = to_space != nullptr ? *node.input(0) : y;
+  Ints parts{-1, block, deep.dim(2).number_or(0), deep.dim(3).number_or(0) / block};
+  if (to_space != nullptr) std::swap(parts[1], parts[2]);
+  const Ints dims = {-1, y.dim(1).number_or(0), y.dim(2).number_or(0), y.dim(3).number_or(0)};
+  if (Product(parts) == 0 || Product(dims) == 0) return nullptr;
+  return builder.Reshape(builder.Transpose(builder.Reshape(node.input(0), parts), {0, 2, 1, 3}),
+                         dims);
 }
 
 }  // namespace flatlite

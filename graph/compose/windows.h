@@ -24,4 +24,8 @@ Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Int
 Values WindowTaps(Builder& builder, Value* padded, const Window& window, int spatial_axis,
                   int64_t size);
 
+// A DepthToSpace or SpaceToDepth node's result, by a transpose. Null if the image's size is
+// unknown.
+Value* MoveBlocksByTransposing(Builder& builder, const Node& node);
+
 }  // namespace flatlite

@@ -86,7 +86,7 @@ struct ScatterNd {
 // (x, update, start). The start is clamped so that the update fits.
 struct DynamicUpdateSlice {
   static constexpr std::string_view kName = "dynamic_update_slice";
-  static constexpr Traits kTraits{.min_operands = 3};
+  static constexpr Traits kTraits{.min_operands = 3, .scale = Scale::kSame};
   absl::Status Infer(Inference& in) const;
 };
 

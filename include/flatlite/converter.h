@@ -41,7 +41,7 @@ struct ModelSelection {
 struct ConvertOptions {
   enum class Quantize : uint8_t { kNone, kFloat16, kWeights, kDynamic, kInt8, kInt16x8 };
   enum class Effort : uint8_t { kNormal, kMax };
-  enum class Target : uint8_t { kLiteRt, kMicro };
+  enum class Target : uint8_t { kLiteRt, kMicro, kGpu, kEthosU };
 
   // The pattern matches a composite's name, a layer's, or whole parts of one; * is any text.
   struct Rule {
@@ -53,6 +53,7 @@ struct ConvertOptions {
 
   ModelSelection select;
   Target target = Target::kLiteRt;
+  std::string min_runtime;  // The oldest TensorFlow release that must run the file, as "2.14".
   bool unroll = false;
   bool state_as_io = false;
   bool strip = false;

@@ -131,6 +131,28 @@ struct FloatLayer {
   std::string reason;
 };
 
+// An operator that the target's accelerator leaves to slower kernels on the CPU.
+struct Fallback {
+  std::string name;
+  std::string op;
+  std::string reason;
+};
+
+// Layers that are computed a few rows at a time, so that their tensors are never whole.
+struct StripRun {
+  std::string first_layer;
+  std::string last_layer;
+  int64_t strips = 0;
+};
+
+// What it took to fit --max-arena.
+struct ArenaFitting {
+  uint64_t bytes_before = 0;
+  double added_multiplications = 0;  // As a share of those before.
+  int64_t added_operators = 0;
+  std::vector<StripRun> runs;
+};
+
 struct ConversionReport {
   std::string model;
   std::string output;
@@ -156,6 +178,11 @@ struct ConversionReport {
   std::optional<int64_t> available_samples;  // Before the cap. Empty where that is not known.
   std::vector<InputRange> input_ranges;
   std::optional<RepairSummary> repair;
+
+  std::string accelerator;  // As "XNNPACK". Empty if the target has none.
+  std::vector<Fallback> fallbacks;
+  std::optional<uint64_t> cmsis_nn_arena_bytes;  // As micro_arena_bytes, with Arm's kernels.
+  std::optional<ArenaFitting> fitting;
 };
 
 }  // namespace v1

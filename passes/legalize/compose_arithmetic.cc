@@ -1,8 +1,10 @@
 // Arithmetic that the target has no kernel for, composed from what it has.
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 
 #include "graph/compose/expression.h"
+#include "graph/compose/formulas.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
 #include "graph/ops/buckets.h"
@@ -180,6 +182,10 @@ Value* ComposeReduce(Builder& b, const Node& node, const ops::Reduce& op) {
 // The first position that holds the extreme.
 Value* ComposeArgReduce(Builder& b, const Node& node, const ops::ArgReduce& op) {
   Value* x = node.input(0);
+  if (IsFloat32(x) && op.kind == ops::ArgReduce::kMin) {
+    return b.Emit(ops::ArgReduce{ops::ArgReduce::kMax, op.to},
+                  {b.Unary(Unary::kNeg, x), node.input(1)});
+  }
   if (x->dtype() != DType::kI64) return nullptr;
   const auto kind = op.kind == ops::ArgReduce::kMax ? ops::Reduce::kMax : ops::Reduce::kMin;
   Value* extreme = b.Emit(ops::Reduce{kind, true}, {x, b.Reshape(node.input(1), Ints{1})});
@@ -215,6 +221,13 @@ Value* ComposeIntegerProduct(Builder& b, const Node& node, const ops::BatchMatMu
   return b.Reduce(ops::Reduce::kSum, terms, {-2});
 }
 
+Value* ComposeLogSoftmax(Expr x) {
+  Builder& b = x.builder();
+  // Some kernels find no maximum behind an infinite mask.
+  const Expr shifted = x - b.Reduce(ops::Reduce::kMax, Max(x, -FLT_MAX / 2), {-1}, true);
+  return shifted - Log({b, b.Reduce(ops::Reduce::kSum, Exp(shifted), {-1}, true)});
+}
+
 Value* ComposeMissingArithmetic(Builder& b, const Node& node, const Target& target) {
   Value* x = node.input(0);
   if (const auto* op = node.As<Unary>()) return ComposeUnary(b, op->kind, x);
@@ -228,6 +241,8 @@ Value* ComposeMissingArithmetic(Builder& b, const Node& node, const Target& targ
   if (SameOp(node.op(), ops::UnsortedSegment{ops::UnsortedSegment::kSum}))
     return ComposeSegmentSum(b, node);
   if (const auto* op = node.As<ops::BatchMatMul>()) return ComposeIntegerProduct(b, node, *op);
+  if (node.op().Is<ops::L2Normalize>()) return UnitLength({b, x});
+  if (node.op().Is<ops::LogSoftmax>()) return ComposeLogSoftmax({b, x});
   if (node.op().Is<ops::AddN>()) {
     for (int i = 1; i < node.input_count(); ++i) x = b.Add(x, node.input(i));
     return x;

@@ -1,6 +1,7 @@
 // Operators that move elements, and that the target has no kernel for, composed from those it has.
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/compose/windows.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/shaping.h"
@@ -23,6 +24,36 @@ Value* TileByBroadcasting(Builder& b, Value* x, const Value* multiples) {
     (*dims)[axis] *= (*counts)[axis];
   }
   return b.Reshape(x, *dims);
+}
+
+// One axis at a time, so that the ones stay few.
+Value* BroadcastByMultiplying(Builder& b, const Node& node) {
+  const std::optional<Ints> dims = node.output()->shape().numbers();
+  Value* x = node.input(0);
+  if (!dims || !x->shape().is_static() || x->dtype() == DType::kBool || Product(*dims) == 0)
+    return nullptr;
+  x = ExpandToRank(b, x, static_cast<int>(dims->size()));
+  for (int axis = 0; axis < x->rank(); ++axis) {
+    if (x->dim(axis) == (*dims)[axis]) continue;
+    Ints line(dims->size(), 1);
+    line[axis] = (*dims)[axis];
+    x = b.Mul(x, b.Constant(Tensor::OfInts(x->dtype(), line, Ints(line[axis], 1))));
+  }
+  return x;
+}
+
+// The addressed axes become one.
+Value* GatherByFlatIndex(Builder& b, const Node& node) {
+  const std::optional<Ints> dims = node.input(0)->shape().numbers();
+  const std::optional<Ints> result = node.output()->shape().numbers();
+  const int64_t count = node.input(1)->dim(-1).number_or(0);
+  if (!dims || !result || count == 0 || Product(*result) == 0) return nullptr;
+  const std::span addressed = std::span(*dims).first(count);
+  Ints strides;
+  for (int axis = 1; axis <= count; ++axis) strides.push_back(Product(addressed.subspan(axis)));
+  Value* terms = b.Mul(b.Reshape(node.input(1), Ints{-1, count}), b.IntVector(strides));
+  Value* table = b.Reshape(node.input(0), Ints{Product(addressed), -1});
+  return b.Reshape(b.Gather(table, b.Reduce(ops::Reduce::kSum, terms, {1})), *result);
 }
 
 Value* OneHotByComparing(Builder& b, const Node& node, const ops::OneHot& op) {
@@ -88,6 +119,12 @@ void ComposeMovement(const Node& node, const Target& target, Patch& patch) {
   if (node.op().Is<ops::Tile>()) result = TileByBroadcasting(patch, x, node.input(1));
   if (node.op().Is<ops::Fill>()) {
     result = patch.Emit(ops::BroadcastTo{}, {patch.Reshape(node.input(1), Ints{}), x});
+  }
+  if (node.op().Is<ops::BroadcastTo>()) result = BroadcastByMultiplying(patch, node);
+  if (node.op().Is<ops::GatherNd>() && target.Has(ops::Gather{}))
+    result = GatherByFlatIndex(patch, node);
+  if (node.op().Is<ops::DepthToSpace>() || node.op().Is<ops::SpaceToDepth>()) {
+    result = MoveBlocksByTransposing(patch, node);
   }
   if (node.op().Is<ops::SelectRows>()) result = SelectByBroadcasting(patch, node);
   if (const auto* one_hot = node.As<ops::OneHot>()) {

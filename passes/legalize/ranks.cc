@@ -308,7 +308,8 @@ void LowerRank(const Node& node, const Target& target, Patch& patch) {
   Value* result = nullptr;
   if (node.op().Is<ops::SpaceToBatch>() || node.op().Is<ops::BatchToSpace>()) {
     // Their kernels take one or two spatial axes, and then exactly one more.
-    const bool fits = node.input(1)->dim(0) == node.input(0)->rank() - 2 && !too_high;
+    const bool fits =
+        node.input(1)->dim(0) == node.input(0)->rank() - 2 && !too_high && target.Has(node.op());
     if (!fits) result = ComposeBlockMove(patch, node);
   } else if (const auto* split = node.As<ops::Split>(); split != nullptr && too_high) {
     if (Values parts = LowerSplit(patch, node, *split); !parts.empty()) patch.Replace(parts);

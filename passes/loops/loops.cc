@@ -22,6 +22,8 @@ namespace {
 
 // Each node costs a file some hundred bytes, and its loader some time.
 constexpr int64_t kModestUnrolledNodes = 20'000;
+// An interpreter's records of this many take about as much memory as those of a loop.
+constexpr int64_t kTinyUnrolledNodes = 32;
 
 absl::Status TidyRows(Function& function) {
   MergeCommonSubexpressions(function);
@@ -115,17 +117,18 @@ class ControlFlowSweep {
       FL_RETURN_IF_ERROR(DeriveRecordedState(loop));
     }
     HoistInvariants(loop, trips.has_value());
-    HoistProjections(loop, trips);
+    if (unrolling_ != Unrolling::kTiny) HoistProjections(loop, trips);
     FL_RETURN_IF_ERROR(loop.outside().status());
     loop.RemoveUnusedState();
-    const bool is_unrolled =
-        trips && (unrolling_ == Unrolling::kAll ||
-                  (unrolling_ == Unrolling::kModest && UnrolledSize(loop, *trips) <= ModestRoom()));
-    return is_unrolled ? Unroll(loop, *trips) : loop.Commit();
+    return trips && IsUnrolled(UnrolledSize(loop, *trips)) ? Unroll(loop, *trips) : loop.Commit();
   }
 
-  int64_t ModestRoom() const {
-    return std::min(kModestUnrolledNodes, limits::kNodes - node_count_);
+  bool IsUnrolled(int64_t size) const {
+    if (unrolling_ == Unrolling::kNone || unrolling_ == Unrolling::kAll) {
+      return unrolling_ == Unrolling::kAll;
+    }
+    const int64_t most = unrolling_ == Unrolling::kTiny ? kTinyUnrolledNodes : kModestUnrolledNodes;
+    return size <= std::min(most, limits::kNodes - node_count_);
   }
   static int64_t UnrolledSize(const Loop& loop, int64_t trips) {
     return trips * std::max<int64_t>(std::ssize(loop.body().nodes()), loop.size());

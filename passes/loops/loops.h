@@ -12,6 +12,7 @@ namespace flatlite {
 // Which loops of known length become straight code.
 enum class Unrolling : uint8_t {
   kNone,
+  kTiny,    // Only the smallest. Nothing is computed for all steps ahead, which takes memory.
   kModest,  // Those that stay of modest size. For modes that quantize activations.
   kAll,
 };

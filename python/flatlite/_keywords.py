@@ -9,7 +9,8 @@ from ._program import StrPath
 
 
 class ConvertOptions(TypedDict, total=False):
-    target: Literal["litert", "micro"]
+    target: Literal["litert", "micro", "gpu", "ethos-u"]
+    min_runtime: StrPath
     unroll: bool
     state_as_io: bool
     strip: bool

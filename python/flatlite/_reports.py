@@ -63,6 +63,10 @@ class ConversionReport(TypedDict):
     file: File
     min_runtime_version: str
     micro_arena_bytes: int | None
+    cmsis_nn_arena_bytes: int | None
+    fitting: dict[str, Any] | None
+    accelerator: str
+    fallbacks: list[dict[str, str]]
     composites: int
     quantized_composites: int
     calibration_samples: int

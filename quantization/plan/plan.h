@@ -53,6 +53,9 @@ struct Policy {
   Precision PrecisionOf(const Node& node) const {
     return precision_of ? precision_of(node) : Precision::kRounded;
   }
+  bool TargetNeedsOneScale(const Node& node, DType beside) const {
+    return target != nullptr && target->needs_one_scale && target->needs_one_scale(node, beside);
+  }
 };
 
 // Both are empty for an operand that is not a real number.

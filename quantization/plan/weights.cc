@@ -82,6 +82,8 @@ void PlanSharedWeights(const std::vector<Weighted>& layers, bool per_tensor,
   }
   const Tensor rows = first.ToRows(*first.weights()->constant());
   std::vector<float> scales = CarriedScales(first, carried, rows, least_scales);
+  if (scales.size() > 1 && policy.TargetNeedsOneScale(*first.node, policy.activations))
+    scales.clear();
   if (scales.empty()) scales = ChooseWeightScales(rows, least_scales, per_tensor);
   const Tensor weights = RoundWeights(first, rows, std::move(scales));
 
@@ -167,7 +169,8 @@ void PlanWeights(const Function& function, const FunctionStatistics& statistics,
       plan[node.output()->id()].producer.bias = layer->BiasNumbers();
       continue;
     }
-    const bool per_tensor = ActionFor(policy.rules, node) == LayerRule::Action::kPerTensor;
+    const bool per_tensor = ActionFor(policy.rules, node) == LayerRule::Action::kPerTensor ||
+                            policy.TargetNeedsOneScale(node, policy.activations);
     readers[{layer->weights()->id(), layer->kind == Weighted::kDepthwise, per_tensor}].push_back(
         *layer);
   }

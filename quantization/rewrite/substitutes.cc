@@ -7,6 +7,7 @@
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
 #include "graph/compose/step_functions.h"
+#include "graph/compose/windows.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -195,25 +196,10 @@ void ReplaceClampForInt16(const Node& node, const ops::Clamp& op, Patch& patch) 
   patch.Replace(patch.Minimum(floored, patch.Scalar(1)));
 }
 
-// Either operator swaps two axes, once the image is cut up as `parts`.
-void SwapAxesOfParts(const Node& node, const Ints& parts, Patch& patch) {
-  const Value& y = *node.output();
-  const Ints dims = {-1, y.dim(1).number_or(0), y.dim(2).number_or(0), y.dim(3).number_or(0)};
-  if (!IsActivation(node.input(0)) || Product(parts) == 0 || Product(dims) == 0) return;
-  Value* swapped = patch.Transpose(patch.Reshape(node.input(0), parts), {0, 2, 1, 3});
-  patch.Replace(patch.Reshape(swapped, dims));
-}
-
-void ReplaceDepthToSpaceForInt16(const Node& node, const ops::DepthToSpace& op, Patch& patch) {
-  const Value& x = *node.input(0);
-  SwapAxesOfParts(node, {-1, x.dim(2).number_or(0), op.block, x.dim(3).number_or(0) / op.block},
-                  patch);
-}
-
-void ReplaceSpaceToDepthForInt16(const Node& node, const ops::SpaceToDepth& op, Patch& patch) {
-  const Value& y = *node.output();
-  SwapAxesOfParts(node, {-1, op.block, y.dim(2).number_or(0), y.dim(3).number_or(0) / op.block},
-                  patch);
+void ReplaceBlockMoveForInt16(const Node& node, Patch& patch) {
+  const bool moves_blocks = node.op().Is<ops::DepthToSpace>() || node.op().Is<ops::SpaceToDepth>();
+  if (!moves_blocks || !IsActivation(node.input(0))) return;
+  if (Value* result = MoveBlocksByTransposing(patch, node)) patch.Replace(result);
 }
 
 // Folding anything else would undo the markers of a model that arrived quantized.
@@ -230,7 +216,7 @@ Values InputsWithZeroBias(const Weighted& layer, Builder& builder) {
   return inputs;
 }
 
-absl::Status SubstituteForIntegers(Model& model, DType activations) {
+absl::Status SubstituteForIntegers(Model& model, DType activations, const Target& target) {
   std::vector<Rule> rules = {
       MakeRule<ReplaceUnary>("replace_unary"),
       MakeRule<ReplaceDivision>("replace_division"),
@@ -246,8 +232,7 @@ absl::Status SubstituteForIntegers(Model& model, DType activations) {
     rules.push_back(MakeRule<SplitLongMeanForInt16>("split_long_mean_for_int16"));
     rules.push_back(MakeRule<ReplaceGeluForInt16>("replace_gelu_for_int16"));
     rules.push_back(MakeRule<ReplacePreluForInt16>("replace_prelu_for_int16"));
-    rules.push_back(MakeRule<ReplaceDepthToSpaceForInt16>("replace_depth_to_space_for_int16"));
-    rules.push_back(MakeRule<ReplaceSpaceToDepthForInt16>("replace_space_to_depth_for_int16"));
+    rules.push_back({"replace_block_move_for_int16", nullptr, ReplaceBlockMoveForInt16});
     rules.push_back(MakeRule<ReplaceClampForInt16>("replace_clamp_for_int16"));
   }
   for (const auto& function : model.functions()) {
@@ -255,7 +240,7 @@ absl::Status SubstituteForIntegers(Model& model, DType activations) {
     FL_RETURN_IF_ERROR(BalanceTables(*function, false, [](const Node&) { return true; }));
     MergeCommonSubexpressions(*function);
   }
-  return absl::OkStatus();
+  return LegalizeRanks(model, target, FoldMoves);
 }
 
 }  // namespace flatlite::quantization

@@ -179,7 +179,10 @@ absl::Status ShrinkConstants(Function& function, QuantizeMode mode, const Policy
   std::map<std::tuple<int, Shrinking::Form, bool>, size_t> positions;
   for (Node* node = function.first_node(); node != nullptr; node = node->next()) {
     if (!applies(*node)) continue;
-    const LayerRule::Action action = ActionFor(policy.rules, *node);
+    const bool has_one_scale =
+        ModeOf(mode).hybrid && policy.TargetNeedsOneScale(*node, DType::kF32);
+    const LayerRule::Action action =
+        has_one_scale ? LayerRule::Action::kPerTensor : ActionFor(policy.rules, *node);
     for (int i = 0; i < node->input_count(); ++i) {
       const std::optional<Shrinking::Form> form = FormFor(*node, i, mode, action);
       if (!form) continue;

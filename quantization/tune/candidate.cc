@@ -8,6 +8,7 @@
 #include "quantization/plan/placement.h"
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/integer_graph.h"
+#include "quantization/rewrite/loop_state.h"
 #include "quantization/rewrite/weights_only.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/fitting.h"
@@ -91,6 +92,7 @@ absl::StatusOr<Rewritten> RewriteByRecipe(const MeasuredModel& measured, const R
     ClipRanges(real, *recipe.levels, recipe.clipping_caution, statistics);
   }
   for (const auto& function : real.functions()) statistics[*function];
+  if (policy.target->loops == Loops::kSmall) ShareRangesOfState(real, statistics);
   return rewritten;
 }
 
@@ -129,16 +131,19 @@ absl::StatusOr<Candidate> BuildCandidate(const MeasuredModel& measured, Rewritte
   if (options.count_levels) {
     candidate.levels = std::make_shared<ValueTable<LevelCounts>>();
     for (const auto& function : real.functions()) (*candidate.levels)[*function];
-  } else if (!options.fit || !policy.correct_biases) {
-    return candidate;
   }
-  const SharedWeights shared(real);
-  const FittingOptions fitting{rewritten.recipe.refit_weights,
-                               rewritten.recipe.behind_rectifiers ? &rewritten.statistics : nullptr,
-                               candidate.levels.get(), &shared, policy.threads};
-  for (const KeptSamples& samples : measured.calibration->kept) {
-    FL_RETURN_IF_ERROR(FitLayers(real, plan, samples, fitting, candidate.model));
+  if (options.count_levels || (options.fit && policy.correct_biases)) {
+    const SharedWeights shared(real);
+    const FittingOptions fitting{
+        rewritten.recipe.refit_weights,
+        rewritten.recipe.behind_rectifiers ? &rewritten.statistics : nullptr,
+        candidate.levels.get(), &shared, policy.threads};
+    for (const KeptSamples& samples : measured.calibration->kept) {
+      FL_RETURN_IF_ERROR(FitLayers(real, plan, samples, fitting, candidate.model));
+    }
   }
+  if (policy.target->loops == Loops::kSmall)
+    FL_RETURN_IF_ERROR(CarryStateAsIntegers(candidate.model));
   return candidate;
 }
 

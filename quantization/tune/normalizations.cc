@@ -20,6 +20,8 @@ struct Normalization {
   Value* x = nullptr;
   double epsilon = 0;
   const Tensor* gamma = nullptr;  // Multiplies the root, if there is one.
+  double mean_factor = 1;         // The length, where it is a sum that is under the root.
+  double least = 0;               // A floor under the root.
 };
 
 // Where only one node reads `value`, and it is some other value combined with a constant: moves on
@@ -73,6 +75,14 @@ std::optional<Normalization> AsNormalization(Value* x, const Value* factor) {
     if (epsilon->size() != 1 || !(epsilon->NumberAt(0) >= 0)) return {};
     found.epsilon = epsilon->NumberAt(0);
   }
+  if (const Tensor* least =
+          found.epsilon == 0 ? PeelConstant(variance, Binary::kMaximum) : nullptr) {
+    const Tensor* count = PeelConstant(variance, Binary::kMul);
+    if (least->size() != 1 || count == nullptr || count->size() != 1 || !(count->NumberAt(0) > 0))
+      return {};
+    found.least = least->NumberAt(0);
+    found.mean_factor = count->NumberAt(0);
+  }
   variance = WithoutCorrection(variance, x);
   if (!SoleUseProducer<ops::Reduce>(variance) || SquaredBy(AveragedBy(variance)) != x) return {};
   const bool fits = x->rank() > 0 && x->rank() <= kHighestL2Rank && x->dim(-1).is_number();
@@ -87,7 +97,7 @@ void Replace(Node& node, const Normalization& found, Builder& builder, Statistic
   };
   Value* x = found.x;
   const int64_t length = x->dim(-1).number();
-  const auto root = static_cast<float>(std::sqrt(length));
+  const auto root = static_cast<float>(std::sqrt(length / found.mean_factor));
   builder.InsertBefore(&node);
   builder.SetOrigin(node.origin());
 
@@ -120,6 +130,8 @@ void Replace(Node& node, const Normalization& found, Builder& builder, Statistic
 }  // namespace
 
 absl::StatusOr<int64_t> NormalizeByL2(Model& model, const Policy& policy, Statistics& statistics) {
+  const Target& target = *policy.target;
+  if (target.rewrites_for_accelerator && !target.accelerator->Has(ops::L2Normalize{})) return 0;
   int64_t count = 0;
   for (const auto& function : model.functions()) {
     Builder builder(*function);
@@ -133,6 +145,9 @@ absl::StatusOr<int64_t> NormalizeByL2(Model& model, const Policy& policy, Statis
       std::optional<Normalization> found = AsNormalization(node->input(0), node->input(1));
       if (!found) found = AsNormalization(node->input(1), node->input(0));
       if (!found) continue;
+      // The kernel has no floor, so it must lie below the square of one level.
+      const double level = statistics[*function][found->x->id()].range.width() / 512;
+      if (found->least > level * level) continue;
       Replace(*node, *found, builder, statistics);
       if (!builder.ok()) return builder.status();
       ++count;

@@ -1,7 +1,9 @@
 #include "targets/litert/litert.h"
 
+#include "targets/gpu/faults.h"
 #include "targets/integer_arithmetic.h"
 #include "targets/litert/workarounds.h"
+#include "targets/litert/xnnpack.h"
 
 namespace flatlite {
 namespace litert {
@@ -115,13 +117,22 @@ std::vector<Workaround> Workarounds() {
        ForOperator(PadEmptyReduction)},
       {"reverse_one_axis_at_a_time", "REVERSE_V2 takes one axis",
        ForOperator(ReverseOneAxisAtATime)},
+      {"transpose_ahead_of_broadcast",
+       "Some releases get BATCH_MATMUL wrong that transposes one operand and broadcasts the other",
+       ForOperator(TransposeAheadOfBroadcast)},
       {"range_of_floats", "RANGE adds its step again and again, so that its rounding piles up",
        ForOperator(RangeOfFloats)},
-      {"row_for_softmax", "The GPU takes a lone axis for the batch", ForOperator(RowForSoftmax)},
+      {"normalize_by_arithmetic", "Neither XNNPACK nor the GPU has L2_NORMALIZATION",
+       ForOperator(NormalizeByArithmetic)},
+      {"row_for_softmax", "The GPU takes a lone axis for the batch",
+       ForOperator(gpu::RowForSoftmax)},
       {"rows_for_dense",
        "The GPU reads a dense layer's input by its last axis, and takes a lone axis for the batch",
-       ForOperator(RowsForDense)},
-      {"plain_running_sum", "The GPU ignores both options of CUMSUM", ForOperator(PlainRunningSum)},
+       ForOperator(gpu::RowsForDense)},
+      {"plain_running_sum", "The GPU ignores both options of CUMSUM",
+       ForOperator(gpu::PlainRunningSum)},
+      {"steep_leak_by_extreme", "The GPU's LEAKY_RELU needs a slope from 0 to 1",
+       ForOperator(gpu::SteepLeakByExtreme)},
       {"average_by_dividing",
        "XNNPACK multiplies by the count's reciprocal, which a step function would show",
        ForOperator(AverageByDividing)},
@@ -137,9 +148,48 @@ std::vector<Workaround> Workarounds() {
 
 std::vector<LateWorkaround> LateWorkarounds() {
   return {
+      {"update_images", "Below four axes, the GPU writes an update to the first row",
+       gpu::UpdateImages},
       {"copy_around_control_flow",
        "IF, WHILE and READ_VARIABLE lose results that repeat, move or change their size",
        CopyAroundControlFlow},
+      {"reverse_across_channels", "The GPU reverses the last axis in whole vectors of four",
+       Everywhere<gpu::ReverseAcrossChannels>},
+      {"top_k_on_cpu", "The GPU's TOPK_V2 misses the last elements, and infinite ones",
+       Everywhere<gpu::TopKOnCpu>},
+      {"arg_max_on_cpu", "Among equals, the GPU's ARG_MAX does not give the first",
+       Everywhere<gpu::ArgMaxOnCpu>},
+      {"bitcast_on_cpu", "The GPU loses the new type in the operator behind a BITCAST",
+       Everywhere<gpu::BitcastOnCpu>},
+      {"round_to_half_on_cpu", "The GPU's CAST to float16 does not round",
+       Everywhere<gpu::RoundToHalfOnCpu>},
+      {"extreme_of_masked_on_cpu",
+       "The GPU's REDUCE_MAX sticks at a first element that is infinite",
+       Everywhere<gpu::ExtremeOfMaskedOnCpu>},
+      {"pad_on_cpu", "The GPU cannot pad integers, or with infinity", Everywhere<gpu::PadOnCpu>},
+      {"int16_on_cpu", "The GPU takes quantized int16 for plain integers",
+       [](Model& model) {
+         return RewriteEveryFunction(model, {"int16_on_cpu", nullptr, gpu::Int16OnCpu});
+       }},
+      {"pad_image", "The GPU pads three axes wrongly",
+       [](Model& model) {
+         return RewriteEveryFunction(model, {"pad_image", nullptr, gpu::PadImage});
+       }},
+      {"crop_behind_transposed",
+       "The GPU works out a TRANSPOSE_CONV's padding from its input's size",
+       Everywhere<gpu::CropBehindTransposed>},
+      {"convolve_by_widened_weights",
+       "The GPU fails on a dense layer behind DEQUANTIZE of int8 weights",
+       Everywhere<gpu::ConvolveByWidenedWeights>},
+      {"align_with_constant",
+       "The GPU lays a constant operand along other axes than a computed one",
+       Everywhere<gpu::AlignWithConstant>},
+      {"align_condition", "The GPU adds no axes to the condition of SELECT_V2",
+       Everywhere<gpu::AlignCondition>},
+      {"copy_repeated_values", "The GPU loses a value that is two operands, or two ports",
+       gpu::CopyRepeatedValues},
+      {"prevent_fusions", "The GPU fuses neighbours where that changes or loses a result",
+       gpu::PreventFusions},
       {"separate_shared_buffers",
        "An operator may write over a reshaped value that something else still reads",
        SeparateSharedBuffers},
@@ -153,9 +203,11 @@ const Target& LiteRtTarget() {
   static const Target target{.name = "LiteRT",
                              .kernels = litert::Kernels(),
                              .widens_weights = true,
+                             .has_releases = true,
                              .quantized_fault = ReferenceKernelFault,
                              .workarounds = litert::Workarounds(),
-                             .late_workarounds = litert::LateWorkarounds()};
+                             .late_workarounds = litert::LateWorkarounds(),
+                             .accelerator = std::make_shared<Target>(litert::Xnnpack())};
   return target;
 }
 

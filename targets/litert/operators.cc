@@ -1,8 +1,10 @@
 // Workarounds for arithmetic, and for operators on one axis.
 #include <cfloat>
 
+#include "graph/compose/formulas.h"
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "targets/equivalents.h"
 #include "targets/litert/workarounds.h"
 
 namespace flatlite::litert {
@@ -30,15 +32,7 @@ Value* BroadcastForKernel(Builder& b, const Node& node, const Binary& op) {
   const auto first = Producer<ops::BroadcastTo>(x);
   const auto second = Producer<ops::BroadcastTo>(y);
   if (fits || (first && second && first.input(1) == second.input(1))) return nullptr;
-  const Shape& shape = node.output()->shape();
-  const std::optional<Ints> dims = shape.numbers();
-  Value* target = dims                  ? b.IntVector(*dims)
-                  : x->shape() == shape ? b.ShapeOf(x)
-                  : y->shape() == shape
-                      ? b.ShapeOf(y)
-                      : b.Emit(ops::BroadcastShapes{}, {b.ShapeOf(x), b.ShapeOf(y)});
-  return b.Emit(op,
-                {b.Emit(ops::BroadcastTo{}, {x, target}), b.Emit(ops::BroadcastTo{}, {y, target})});
+  return OnBroadcastOperands(b, node);
 }
 
 Value* AddAxesAheadOfLoneConstant(Builder& b, const Node& node, const Binary& op) {
@@ -74,6 +68,13 @@ Value* ReverseOneAxisAtATime(Builder& b, const Node& node, const ops::Reverse& o
   return x;
 }
 
+Value* TransposeAheadOfBroadcast(Builder& b, const Node& node, const ops::BatchMatMul& op) {
+  Value* x = node.input(0);
+  if (!op.transpose_a || x->rank() < 2 || HaveSameBatches(*x, *node.input(1))) return nullptr;
+  return b.Emit(ops::BatchMatMul{.transpose_b = op.transpose_b},
+                {b.Transpose(x, SwapLastTwo(x->rank())), node.input(1)});
+}
+
 Value* RangeOfFloats(Builder& b, const Node& node, const ops::Range& op) {
   if (!IsFloat32(node.output())) return nullptr;
   Value* start = b.Reshape(node.input(0), Ints{});
@@ -84,36 +85,8 @@ Value* RangeOfFloats(Builder& b, const Node& node, const ops::Range& op) {
   return b.Add(b.Mul(b.Cast(positions, DType::kF32), step), start);
 }
 
-Value* RowForSoftmax(Builder& b, const Node& node, const ops::Softmax& op) {
-  if (node.input(0)->rank() != 1) return nullptr;
-  return b.Reshape(b.Emit(op, {b.Reshape(node.input(0), Ints{1, -1})}), Ints{-1});
-}
-
-Value* RowsForDense(Builder& b, const Node& node, const ops::FullyConnected& op) {
-  Value* x = node.input(0);
-  const Dim features = node.input(1)->dim(1);
-  const bool flattens = !op.keep_dims && (x->rank() != 2 || x->dim(1).number_or(0) > 0) &&
-                        (x->rank() != 2 || x->dim(1) != features);
-  if (x->rank() < 1 || features.number_or(0) < 1 || (!flattens && x->rank() != 1)) return nullptr;
-  Value* rows = b.Emit(op, InputsWith(node, 0, b.Reshape(x, Ints{-1, features.number()})));
-  return op.keep_dims ? b.Reshape(rows, Ints{-1}) : rows;
-}
-
-Value* PlainRunningSum(Builder& b, const Node& node, const ops::Cumsum& op) {
-  Value* x = node.input(0);
-  const std::optional<Ints> axes = AxesOf(node.input(1), x->rank());
-  if ((!op.exclusive && !op.reverse) || !axes || !IsFloat32(x)) return nullptr;
-  const auto axis = static_cast<int>(axes->front());
-  const auto turned = [&](Value* value) {
-    return op.reverse ? b.Emit(ops::Reverse{}, {value, b.IntVector(*axes)}) : value;
-  };
-  x = turned(x);
-  if (op.exclusive) {
-    Ints amounts(2 * x->rank());
-    amounts[2 * axis] = 1;
-    x = b.SliceAxis(b.Emit(ops::Pad{}, {x, PaddingsConstant(b, amounts)}), axis, 0, -1);
-  }
-  return turned(b.Emit(ops::Cumsum{}, {x, node.input(1)}));
+Value* NormalizeByArithmetic(Builder& b, const Node& node, const ops::L2Normalize& /*op*/) {
+  return UnitLength({b, node.input(0)});
 }
 
 }  // namespace flatlite::litert

@@ -14,10 +14,9 @@ Value* BroadcastForKernel(Builder& b, const Node& node, const ops::Binary& op);
 Value* AddAxesAheadOfLoneConstant(Builder& b, const Node& node, const ops::Binary& op);
 Value* InverseRootOfZero(Builder& b, const Node& node, const ops::Unary& op);
 Value* ReverseOneAxisAtATime(Builder& b, const Node& node, const ops::Reverse& op);
+Value* TransposeAheadOfBroadcast(Builder& b, const Node& node, const ops::BatchMatMul& op);
 Value* RangeOfFloats(Builder& b, const Node& node, const ops::Range& op);
-Value* RowForSoftmax(Builder& b, const Node& node, const ops::Softmax& op);
-Value* RowsForDense(Builder& b, const Node& node, const ops::FullyConnected& op);
-Value* PlainRunningSum(Builder& b, const Node& node, const ops::Cumsum& op);
+Value* NormalizeByArithmetic(Builder& b, const Node& node, const ops::L2Normalize& op);
 
 // windows.cc
 Value* PadAheadOfWideStride(Builder& b, const Node& node, const Target& target);

@@ -1,6 +1,7 @@
 #include "targets/micro/arena.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -8,9 +9,11 @@
 #include <vector>
 
 #include "graph/memory/lifetimes.h"
+#include "graph/memory/placement.h"
 #include "graph/ops/state.h"
 #include "support/text.h"
 #include "targets/micro/kernel_memory.h"
+#include "targets/micro/offline_plan.h"
 
 namespace flatlite::micro {
 namespace {
@@ -28,11 +31,13 @@ constexpr uint64_t kPreparingBytesPerOperand = 112;
 constexpr uint64_t kPlanningBytesPerTensor = 32;
 constexpr uint64_t kPlanningBytesPerBlock = 40;
 
+using KernelSet = KernelMemory (*)(const Node&);
+
 // When each tensor and scratch block is alive. The steps of a branch or a loop's body are counted
 // within those of its caller.
 class Lifetimes {
  public:
-  explicit Lifetimes(const Model& model) : model_(model) {
+  Lifetimes(const Model& model, KernelSet kernels) : model_(model), kernels_(kernels) {
     Visit(model.FunctionOf(model.signatures().front()));
     // The first signature is all that it plans for. What that does not reach is alive all at once.
     for (const auto& function : model.functions()) {
@@ -57,14 +62,19 @@ class Lifetimes {
     return all;
   }
 
+  // Where each node of the first signature starts.
+  const std::vector<int>& entry_steps() const { return entry_steps_; }
+
  private:
   // Recurses only on the nesting of control flow, which the importer bounds.
   void Visit(const Function& function) {
     if (const auto earlier = visits_.find(&function); earlier != visits_.end()) {
       return KeepAlive(earlier->second.first, earlier->second.second);
     }
+    const bool is_entry = step_ == 0;
     const auto run = [&](const Node& node) {
-      for (const uint64_t size : KernelMemoryOf(node).scratch) {
+      if (is_entry) entry_steps_.push_back(step_);
+      for (const uint64_t size : kernels_(node).scratch) {
         scratch_.push_back({.size = Aligned(size), .first_node = step_, .last_node = step_});
       }
       for (const std::string& callee : node.op().callees()) Visit(*model_.FindFunction(callee));
@@ -88,7 +98,9 @@ class Lifetimes {
   }
 
   const Model& model_;
+  KernelSet kernels_;
   int step_ = 0;
+  std::vector<int> entry_steps_;
   std::map<const Function*, std::vector<ArenaBlock>> tensors_;
   std::map<const Function*, std::pair<int, int>> visits_;  // The first and last step of each.
   std::vector<ArenaBlock> scratch_;
@@ -133,9 +145,16 @@ uint64_t VariableBytes(const Model& model) {
   return bytes;
 }
 
-}  // namespace
+struct Records {
+  uint64_t kept = 0;
+  uint64_t tables = 0;  // The least that the tensors' part of the arena must hold.
 
-TargetArena PlanWholeArena(const Model& model) {
+  uint64_t ArenaFor(uint64_t tensor_bytes) const {
+    return Aligned(kept + std::max(tensor_bytes, tables));
+  }
+};
+
+Records RecordsOf(const Model& model, KernelSet kernels, uint64_t blocks) {
   const Function& entry = model.FunctionOf(model.signatures().front());
   uint64_t kept = kFixedBytes + VariableBytes(model) +
                   kBytesPerPort * (entry.inputs().size() + entry.outputs().size());
@@ -146,23 +165,84 @@ TargetArena PlanWholeArena(const Model& model) {
     tensors += CountTensors(*function);
     kept += kBytesPerSubgraph;
     for (const Node& node : function->nodes()) {
-      const KernelMemory kernel = KernelMemoryOf(node);
+      const KernelMemory kernel = kernels(node);
       kept += kernel.kept;
       scratch_blocks += kernel.scratch.size();
       preparing = std::max(preparing, PreparingBytes(node));
     }
   }
-  kept += kBytesPerTensor * tensors + kBytesPerScratchBlock * scratch_blocks;
+  const uint64_t planning =
+      kPlanningBytesPerTensor * (tensors + scratch_blocks) + kPlanningBytesPerBlock * blocks;
+  return {kept + kBytesPerTensor * tensors + kBytesPerScratchBlock * scratch_blocks,
+          kRequestTableBytes + kAlignment * scratch_blocks + std::max(preparing, planning)};
+}
 
-  // Its planner is ours, but for taking the last of equal blocks first.
-  MemoryPlan plan{.blocks = Lifetimes(model).Blocks()};
-  std::reverse(plan.blocks.begin(), plan.blocks.end());
-  plan.arena_bytes = PlanArena(plan.blocks, kAlignment);
-  const uint64_t planning = kPlanningBytesPerTensor * (tensors + scratch_blocks) +
-                            kPlanningBytesPerBlock * plan.blocks.size();
-  const uint64_t tables =
-      kRequestTableBytes + kAlignment * scratch_blocks + std::max(preparing, planning);
-  return {Aligned(kept + std::max<uint64_t>(plan.arena_bytes, tables)), std::move(plan)};
+using Offsets = std::map<const Value*, size_t>;
+
+// As the interpreter does it: around what the file has placed, the largest first, and of equal
+// blocks the last.
+MemoryPlan PlanAround(const Offsets& offline, std::vector<ArenaBlock> blocks) {
+  std::vector<ArenaBlock*> order;
+  for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+    if (offline.contains(block->value)) block->offset = offline.at(block->value);
+    order.push_back(&*block);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](const ArenaBlock* block) {
+    return std::pair(offline.contains(block->value), block->size);
+  });
+  const size_t bytes = PlaceInOrder(order, offline.size(), kAlignment);
+  return {.arena_bytes = bytes, .blocks = std::move(blocks)};
+}
+
+// Its table of offsets is written for one subgraph.
+bool MayPlanOffline(const Model& model) { return model.functions().size() == 1; }
+
+Offsets PlanOffline(const std::vector<ArenaBlock>& blocks) {
+  SharedBlocks shared = ShareBlocks(blocks);
+  if (PlanArenaTightly(shared.joined, kAlignment) > INT32_MAX) return {};
+  Offsets offsets;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i].value != nullptr)
+      offsets[blocks[i].value] = shared.joined[shared.place_of[i]].offset;
+  }
+  return offsets;
+}
+
+}  // namespace
+
+TargetArena PlanWholeArena(const Model& model) {
+  const std::vector<ArenaBlock> blocks = Lifetimes(model, KernelMemoryOf).Blocks();
+  const Records records = RecordsOf(model, KernelMemoryOf, blocks.size());
+  MemoryPlan plan = PlanAround({}, blocks);
+  Offsets offline = MayPlanOffline(model) ? PlanOffline(blocks) : Offsets();
+  if (MemoryPlan own = PlanAround(offline, blocks);
+      records.ArenaFor(own.arena_bytes) < records.ArenaFor(plan.arena_bytes)) {
+    plan = std::move(own);
+  } else {
+    offline.clear();
+  }
+
+  const MemoryPlan fast = PlanAround(offline, Lifetimes(model, CmsisNnMemoryOf).Blocks());
+  const uint64_t bytes = records.ArenaFor(plan.arena_bytes);
+  const Records fast_records = RecordsOf(model, CmsisNnMemoryOf, fast.blocks.size());
+  // Other scratch is placed in another order, which need not be a better one.
+  const uint64_t fast_bytes = fast_records.ArenaFor(std::max(fast.arena_bytes, plan.arena_bytes));
+  return {bytes, fast_bytes, std::move(plan), !offline.empty()};
+}
+
+ArenaDemand DemandOf(const Model& model) {
+  Lifetimes lifetimes(model, KernelMemoryOf);
+  const std::vector<ArenaBlock> blocks = lifetimes.Blocks();
+  const std::vector<size_t> alive =
+      BytesByStep(MayPlanOffline(model) ? ShareBlocks(blocks).joined : blocks);
+  ArenaDemand demand{.kept = RecordsOf(model, KernelMemoryOf, blocks.size()).kept};
+  const std::vector<int>& starts = lifetimes.entry_steps();
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const size_t end = std::min(i + 1 < starts.size() ? starts[i + 1] : alive.size(), alive.size());
+    uint64_t& most = demand.while_running.emplace_back();
+    for (size_t step = starts[i]; step < end; ++step) most = std::max<uint64_t>(most, alive[step]);
+  }
+  return demand;
 }
 
 }  // namespace flatlite::micro

@@ -9,4 +9,6 @@ namespace flatlite::micro {
 // kernels with 64-bit pointers, and so with 32-bit ones.
 TargetArena PlanWholeArena(const Model& model);
 
+ArenaDemand DemandOf(const Model& model);
+
 }  // namespace flatlite::micro

@@ -1,4 +1,4 @@
-// What TFLite Micro's reference kernels take from its arena.
+// What TFLite Micro's kernels take from its arena.
 #pragma once
 
 #include <cstdint>
@@ -23,5 +23,8 @@ struct KernelMemory {
 };
 
 KernelMemory KernelMemoryOf(const Node& node);
+
+// With CMSIS-NN's kernels in place of the reference ones: the most that any Cortex-M needs.
+KernelMemory CmsisNnMemoryOf(const Node& node);
 
 }  // namespace flatlite::micro

@@ -1,5 +1,6 @@
 #include "targets/micro/micro.h"
 
+#include "targets/equivalents.h"
 #include "targets/integer_arithmetic.h"
 #include "targets/litert/workarounds.h"
 #include "targets/micro/arena.h"
@@ -9,7 +10,7 @@ namespace flatlite {
 namespace micro {
 namespace {
 
-// Measured, one operator at a time.
+// Measured, one operator at a time. Where CMSIS-NN's kernel takes fewer axes, its limit stands.
 KernelTable Kernels() {
   using namespace kernel_words;  // NOLINT(google-build-using-namespace)
   // clang-format off
@@ -25,7 +26,7 @@ KernelTable Kernels() {
       {{"add", "sub", "mul"}, {kF32 | kI32, 5, kI8And16}},
       {{"div"}, {kF32 | kI32, 5}},
       {{"floor_div", "floor_mod"}, {kF32, 4}},
-      {{"maximum", "minimum"}, {kWide, 5, kI8And16}},
+      {{"maximum", "minimum"}, {kWide, 4, kI8And16}},
       {{"squared_difference"}, {kF32 | kI32, 4, kI8}},
       {{"prelu", "l2_normalize"}, {kF32, 4, kI8}},
       {{"equal", "not_equal"}, {kWide | kBool, 4, kI8}},
@@ -40,21 +41,20 @@ KernelTable Kernels() {
 
       {{"shape", "reshape", "expand_dims", "squeeze"}, {~kText, kAnyRank, kI8And16}},
       {{"broadcast_to"}, {~kText, 5, kI8And16}},
-      {{"transpose"}, {kF32 | kI8And16, 5, kI8And16}},
+      {{"transpose"}, {kF32 | kI8And16, 4, kI8And16}},
       {{"concat"}, {kUpTo32 | kI64 | kBool, 5, kI8And16}},
       {{"pack"}, {kUpTo32 | kI64, kAnyRank, kI8And16}},
       {{"unpack", "split", "split_v"}, {kUpTo32, kAnyRank, kI8And16}},
-      {{"pad"}, {kUpTo32, 5, kI8And16}},
+      {{"pad"}, {kUpTo32, 4, kI8And16}},
       {{"reverse"}, {kUpTo32 | kI64 | kU8 | kBool, 6, kI8And16}},
       {{"mirror_pad", "space_to_depth", "depth_to_space", "gather", "gather_nd"},
        {kF32 | kI8, kAnyRank, kI8}},
       {{"space_to_batch", "batch_to_space"}, {kF32 | kI8, 4, kI8}},
       {{"slice"}, {kUpTo32 | kBool, 5, kI8And16}},
       {{"strided_slice"}, {kUpTo32 | kBool, 4, kI8And16}},
-      {{"dynamic_update_slice"}, {kUpTo32, 6}},
+      {{"dynamic_update_slice"}, {kUpTo32, 6, kI8}},
 
-      {{"conv2d", "depthwise_conv2d", "fully_connected"}, {kF32, 6, kI8And16}},
-      {{"batch_matmul"}, {kF32, 5, kI8And16}},
+      {{"conv2d", "depthwise_conv2d", "fully_connected", "batch_matmul"}, {kF32, 4, kI8And16}},
       {{"transpose_conv2d", "max_pool2d", "average_pool2d"}, {kF32, kAnyRank, kI8And16}},
       {{"resize_bilinear"}, {kF32, kAnyRank, kI8}},
       {{"resize_nearest"}, {kF32 | kI8And16, kAnyRank, kI8And16}},
@@ -77,7 +77,19 @@ std::string_view QuantizedFault(const Node& node, DType dtype, float magnitude) 
   return ReferenceKernelFault(node, dtype, magnitude);
 }
 
-// Its kernels descend from LiteRT's, so it takes the precautions that cost it little.
+std::string_view Obstacle(const Node& node) {
+  const bool computes_bounds = node.op().Is<ops::StridedSlice>() && !HasConstantParameters(node);
+  return computes_bounds
+             ? "its strided_slice needs bounds that are known before the model runs; use tf.gather"
+             : "";
+}
+
+// ESP-NN would use the first of several, and CMSIS-NN fails.
+bool NeedsOneScale(const Node& node, DType activations) {
+  return activations == DType::kI16 && node.op().Is<ops::FullyConnected>();
+}
+
+// Its kernels descend from LiteRT's own, and share these limits with them.
 constexpr std::string_view kAsInLiteRt = "As in LiteRT";
 
 std::vector<Workaround> Workarounds() {
@@ -88,10 +100,9 @@ std::vector<Workaround> Workarounds() {
       {"cast_index_of_extreme", "ARG_MAX and ARG_MIN give only int32",
        ForOperator(CastIndexOfExtreme)},
       {"concat_in_groups", "CONCATENATION takes at most ten operands", ForOperator(ConcatInGroups)},
-      {"slice_within_axis", kAsInLiteRt, ForOperator(litert::SliceWithinAxis)},
+      {"convolve_by_groups", "In integers, CMSIS-NN gets groups wrong, and ESP-NN aborts",
+       ForOperator(ConvolveByGroups)},
       {"broadcast_for_kernel", kAsInLiteRt, ForOperator(litert::BroadcastForKernel)},
-      {"sort_reduced_axes", kAsInLiteRt, ForOperator(litert::SortReducedAxes)},
-      {"mean_by_dividing", kAsInLiteRt, ForOperator(litert::MeanByDividing)},
       {"reverse_one_axis_at_a_time", kAsInLiteRt, ForOperator(litert::ReverseOneAxisAtATime)},
   };
 }
@@ -99,9 +110,19 @@ std::vector<Workaround> Workarounds() {
 std::vector<LateWorkaround> LateWorkarounds() {
   return {
       {"rescale_ahead_of_relu6", "RELU6 takes the result's scale to be the operand's",
-       RescaleAheadOfRelu6},
+       Everywhere<RescaleAheadOfRelu6>},
+      {"activate_behind_int16_transposed",
+       "CMSIS-NN drops the activation of an int16 TRANSPOSE_CONV",
+       Everywhere<ActivateBehindInt16Transposed>},
+      {"rows_for_one_scale", "CMSIS-NN aborts on an int8 dense layer with one scale and kept axes",
+       Everywhere<RowsForOneScale>},
+      {"widen_ahead_of_time", "DEQUANTIZE uses the first of several scales",
+       Everywhere<WidenAheadOfTime>},
+      {"initialize_after_reset", "Reset() zeroes the variables, and does not run CALL_ONCE again",
+       InitializeAfterReset},
       {"copy_around_control_flow", kAsInLiteRt, litert::CopyAroundControlFlow},
-      {"separate_shared_buffers", kAsInLiteRt, litert::SeparateSharedBuffers},
+      {"separate_shared_buffers", "Its files are also tried in LiteRT, which shares buffers",
+       litert::SeparateSharedBuffers},
   };
 }
 
@@ -111,12 +132,16 @@ std::vector<LateWorkaround> LateWorkarounds() {
 const Target& MicroTarget() {
   static const Target target{.name = "TFLite Micro",
                              .kernels = micro::Kernels(),
+                             .pins_batch_size = true,
                              .needs_static_shapes = true,
                              .runs_only_first_signature = true,
+                             .loops = Loops::kSmall,
+                             .obstacle = micro::Obstacle,
                              .quantized_fault = micro::QuantizedFault,
+                             .needs_one_scale = micro::NeedsOneScale,
                              .workarounds = micro::Workarounds(),
                              .late_workarounds = micro::LateWorkarounds(),
-                             .plan_arena = micro::PlanWholeArena};
+                             .memory = MemoryModel{micro::PlanWholeArena, micro::DemandOf}};
   return target;
 }
 

@@ -4,20 +4,11 @@
 
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/rounding.h"
 #include "support/status.h"
+#include "targets/equivalents.h"
 
 namespace flatlite::micro {
-namespace {
-
-void RescaleRelu6Operand(const Node& node, const ops::Clamp& clamp, Patch& patch) {
-  const QuantizationPtr& wanted = node.output()->quantization();
-  if (clamp.hi != 6 || wanted == nullptr || *wanted == *node.input(0)->quantization()) return;
-  Value* rescaled =
-      patch.EmitQuantized(ops::Quantize{node.output()->dtype()}, {node.input(0)}, wanted);
-  patch.Replace(patch.EmitQuantized(clamp, {rescaled}, wanted));
-}
-
-}  // namespace
 
 Value* ClampByBounds(Builder& b, const Node& node, const ops::Clamp& op) {
   if (ActivationOf({op.lo, op.hi}) != Activation::kReluN1To1) return nullptr;
@@ -52,12 +43,31 @@ Value* ConcatInGroups(Builder& b, const Node& node, const ops::Concat& op) {
   return b.Concat(groups, op.axis);
 }
 
-absl::Status RescaleAheadOfRelu6(Model& model) {
-  const Rule rule = MakeRule<RescaleRelu6Operand>("rescale_ahead_of_relu6");
-  for (const auto& function : model.functions()) {
-    FL_RETURN_IF_ERROR(Rewrite(*function, {&rule, 1}, nullptr).status());
-  }
-  return absl::OkStatus();
+void RescaleAheadOfRelu6(const Node& node, const ops::Clamp& clamp, Patch& patch) {
+  const QuantizationPtr& wanted = node.output()->quantization();
+  if (clamp.hi != 6 || wanted == nullptr || *wanted == *node.input(0)->quantization()) return;
+  Value* rescaled =
+      patch.EmitQuantized(ops::Quantize{node.output()->dtype()}, {node.input(0)}, wanted);
+  patch.Replace(patch.EmitQuantized(clamp, {rescaled}, wanted));
+}
+
+void ActivateBehindInt16Transposed(const Node& node, const ops::TransposeConv2D& op, Patch& patch) {
+  if (node.output()->dtype() == DType::kI16) ActivateBehindTransposed(node, op, patch);
+}
+
+void RowsForOneScale(const Node& node, const ops::FullyConnected& /*op*/, Patch& patch) {
+  const Value& y = *node.output();
+  if (y.dtype() != DType::kI8 || y.rank() <= 2 || node.input(1)->quantization()->per_channel())
+    return;
+  patch.Replace(DenseOnRows(patch, node));
+}
+
+void WidenAheadOfTime(const Node& node, const ops::Dequantize& /*op*/, Patch& patch) {
+  const Value& x = *node.input(0);
+  if (x.quantization() == nullptr || !x.quantization()->per_channel()) return;
+  patch.Replace(x.constant() != nullptr
+                    ? patch.Constant(RealTensor(*x.constant()))
+                    : patch.Fail(Unsupported("TFLite Micro dequantizes by one scale")));
 }
 
 }  // namespace flatlite::micro

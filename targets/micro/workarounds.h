@@ -3,6 +3,7 @@
 
 #include "graph/builder.h"
 #include "graph/ops/layout.h"
+#include "graph/ops/neural.h"
 
 namespace flatlite::micro {
 
@@ -11,6 +12,12 @@ Value* PadAheadOfSpaceToBatch(Builder& b, const Node& node, const ops::SpaceToBa
 Value* CastIndexOfExtreme(Builder& b, const Node& node, const ops::ArgReduce& op);
 Value* ConcatInGroups(Builder& b, const Node& node, const ops::Concat& op);
 
-absl::Status RescaleAheadOfRelu6(Model& model);
+void RescaleAheadOfRelu6(const Node& node, const ops::Clamp& clamp, Patch& patch);
+void ActivateBehindInt16Transposed(const Node& node, const ops::TransposeConv2D& op, Patch& patch);
+void RowsForOneScale(const Node& node, const ops::FullyConnected& op, Patch& patch);
+void WidenAheadOfTime(const Node& node, const ops::Dequantize& op, Patch& patch);
+
+// reset.cc
+absl::Status InitializeAfterReset(Model& model);
 
 }  // namespace flatlite::micro

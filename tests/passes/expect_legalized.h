@@ -17,6 +17,15 @@ namespace flatlite::testing {
 inline absl::Status ForLiteRt(Model& model) { return Legalize(model, LiteRtTarget()); }
 inline absl::Status ForMicro(Model& model) { return Legalize(model, MicroTarget()); }
 
+// The stages that ask the target, in a conversion without quantization.
+inline Pass WrittenFor(const Target& target) {
+  return [target](Model& model) {
+    FL_RETURN_IF_ERROR(Legalize(model, target));
+    FL_RETURN_IF_ERROR(ApplyLateWorkarounds(model, target));
+    return CheckRunsOn(model, target);
+  };
+}
+
 // For a result too long to list whole.
 struct LegalizeCase {
   std::string graph;

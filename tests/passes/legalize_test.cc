@@ -75,7 +75,7 @@ TEST(Legalize, LowersRanks) {
   const std::string x = "x = input f32[n,2,3,2,m,2,3]; y = input f32[n,1,3,1,m,1,3];";
   const std::pair<std::string_view, int> cases[] = {
       {"tanh(x)", 6}, {"mul(x, 2.0)", 6}, {"add(x, y)", 6}, {"less(y, x)", 4}, {"select(less(y, 0.0), x, 1.0)", 5},
-      {"softmax(x)", 6}, {"l2_normalize(x)", 4}, {"prelu(y, x)", 4}, {"transpose(x, [0,1,4,5,6,2,3])", 6},
+      {"softmax(x)", 6}, {"prelu(y, x)", 4}, {"transpose(x, [0,1,4,5,6,2,3])", 6},
       {"transpose(x, [6,4,2,0,5,3,1])", 6}, {"pad(x, [[0,0],[1,0],[0,0],[0,0],[2,1],[0,0],[0,1]], 2.0)", 5},
       {"slice(x, [0,1,0,0,0,0,1], [-1,1,2,-1,-1,2,-1])", 5}, {"strided_slice(x, [0,1,2], [9,2,0], [1,1,-1]) shrink_mask=2", 5},
       {"mean(x, [1,4,5])", 6}, {"reduce_max(x, [0,6]) keep_dims=true", 6},

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "graph/ops/indexing.h"
 #include "graph/text_form.h"
 #include "tests/passes/expect_legalized.h"
 
@@ -17,6 +18,8 @@ TEST(LiteRt, HasEveryOperatorThatHasAGoodBuiltin) {
 TEST(LiteRt, HasAnInt8KernelForEveryOperatorWithAScale) {
   for (const Op& op : AllOperators()) {
     if (op.traits().scale == Scale::kNone) continue;
+    // A loop's list of results stays in float there.
+    if (op.Is<ops::DynamicUpdateSlice>()) continue;
     EXPECT_TRUE(LiteRtTarget().KernelFor(op).TakesQuantized(DType::kI8)) << op.name();
   }
 }

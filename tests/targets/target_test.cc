@@ -52,6 +52,8 @@ TEST(Targets, NameOnlyOperatorsThatExist) {
   for (const TargetRow& row : TargetRows()) {
     const Target* target = &row.target();
     KernelTable unknown = target->kernels;
+    if (target->accelerator != nullptr)
+      unknown.insert(target->accelerator->kernels.begin(), target->accelerator->kernels.end());
     for (const Op& op : AllOperators()) unknown.erase(op.name());
     for (const auto& [name, kernel] : unknown) ADD_FAILURE() << target->name << ": " << name;
   }
@@ -71,7 +73,11 @@ TEST(RewritesPage, NamesEveryWorkaround) {
     const Target* target = &row.target();
     expect_named(target->workarounds);
     expect_named(target->late_workarounds);
+    if (target->accelerator != nullptr) expect_named(target->accelerator->workarounds);
   }
+  const Target oldest = Must(TargetFor({.min_runtime = "2.7"}));
+  expect_named(oldest.workarounds);
+  expect_named(oldest.late_workarounds);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ void AddArithmetic(std::vector<Builtin>& all) {
   all.push_back({Code::NEG, ops::Unary{ops::Unary::kNeg}, {Since(1'09)}});
   all.push_back({Code::EXP,
                  ops::Unary{ops::Unary::kExp},
-                 {Since(1'07), {kInt8, 2, 2'12}, {kInt16, 2, 2'12}}});
+                 {Since(1'07), {kInt8, 2, 2'13}, {kInt16, 2, 2'13}}});
   all.push_back({Code::LOG,
                  ops::Unary{ops::Unary::kLog},
                  {Since(1'14), {kInt8, 2, 2'15}, {kInt16, 2, 2'15}}});
@@ -71,13 +71,18 @@ void AddArithmetic(std::vector<Builtin>& all) {
                   {kInt8, 2, 1'14},
                   {kInt16, 3, 2'04},
                   {kInt64, 4, 2'06},
-                  {kInt16 | kUnscaled, 5, 2'13}},
+                  {kInt16 | kUnscaled, 5, 2'13},
+                  {kRank5 | kBroadcast, 1, 2'13}},
                  LinkOptions<ops::Binary, schema::AddOptionsT>});
-  all.push_back(
-      {Code::SUB,
-       ops::Binary{ops::Binary::kSub},
-       {Since(1'06), {kInt8, 2, 1'14}, {kRank5, 3, 2'03}, {kInt64, 4, 2'04}, {kInt16, 5, 2'04}},
-       LinkOptions<ops::Binary, schema::SubOptionsT>});
+  all.push_back({Code::SUB,
+                 ops::Binary{ops::Binary::kSub},
+                 {Since(1'06),
+                  {kInt8, 2, 1'14},
+                  {kRank5, 3, 2'03},
+                  {kInt64, 4, 2'04},
+                  {kInt16, 5, 2'04},
+                  {kRank6 | kBroadcast, 3, 2'19}},
+                 LinkOptions<ops::Binary, schema::SubOptionsT>});
   all.push_back({Code::MUL,
                  ops::Binary{ops::Binary::kMul},
                  {Since(1'05),
@@ -87,7 +92,8 @@ void AddArithmetic(std::vector<Builtin>& all) {
                   {kInt64, 5, 2'06},
                   {kComplex, 6, 2'11},
                   {kUint32, 7, 2'13},
-                  {kInt16 | kUnscaled, 7, 2'13}},
+                  {kInt16 | kUnscaled, 7, 2'13},
+                  {kRank5 | kBroadcast, 1, 2'15}},
                  LinkOptions<ops::Binary, schema::MulOptionsT>});
   all.push_back({Code::DIV,
                  ops::Binary{ops::Binary::kDiv},
@@ -148,17 +154,18 @@ void AddArithmetic(std::vector<Builtin>& all) {
                  {Since(1'14), {kInt16, 2, 2'03}},
                  LinkOptions<ops::LeakyRelu, schema::LeakyReluOptionsT>});
   all.push_back({Code::ADD_N, ops::AddN{}, {Since(1'14)}});
-  all.push_back({Code::SELECT_V2, ops::Select{}, {Since(2'02), {kUint32, 2, 2'12}}});
+  all.push_back(
+      {Code::SELECT_V2, ops::Select{}, {Since(2'02), {kRank5, 1, 2'10}, {kUint32, 2, 2'14}}});
   all.push_back({Code::SELECT,
                  ops::SelectRows{},
-                 {Since(1'14), {kInt8, 2, 1'14}, {kRank5, 3, 2'12}, {kUint32, 4, 2'12}}});
+                 {Since(1'14), {kInt8, 2, 1'14}, {kRank5, 3, 2'12}, {kUint32, 4, 2'14}}});
   all.push_back({Code::CAST,
                  ops::Cast{},
                  {Since(1'05),
                   {kUint32, 2, 2'07},
                   {kInt8, 3, 2'08},
                   {kUint16, 4, 2'09},
-                  {kOtherFloat, 5, 2'12}},
+                  {kOtherFloat, 5, 2'13}},
                  LinkOptions<ops::Cast, options::NoTable>});
   all.push_back(
       {Code::BITCAST, ops::Bitcast{}, {Since(2'13)}, LinkOptions<ops::Bitcast, options::NoTable>});
@@ -224,6 +231,9 @@ void AddArithmetic(std::vector<Builtin>& all) {
                   {kWithKeptDims, 5, 2'00},
                   {kInt16, 7, 2'03},
                   {kHybrid | kWithAsymmetricInputs, 9, 2'03},
+                  {kInt8 | kPerChannel, 4, 2'10},
+                  {kInt16 | kPerChannel, 7, 2'10},
+                  {kInt16 | kPerChannel | kWithKeptDims, 7, 2'19},
                   {kInt16 | kWithInt32Bias, 11, 2'15},
                   {kHybrid | kPerChannel, 12, 2'17}},
                  LinkOptions<ops::FullyConnected, schema::FullyConnectedOptionsT>});
@@ -232,7 +242,8 @@ void AddArithmetic(std::vector<Builtin>& all) {
                  {Since(2'03),
                   {kInt8, 2, 2'03},
                   {kInt16, 3, 2'04},
-                  {kHybrid | kWithAsymmetricInputs, 4, 2'05}},
+                  {kHybrid | kWithAsymmetricInputs, 4, 2'05},
+                  {kRank5, 1, 2'10}},
                  LinkOptions<ops::BatchMatMul, schema::BatchMatMulOptionsT>});
   all.push_back({Code::MAX_POOL_2D,
                  ops::Pool2D{ops::Pool2D::kMax},
@@ -248,7 +259,7 @@ void AddArithmetic(std::vector<Builtin>& all) {
                  LinkOptions<ops::Pool2D, schema::Pool2DOptionsT>});
   all.push_back({Code::SOFTMAX,
                  ops::Softmax{},
-                 {Since(1'05), {kInt8, 2, 1'14}, {kInt16, 3, 2'03}},
+                 {Since(1'05), {kInt8, 2, 1'14}, {kInt16, 3, 2'03}, {kInt16 | kRank5, 3, 2'19}},
                  LinkOptions<ops::Softmax, schema::SoftmaxOptionsT>});
   all.push_back({Code::LOG_SOFTMAX, ops::LogSoftmax{}, {Since(1'14), {kInt8, 2, 1'14}}});
   all.push_back({Code::L2_NORMALIZATION,

@@ -49,7 +49,7 @@ void AddMovement(std::vector<Builtin>& all) {
                  LinkOptions<ops::Concat, schema::ConcatenationOptionsT>});
   all.push_back({Code::PACK,
                  ops::Pack{},
-                 {Since(1'11), {kInt8, 2, 1'14}, {kInt16, 3, 2'03}, {kUint32, 4, 2'13}},
+                 {Since(1'11), {kInt8, 2, 1'14}, {kInt16, 3, 2'03}, {kUint32, 4, 2'14}},
                  LinkOptions<ops::Pack, schema::PackOptionsT>});
   all.push_back(
       {Code::UNPACK,
@@ -74,7 +74,7 @@ void AddMovement(std::vector<Builtin>& all) {
                  {Since(1'09), {kInt8, 2, 1'14}, {kInt16, 3, 2'04}, {kRank5, 4, 2'06}}});
   all.push_back({Code::MIRROR_PAD,
                  ops::MirrorPad{},
-                 {Since(1'14), {kInt8, 2, 2'03}, {kInt16, 3, 2'12}},
+                 {Since(1'14), {kInt8, 2, 2'03}, {kInt16, 3, 2'13}},
                  LinkOptions<ops::MirrorPad, schema::MirrorPadOptionsT>});
   all.push_back({Code::TILE, ops::Tile{}, {Since(1'11), {kStrings, 2, 2'02}, {kInt8, 3, 2'08}}});
   all.push_back(
@@ -93,10 +93,10 @@ void AddMovement(std::vector<Builtin>& all) {
                  LinkOptions<ops::DepthToSpace, schema::DepthToSpaceOptionsT>});
   all.push_back({Code::SPACE_TO_BATCH_ND,
                  ops::SpaceToBatch{},
-                 {Since(1'06), {kInt8, 2, 1'14}, {kRank3, 3, 2'03}, {kInt16, 4, 2'12}}});
+                 {Since(1'06), {kInt8, 2, 1'14}, {kRank3, 3, 2'03}, {kInt16, 4, 2'13}}});
   all.push_back({Code::BATCH_TO_SPACE_ND,
                  ops::BatchToSpace{},
-                 {Since(1'06), {kInt8, 2, 1'14}, {kRank3, 3, 2'03}, {kInt16, 4, 2'12}}});
+                 {Since(1'06), {kInt8, 2, 1'14}, {kRank3, 3, 2'03}, {kInt16, 4, 2'13}}});
 
   // Indexing.
   all.push_back({Code::SLICE,

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "targets/litert/litert.h"
 #include "tests/quantization/tune/tuning.h"
 
 namespace flatlite::quantization {
@@ -13,7 +14,7 @@ std::string Substituted(std::string_view lines, DType activations = DType::kI8,
                         double tolerance = 1e-5) {
   const Model original = ModelOf(Cat("x = input f32[n,4,4,2]\n", lines, "\nreturn y"));
   Model model = original.Clone();
-  Must(SubstituteForIntegers(model, activations));
+  Must(SubstituteForIntegers(model, activations, LiteRtTarget()));
   Must(Verify(model));
   ExpectSameNumbers(model, original, tolerance);
   return OperatorsOf(model);

@@ -24,6 +24,13 @@ TEST(NormalizeByL2, KeepsEpsilonAndGamma) {
             "l2_normalize mul");
 }
 
+TEST(NormalizeByL2, SeesAUnitLengthWhoseFloorIsNeverReached) {
+  EXPECT_EQ(NormalizedByL2("maximum(mul(mean(s, [2]) keep_dims=true, 8.0), 1e-12)", "r"),
+            "l2_normalize mul");
+  EXPECT_THAT(NormalizedByL2("maximum(mul(mean(s, [2]) keep_dims=true, 8.0), 3.0)", "r"),
+              ::testing::HasSubstr("rsqrt"));
+}
+
 TEST(NormalizeByL2, LeavesOtherArithmetic) {
   for (const char* variance :
        {"mean(s, [1]) keep_dims=true", "mean(exp(x), [2]) keep_dims=true",

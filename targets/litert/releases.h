@@ -1,0 +1,18 @@
+// LiteRT as it was in an earlier release of TensorFlow.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "targets/target.h"
+#include "tflite/releases.h"
+
+namespace flatlite::litert {
+
+// From "2.14" or "2.14.0".
+absl::StatusOr<Release> ParseRelease(std::string_view text);
+
+// Without what that release lacks or gets wrong, and with the ways around it.
+Target AsOfRelease(Target target, Release release);
+
+}  // namespace flatlite::litert

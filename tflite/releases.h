@@ -1,0 +1,22 @@
+// Which release of TensorFlow an operator needs.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "graph/model.h"
+
+namespace flatlite {
+
+// As 2'17 for 2.17.0.
+using Release = int;
+
+// "2.17".
+std::string ReleaseName(Release release);
+
+// The oldest that computes the node rightly. Zero if it is no builtin.
+Release FirstReleaseFor(const Node& node);
+// The same for an operator, by its name, on data of this kind and with none of its later options.
+Release FirstReleaseFor(std::string_view op, DType dtype, bool quantized, int rank);
+
+}  // namespace flatlite
