@@ -6,15 +6,19 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flatlite
 
 BUILD_PACKAGES := $(shell cat apt-packages.txt)
 PYTHON_PACKAGES := python3-venv
+# The first holds a Vulkan driver that runs on the CPU.
+DEVICE_PACKAGES := chromium-common libvulkan1
 PACKAGING_PACKAGES := git make
 LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
 # $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.
 venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))
 PEERS_REQUIREMENTS := tests/conformance/requirements.txt
+DEVICE_REQUIREMENTS := tests/conformance/device_requirements.txt
 LINT_REQUIREMENTS := scripts/lint-requirements.txt
 PACKAGING_REQUIREMENTS := tests/packaging/requirements.txt
 PEERS := $(call venv,$(PEERS_REQUIREMENTS))
+DEVICES := $(call venv,$(DEVICE_REQUIREMENTS))
 PACKAGERS := $(call venv,$(PACKAGING_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
@@ -26,7 +30,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers linters clean
+.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers devices linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -43,8 +47,8 @@ test: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error --progress
 
-conformance: all peers
-	FLATLITE=$(BUILD)/flatlite $(PEERS)/bin/python -m pytest -q tests/conformance
+conformance: all peers devices
+	FLATLITE=$(BUILD)/flatlite FLATLITE_DEVICES=$(DEVICES) $(PEERS)/bin/python -m pytest -q tests/conformance
 
 packaging: configure
 	@scripts/install-packages $(PYTHON_PACKAGES) $(PACKAGING_PACKAGES)
@@ -88,6 +92,10 @@ format: linters
 peers:
 	@scripts/install-packages $(PYTHON_PACKAGES)
 	@scripts/make-venv $(PEERS) $(PEERS_REQUIREMENTS)
+
+devices:
+	@scripts/install-packages $(PYTHON_PACKAGES) $(DEVICE_PACKAGES)
+	@scripts/make-venv $(DEVICES) $(DEVICE_REQUIREMENTS)
 
 linters:
 	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)

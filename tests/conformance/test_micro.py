@@ -1,13 +1,10 @@
-"""Files for --target micro run in TFLite Micro, in the arena that flatlite reports."""
-
-import json
-import subprocess
+"""Files for --target micro run in the arena that flatlite reports, and Vela takes those for ethos-u."""
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from ai_edge_litert.interpreter import Interpreter
+from devices import operators_left_by_vela
 from harness import (
     TESTDATA,
     assert_close,
@@ -17,11 +14,10 @@ from harness import (
     run_litert,
     run_tensorflow,
 )
-from tensorflow.core.protobuf import saved_model_pb2
+from sweep import SWEEP, convert_unless_refused, flags_for, recorded_calls, with_infinities
 from tflite_micro import runtime as micro
 
 layers = keras.layers
-SWEEP = TESTDATA / "operations"
 
 
 def export_layers(folder, shape, apply):
@@ -44,7 +40,10 @@ def keyword_spotter(folder):
             x = layers.Conv2D(24, 1)(
                 layers.DepthwiseConv2D(3, padding="same", activation="relu")(x)
             )
-        return layers.Dense(12, activation="softmax")(layers.GlobalAveragePooling2D()(x))
+        # With small weights the classes would all be equally likely, and rounding would pick one.
+        decisive = keras.initializers.RandomNormal(stddev=10)
+        x = layers.GlobalAveragePooling2D()(x)
+        return layers.Dense(12, activation="softmax", kernel_initializer=decisive)(x)
 
     return export_layers(folder, (49, 10, 1), apply)
 
@@ -105,6 +104,40 @@ def mixed_layers(folder):
     return export_layers(folder, (4, 4, 3), apply)
 
 
+def bottlenecks(folder):
+    """Its first layers are far larger than the rest."""
+
+    def apply(x):
+        x = layers.Conv2D(8, 3, strides=2, padding="same", activation="relu")(x)
+        wide = layers.DepthwiseConv2D(3, padding="same")(
+            layers.Conv2D(48, 1, activation="relu6")(x)
+        )
+        x = layers.MaxPooling2D(3, 2, padding="same")(x + layers.Conv2D(8, 1)(wide))
+        return layers.Dense(10)(layers.GlobalAveragePooling2D()(layers.Conv2D(16, 3)(x)))
+
+    return export_layers(folder, (64, 64, 3), apply)
+
+
+def long_lstm(folder):
+    apply = lambda x: layers.Dense(10)(layers.Flatten()(layers.LSTM(20, return_sequences=True)(x)))
+    return export_layers(folder, (28, 28), apply)
+
+
+def long_gru(folder):
+    return export_layers(folder, (49, 10), lambda x: layers.Dense(12)(layers.GRU(32)(x)))
+
+
+def attention(folder):
+    def apply(x):
+        x = layers.LayerNormalization()(
+            layers.Reshape((16, 16))(layers.Conv2D(16, 4, 4, "same")(x))
+        )
+        x = x + layers.MultiHeadAttention(2, 8)(x, x)
+        return layers.UnitNormalization()(layers.Dense(8, activation="gelu")(x[:, 0]))
+
+    return export_layers(folder, (15, 15, 3), apply)
+
+
 def loop_with_branch(_folder):
     return TESTDATA / "branch_in_loop/model", random_samples(24, x=(1, 4))
 
@@ -128,11 +161,14 @@ def convert(flatlite, folder, *flags):
     return flatlite.call("convert", folder, "-o", file, "--target", "micro", *flags)["result"]
 
 
-def run_micro(result, samples):
+def open_micro(result):
+    return micro.Interpreter.from_file(result["output"], arena_size=result["micro_arena_bytes"])
+
+
+def run_micro(result, samples, interpreter=None):
     """Takes and gives real numbers, by the scales in flatlite's report."""
     signature = result["file"]["signatures"][0]
-    arena = result["micro_arena_bytes"]
-    interpreter = micro.Interpreter.from_file(result["output"], arena_size=arena)
+    interpreter = interpreter or open_micro(result)
     results = []
     for sample in samples:
         for index, spec in enumerate(signature["inputs"]):
@@ -188,40 +224,12 @@ def test_only_kernels_that_it_has_are_used(mode, exported, flatlite):
     assert lowest_sqnr(run_micro(result, samples), expected) > in_litert - 2 > 15
 
 
-def recorded_calls(flatlite):
-    """Yields each case of the sweep of TensorFlow's operations, with its inputs and outputs."""
-    graph = saved_model_pb2.SavedModel.FromString((SWEEP / "saved_model.pb").read_bytes())
-    signatures = graph.meta_graphs[0].signature_def
-    names = sorted(name for name in signatures if f"recorded/{name}" in signatures)
-    file = flatlite.convert(SWEEP, *(f"--signature=recorded/{name}" for name in names))
-    interpreter = Interpreter(model_path=str(file))
-    for name in names:
-        call = interpreter.get_signature_runner(f"recorded/{name}")()
-        if all(np.asarray(value).dtype.kind not in "OS" for value in call.values()):
-            yield name, *({k: np.asarray(v) for k, v in call.items() if k[0] == c} for c in "xy")
-
-
-def convert_unless_refused(flatlite, *flags):
-    command = [flatlite.program, "convert", SWEEP, "-o", flatlite.path(".tflite"), *flags]
-    done = subprocess.run([*command, "--target=micro", "--json"], capture_output=True, check=False)
-    assert done.returncode in (0, 3), done.stderr
-    return json.loads(done.stdout)["result"]
-
-
-def with_infinities(array):
-    """TFLite Micro's arithmetic clamps every result to the finite numbers."""
-    if array.dtype != np.float32:
-        return array
-    return np.where(np.abs(array) == np.finfo(np.float32).max, np.copysign(np.inf, array), array)
-
-
 def test_each_operation_is_refused_or_runs(flatlite):
     """In integers it shows only that the kernels exist and fit: many cases amplify any rounding."""
     faults, converted = [], 0
     for name, inputs, outputs in recorded_calls(flatlite):
-        flags = [f"--input-shape={key}={list(x.shape)}" for key, x in inputs.items() if x.ndim]
-        flags += ["--signature", name]
-        if not (result := convert_unless_refused(flatlite, *flags)):
+        flags = flags_for(name, inputs)
+        if not (result := convert_unless_refused(flatlite, *flags, "--target=micro")):
             continue
         converted += 1
         try:
@@ -237,9 +245,69 @@ def test_each_operation_is_refused_or_runs(flatlite):
     assert converted >= 55
 
 
+def all_int8(flatlite, samples):
+    return (
+        "--quantize=int8",
+        "--io-type=int8",
+        "--integer-only",
+        "--calibration",
+        flatlite.save(samples),
+    )
+
+
+def test_strips_fit_a_smaller_arena_and_change_no_bit(exported, flatlite):
+    folder, samples, _ = exported(bottlenecks)
+    whole = convert(flatlite, folder, *all_int8(flatlite, samples))
+    limit = whole["micro_arena_bytes"] * 6 // 10
+    fitted = convert(flatlite, folder, *all_int8(flatlite, samples), "--max-arena", limit)
+    assert fitted["micro_arena_bytes"] <= limit
+    assert 0 < fitted["fitting"]["added_multiplications"] <= 0.15
+    assert_close(run_micro(fitted, samples[:4]), run_micro(whole, samples[:4]), tolerance=0)
+
+
+@pytest.mark.parametrize("make", [long_lstm, long_gru])
+def test_recurrent_layers_are_small_and_start_afresh(make, exported, flatlite):
+    folder, samples, expected = exported(make)
+    result = convert(flatlite, folder, *all_int8(flatlite, samples))
+    assert result["micro_arena_bytes"] <= 12_000
+    assert result["file"]["bytes"] <= 20_000
+    assert lowest_sqnr(run_micro(result, samples), expected) > 25
+    first, again = run_micro(result, [samples[0], samples[0]])
+    assert_close([again], [first], tolerance=0)
+
+
+def test_reset_gives_variables_their_initial_values(exported, flatlite):
+    folder, samples, expected = exported(streaming)
+    result = convert(flatlite, folder)
+    interpreter = open_micro(result)
+    for _ in range(2):
+        assert_close(run_micro(result, samples[:3], interpreter), expected[:3])
+        interpreter.reset()
+    assert_close(run_litert(result["output"], samples), expected)
+
+
+@pytest.mark.parametrize("make", [cnn, keyword_spotter, lstm, attention])
+def test_vela_leaves_nothing_on_the_cpu(make, exported, flatlite):
+    folder, samples, expected = exported(make)
+    flags = ("-o", flatlite.path(".tflite"), "--target=ethos-u", *all_int8(flatlite, samples))
+    result = flatlite.call("convert", folder, *flags)["result"]
+    assert result["fallbacks"] == []
+    assert operators_left_by_vela(result["output"]) == 0
+    interpreter = micro.Interpreter.from_file(result["output"], arena_size=1 << 20)
+    assert lowest_sqnr(run_micro(result, samples, interpreter), expected) > 20
+
+
+def test_what_vela_leaves_is_listed(exported, flatlite):
+    folder, samples, _ = exported(cnn)
+    flags = ("--target=ethos-u", "--quantize=int8", "--calibration", flatlite.save(samples))
+    result = flatlite.call("convert", folder, "-o", flatlite.path(".tflite"), *flags)["result"]
+    assert [layer["op"] for layer in result["fallbacks"]] == ["QUANTIZE", "DEQUANTIZE"]
+    assert operators_left_by_vela(result["output"]) == 2
+
+
 def test_state_as_inputs_and_outputs(exported, flatlite):
     folder, _, _ = exported(streaming)
-    assert convert(flatlite, folder)["file"]["variables"] == 2
+    assert convert(flatlite, folder)["file"]["variables"] == 3  # One tells of a reset.
     result = convert(flatlite, folder, "--state-as-io")
     assert result["file"]["variables"] == 0
     inputs = result["file"]["signatures"][0]["inputs"]
