@@ -77,7 +77,7 @@ TEST(Releases, CountFaultsThatNoVersionMarks) {
 // TensorFlow's own table names an earlier release, whose runtime does not register these versions.
 TEST(Releases, AreThoseThatShippedAKernel) {
   EXPECT_EQ(NeededBy("x = input i8[4]{0.1:0}; return exp(x) -> {0.1:0}"), 2'13);
-  EXPECT_EQ(NeededBy("x = input f16[4]; return cast(x, to=f32)"), 2'13);
+  EXPECT_EQ(NeededBy("x = input f16[4]; return cast(x) to=f32"), 2'13);
 }
 
 TEST(Releases, AreTensorFlowsFromTwoPointSeven) {
