@@ -22,9 +22,13 @@ Value* SeparateCopy(Builder& builder, Value* x) { return builder.Reshape(x, buil
 // A copy whose size LiteRT learns only as it runs, which takes the function off the kernels' paths
 // for static shapes. A Select is never computed ahead.
 Value* DynamicCopy(Builder& builder, Value* x) {
+  // A scalar's shape is empty, and so is known however it is computed.
+  if (x->rank() == 0) {
+    return builder.Reshape(DynamicCopy(builder, builder.Reshape(x, Ints{1})), Ints{});
+  }
   Value* shape = builder.ShapeOf(x);
   Value* yes = builder.Constant(Tensor::Scalar(true));
-  // Unlike Emit, this does not fold the empty shape of a scalar.
+  // Unlike Emit, this folds nothing.
   Value* copy =
       builder.Reshape(x, builder.EmitQuantized(ops::Select{}, {yes, shape, shape}, nullptr));
   const absl::Status refined = builder.function().Refine(copy, x->shape());

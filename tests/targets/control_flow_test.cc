@@ -23,7 +23,9 @@ TEST(ControlFlowCopies, BranchResultsAreTheirOwnAndComputedAsItRuns) {
           {"a shape", BranchOf("return neg(x), shape(x)", "f32[n], i32[1]"),
            "neg shape select reshape sum less if"},
           {"a string", BranchOf("return x, \"a\"", "f32[n], string[]"),
-           "select reshape sum less if"},
+           "select reshape reshape sum less if"},
+          {"a size", BranchOf("return x, sum(shape(x), [0])", "f32[n], i32[]"),
+           "shape sum reshape select reshape reshape sum less if"},
           {"an input twice", BranchOf("return x, x", "f32[n], f32[n]"), kUnchanged},
           {"separate results", BranchOf("return neg(x), 1.0", "f32[n], f32[]"), kUnchanged},
       });
