@@ -30,7 +30,7 @@ class DiscardingSink final : public ByteSink {
 // What the stages work on.
 struct Conversion {
   const ConvertOptions& options;
-  const Target& target;
+  Target target;
   const SampleOpener& open_samples;
   Monitor& monitor;
   PipelineResult result;
@@ -97,22 +97,38 @@ absl::Status OptimizeLoopsAndState(Model& model, Unrolling unrolling, Monitor& m
 
 // Whether the target runs the model with its loops kept. A step may need constant bounds.
 bool RunsWithSmallLoops(Conversion& c) {
-  // A list of int16 results would stay in float.
-  if (c.target.loops != Loops::kSmall || ModeOf(c.options.quantize).activations == DType::kI16)
-    return false;
   if (c.model().functions().size() == c.model().signatures().size()) return true;
   Model trial = c.model().Clone();
   return OptimizeLoopsAndState(trial, Unrolling::kTiny, c.monitor).ok() &&
          Legalize(trial, c.target).ok();
 }
 
+size_t CountNodes(const Model& model) {
+  size_t count = 0;
+  for (const Function* function : model.CalleesFirst()) count += function->nodes().size();
+  return count;
+}
+
+// An operator takes about 200 bytes, so a few hundred outweigh a recurrent layer's int8 weights.
+bool UnrollingBloatsTheFile(Conversion& c) {
+  constexpr size_t kMostNewNodes = 256;
+  Model trial = c.model().Clone();
+  return OptimizeLoopsAndState(trial, Unrolling::kModest, c.monitor).ok() &&
+         CountNodes(trial) > CountNodes(c.model()) + kMostNewNodes;
+}
+
 Unrolling UnrollingFor(Conversion& c) {
   if (c.options.unroll) return Unrolling::kAll;
-  if (RunsWithSmallLoops(c)) return Unrolling::kTiny;
-  // Unrolled, a recurrent layer runs in integers throughout, and each step gets its own scales.
-  const bool unrolls = c.target.loops != Loops::kUnrolledForIntegers ||
-                       IsCalibrated(c.options.quantize) || !c.target.Has(ops::DynamicUpdateSlice{});
-  return unrolls ? Unrolling::kModest : Unrolling::kNone;
+  // A list of int16 results would stay in float.
+  const bool int16 = ModeOf(c.options.quantize).activations == DType::kI16;
+  if (c.target.loops == Loops::kSmall && !int16 && RunsWithSmallLoops(c)) return Unrolling::kTiny;
+  if (c.target.loops != Loops::kUnrolledForIntegers || !c.target.Has(ops::DynamicUpdateSlice{})) {
+    return Unrolling::kModest;
+  }
+  if (!IsCalibrated(c.options.quantize)) return Unrolling::kNone;
+  if (int16 || !UnrollingBloatsTheFile(c) || !RunsWithSmallLoops(c)) return Unrolling::kModest;
+  c.target.loops = Loops::kSmall;  // So that the quantizer carries their state in integers.
+  return Unrolling::kTiny;
 }
 
 absl::Status Schedule(Conversion& c) {

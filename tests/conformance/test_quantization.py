@@ -1,5 +1,6 @@
 """Each mode of quantization, and models that arrive quantized, in LiteRT."""
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -195,3 +196,17 @@ def test_models_from_tensorflows_quantizer(flatlite, tmp_path, method, op_set, p
     assert product_types(file) == ({dtype, np.float32} if op_set == "XLA" else {dtype})
     assert file.stat().st_size < flatlite.convert(source).stat().st_size / 2
     assert lowest_sqnr(run_litert(file, SAMPLES), run_tensorflow(folder, SAMPLES)) > 32
+
+
+@pytest.mark.parametrize(("steps", "stays_a_loop"), [(6, False), (40, True)])
+def test_int8_unrolls_only_a_short_recurrent_layer(steps, stays_a_loop, flatlite, tmp_path):
+    keras.utils.set_random_seed(0)
+    x = keras.Input((steps, 12), batch_size=1, name="x")
+    y = keras.layers.LSTM(16, return_sequences=True)(x)
+    keras.Model(x, {"y": y}).export(str(tmp_path / "model"), verbose=False)
+    samples = random_samples(32, x=(1, steps, 12))
+    file = flatlite.convert(tmp_path / "model", "--quantize", "int8", calibration=samples[6:])
+    expected = run_tensorflow(tmp_path / "model", samples[:6])
+    assert lowest_sqnr(run_litert(file, samples[:6]), expected) > 25
+    assert ("WHILE" in str(flatlite.call("inspect", file))) == stays_a_loop
+    assert file.stat().st_size < (12_000 if stays_a_loop else 32_000)
