@@ -9,6 +9,7 @@ import tensorflow as tf
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.descriptor import FieldDescriptor
 from harness import ROOT
+from tensorflow.compiler.xla import xla_data_pb2
 from tensorflow.core.protobuf import tensor_bundle_pb2, trackable_object_graph_pb2
 from tensorflow.python.framework import op_def_registry
 
@@ -17,6 +18,8 @@ ROOTS = {
     "BundleHeaderProto": tensor_bundle_pb2.BundleHeaderProto.DESCRIPTOR,
     "BundleEntryProto": tensor_bundle_pb2.BundleEntryProto.DESCRIPTOR,
     "TrackableObjectGraph": trackable_object_graph_pb2.TrackableObjectGraph.DESCRIPTOR,
+    "ConvolutionDimensionNumbers": xla_data_pb2.ConvolutionDimensionNumbers.DESCRIPTOR,
+    "DotDimensionNumbers": xla_data_pb2.DotDimensionNumbers.DESCRIPTOR,
 }
 # These only say how to lock, name, schedule or report something.
 IGNORED_ATTRIBUTES = {"use_locking", "container", "shared_name"}
@@ -68,7 +71,7 @@ def test_every_field_and_enum_agrees(ours):
 
 def read_table():
     """{operation: (outputs or None, {attribute: text of its default})}"""
-    source = (ROOT / "converter" / "reader" / "operation_table.cc").read_text()
+    source = (ROOT / "converter/tensorflow/reader" / "operation_table.cc").read_text()
     text = re.search(r'R"\(\n(.*)\n\)"', source, re.S)[1].replace("\n    ", " ")
     rows = {}
     for name, brackets, rest in re.findall(r"^(\w+)(?: (\[.*?\]))?(.*)$", text, re.M):
@@ -78,7 +81,8 @@ def read_table():
 
 
 def read_imported_operations():
-    text = "".join(file.read_text() for file in (ROOT / "converter" / "importer").rglob("*.cc"))
+    folder = ROOT / "converter/tensorflow/importer"
+    text = "".join(file.read_text() for file in folder.rglob("*.cc"))
     return {name for name in re.findall(r'\{"([A-Z]\w+)", [^"]', text) if op_def_registry.get(name)}
 
 
