@@ -20,8 +20,6 @@ constexpr double kAmpleSqnrOfLargeModel = 30;
 constexpr double kUselessSqnr = 8;
 // A smaller fall in the noise may be chance.
 constexpr double kClearlyLess = 0.96;
-// No accelerator has L2_NORMALIZATION, so it must halve the noise.
-constexpr double kWorthLeavingAccelerator = 0.5;
 // The few samples that are held out may show this much more noise by chance.
 constexpr double kNotClearlyMore = 1.3;
 constexpr double kClearlyMoreSqnr = 1;
@@ -59,11 +57,9 @@ class Search {
     // In int16 it costs next to nothing, and guards against extremes that no sample had.
     const double least_gain =
         ModeOf(measured_.mode).activations == DType::kI8 ? kClearlyMoreSqnr : -0.1;
-    const bool splits_graph = outcome.normalize_by_l2 && !this->recipe().normalize_by_l2 &&
-                              measured_.policy.target->accelerator != nullptr;
-    const double wanted = splits_graph ? kWorthLeavingAccelerator : kClearlyLess;
-    const bool is_better = widens ? verdict.worst_sqnr > best_.verdict.worst_sqnr + least_gain
-                                  : noise < least_noise_ * wanted && IsBorneOut(outcome, verdict);
+    const bool is_better =
+        widens ? verdict.worst_sqnr > best_.verdict.worst_sqnr + least_gain
+               : noise < least_noise_ * kClearlyLess && IsBorneOut(outcome, verdict);
     if (steps_ == 1 || is_better) {
       best_ = {std::move(candidate), verdict};
       least_noise_ = noise;
