@@ -29,7 +29,8 @@ def test_every_flag_is_a_keyword(program):
     for command, keywords in [("convert", flatlite.ConvertOptions), ("run", flatlite.RunOptions)]:
         text = call(program, command, "--help").partition("tflite_convert's flags")[0]
         flags = {flag.replace("-", "_") for flag in re.findall(r"^  --([\w-]+)", text, re.M)}
-        assert flags - {"json", "calibration", "input"} == set(keywords.__annotations__)
+        samples = {"calibration", "validation", "input"}  # These are parameters of their own.
+        assert flags - samples - {"json"} == set(keywords.__annotations__)
 
 
 def test_keywords_mean_what_flags_do(program, output):

@@ -23,7 +23,7 @@ TEST(ControlFlowCopies, BranchResultsAreTheirOwnAndComputedAsItRuns) {
           {"a shape", BranchOf("return neg(x), shape(x)", "f32[n], i32[1]"),
            "neg shape select reshape sum less if"},
           {"a string", BranchOf("return x, \"a\"", "f32[n], string[]"),
-           "select reshape reshape sum less if"},
+           "reshape select reshape reshape sum less if"},
           {"a size", BranchOf("return x, sum(shape(x), [0])", "f32[n], i32[]"),
            "shape sum reshape select reshape reshape sum less if"},
           {"an input twice", BranchOf("return x, x", "f32[n], f32[n]"), kUnchanged},
