@@ -22,7 +22,12 @@ Value* SteepLeakByExtreme(Builder& b, const Node& node, const ops::LeakyRelu& op
 void ReverseAcrossChannels(const Node& node, const ops::Reverse& op, Patch& patch);
 void PadImage(const Node& node, Patch& patch);
 void CropBehindTransposed(const Node& node, const ops::TransposeConv2D& op, Patch& patch);
+
+// faulty_int8_weights.cc
 void ConvolveByWidenedWeights(const Node& node, const ops::FullyConnected& op, Patch& patch);
+void StrideAheadOfPointwise(const Node& node, const ops::Conv2D& op, Patch& patch);
+void PointwiseByGroups(const Node& node, const ops::Conv2D& op, Patch& patch);
+void StoreGroupedFilterInFloat(const Node& node, Patch& patch);
 
 // declined.cc
 bool ReachesGpu(const Node& node);  // As far as ranks and int64 go.

@@ -102,22 +102,4 @@ void CropBehindTransposed(const Node& node, const ops::TransposeConv2D& op, Patc
   patch.Replace(patch.Emit(ops::Slice{}, {whole, patch.IntVector(begin), patch.IntVector(sizes)}));
 }
 
-void ConvolveByWidenedWeights(const Node& node, const ops::FullyConnected& op, Patch& patch) {
-  const auto widened = Producer<ops::Dequantize>(node.input(1));
-  const Tensor* weights = widened ? widened.input(0)->constant() : nullptr;
-  if (weights == nullptr || weights->dtype() != DType::kI8 || weights->quantization()->axis != 0 ||
-      !ReachesGpu(node) || (node.input(2) != nullptr && !IsWeight(node.input(2)))) {
-    return;
-  }
-  const auto [outputs, depth] = std::pair(weights->dim(0), weights->dim(1));
-  Value* pixels = patch.Reshape(node.input(0), Ints{1, -1, 1, depth});
-  patch.SetOrigin(widened.node->origin());
-  Value* filter =
-      patch.Emit(ops::Dequantize{}, {patch.Constant(weights->Reshaped({outputs, 1, 1, depth}))});
-  patch.SetOrigin(node.origin());
-  Value* y = patch.Emit(ops::Conv2D{.activation = op.activation}, {pixels, filter, node.input(2)});
-  patch.Replace(op.keep_dims ? WithLeadingAxesOf(patch, y, node.input(0), outputs)
-                             : patch.Reshape(y, Ints{-1, outputs}));
-}
-
 }  // namespace flatlite::gpu

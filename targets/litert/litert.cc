@@ -181,6 +181,18 @@ std::vector<LateWorkaround> LateWorkarounds() {
       {"convolve_by_widened_weights",
        "The GPU fails on a dense layer behind DEQUANTIZE of int8 weights",
        Everywhere<gpu::ConvolveByWidenedWeights>},
+      {"stride_ahead_of_pointwise",
+       "The GPU ignores the stride of a 1x1 convolution whose weights are int8",
+       Everywhere<gpu::StrideAheadOfPointwise>},
+      {"pointwise_by_groups",
+       "The GPU ignores the groups of a 1x1 convolution whose weights are int8",
+       Everywhere<gpu::PointwiseByGroups>},
+      {"store_grouped_filter_in_float",
+       "Behind DEQUANTIZE of int8 weights, the GPU gets groups and depth multipliers wrong",
+       [](Model& model) {
+         return RewriteEveryFunction(
+             model, {"store_grouped_filter_in_float", nullptr, gpu::StoreGroupedFilterInFloat});
+       }},
       {"align_with_constant",
        "The GPU lays a constant operand along other axes than a computed one",
        Everywhere<gpu::AlignWithConstant>},

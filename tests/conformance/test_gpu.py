@@ -123,6 +123,54 @@ def test_networks_run_whole(model, shapes, mode, gpu, flatlite):
     assert report["fallbacks"] == []
 
 
+def conv(x, size, strides, padding="SAME", dilations=1, depth=32):
+    return tf.nn.conv2d(x, weights(*size, depth, 64), strides, padding, dilations=dilations)
+
+
+def depthwise(x, size, stride, multiplier=1):
+    return tf.nn.depthwise_conv2d(x, weights(*size, 32, multiplier), [1, stride, stride, 1], "SAME")
+
+
+def enlarged(x, size, stride):
+    shape = [1, 9 * stride, 8 * stride, 64]
+    return tf.nn.conv2d_transpose(x, weights(*size, 64, 32), shape, stride)
+
+
+def every_window(x):
+    """The GPU has kernels of its own for int8 weights."""
+    return {
+        "shortcut": conv(x, (1, 1), 2),
+        "shortcut_along_rows": conv(x, (1, 1), [1, 3], "VALID"),
+        "shortcut_in_groups": conv(x, (1, 1), 2, depth=16),
+        "pointwise": conv(x, (1, 1), 1),
+        "pointwise_in_groups": conv(x, (1, 1), 1, depth=16),
+        "padded_pointwise": conv(tf.pad(x, ONE_PIXEL_AROUND), (1, 1), 1, "VALID"),
+        "strided": conv(x, (3, 3), 2),
+        "strided_row": conv(x, (1, 3), 2),
+        "strided_column": conv(x, (3, 1), 2),
+        "patches": conv(x, (2, 2), 2, "VALID"),
+        "whole_image": conv(x, (9, 8), 1, "VALID"),
+        "dilated": conv(x, (3, 3), 1, dilations=2),
+        "in_groups": conv(x, (3, 3), 1, depth=8),
+        "depthwise": depthwise(x, (7, 7), 2),
+        "depthwise_multiplied": depthwise(x, (3, 3), 1, 4),
+        "enlarged": enlarged(x, (3, 3), 2),
+        "enlarged_pointwise": enlarged(x, (1, 1), 2),
+    }
+
+
+@pytest.mark.parametrize("mode", ["weights", "dynamic", "int8"])
+def test_quantized_convolutions(mode, gpu, flatlite, tmp_path):
+    shape = (1, 9, 8, 32)
+    folder = export_function(tmp_path / "model", every_window, x=tf.TensorSpec(shape))
+    samples = random_samples(16, x=shape)
+    file = flatlite.convert(folder, "--quantize", mode, calibration=samples)
+    (expected,) = run_tensorflow(folder, samples[:1])
+    outputs, _ = gpu(file, "serving_default", samples[0], expected)
+    sqnr = {key: lowest_sqnr([{key: outputs[key]}], [{key: y}]) for key, y in expected.items()}
+    assert min(sqnr.values()) > 25, {key: value for key, value in sqnr.items() if value <= 25}
+
+
 def test_int16_is_not_taken_for_plain_integers(gpu, flatlite, tmp_path):
     def serve(x):
         y = convolved(tf.pad(x, ONE_PIXEL_AROUND))

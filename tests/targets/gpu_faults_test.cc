@@ -33,9 +33,25 @@ TEST(GpuFaults, OfSingleOperatorsAreSpelledAround) {
     {"and behind a negative one", "x = input f32[n,4]; return l2_normalize(mul(x, -2.0))", "mul mul sum maximum rsqrt mul"},
     {"an odd image enlarged", "x = input f32[1,3,3,2]; w = constant f32[4,3,3,2] random; return transpose_conv2d([1,6,6,4], w, x) padding=same strides=[2,2]", "transpose_conv2d slice"},
     {"an even image enlarged", "x = input f32[1,4,4,2]; w = constant f32[4,3,3,2] random; return transpose_conv2d([1,8,8,4], w, x) padding=same strides=[2,2]", kUnchanged},
-    {"int8 weights widened", "x = input f32[n,3,2]; return fully_connected(x, dequantize(i8[2,2]{0.5:0,0.25:0@0}=[1,2,3,4])) keep_dims=true", "reshape dequantize conv2d reshape"},
     {"a row written", "x = input f32[4,6]; r = input f32[1,6]; i = input i32[]; return dynamic_update_slice(x, r, pack(i, 0))", "reshape pack reshape dynamic_update_slice reshape"},
     {"a column written", "x = input f32[4,6]; r = input f32[4,1]; i = input i32[]; return dynamic_update_slice(x, r, pack(0, i))", kUnchanged},
+  });
+}
+
+TEST(GpuFaults, OfInt8WeightsAreSpelledAround) {
+  ExpectOperators(WrittenFor(LiteRtTarget()), {
+    {"int8 weights widened", "x = input f32[n,3,2]; return fully_connected(x, dequantize(i8[2,2]{0.5:0,0.25:0@0}=[1,2,3,4])) keep_dims=true", "reshape dequantize conv2d reshape"},
+    {"a strided shortcut in int8", "x = input f32[n,5,4,2]; q = quantize(x) to=i8 -> {0.02:-7}; y = conv2d(q, i8[2,1,1,2]{0.5:0}=[1,-2,3,4], i32[2]{0.01:0}=[9,-9]) padding=same strides=[2,2] activation=relu -> {0.05:-128}; return dequantize(y)", "quantize depthwise_conv2d conv2d dequantize"},
+    {"a strided shortcut with int8 weights", "x = input f32[1,1,9,2]; return conv2d(sign(x), i8[2,1,1,2]{0.5:0}=[1,-2,3,4], [0.0,1.0]) strides=[1,2]", "sign depthwise_conv2d conv2d"},
+    {"a shortcut with no stride", "x = input f32[1,4,4,2]; return conv2d(x, i8[2,1,1,2]{0.5:0}=[1,-2,3,4], [0.0,1.0])", kUnchanged},
+    {"a wider strided filter", "x = input f32[1,4,4,1]; return conv2d(x, i8[1,2,2,1]{0.5:0}=[1,-2,3,4], [0.0]) strides=[2,2]", kUnchanged},
+    {"a strided shortcut in float", "x = input f32[1,4,4,2]; w = constant f32[2,1,1,2] random; return conv2d(x, w, [0.0,1.0]) strides=[2,2]", kUnchanged},
+    {"a 1x1 convolution in groups", "x = input f32[n,3,2,4]; q = quantize(x) to=i8 -> {0.02:-7}; y = conv2d(q, i8[4,1,1,2]{0.5:0,0.25:0,1:0,0.125:0@0}=[1,-2,3,4,2,1,-5,6], i32[4]{0.01:0,0.005:0,0.02:0,0.0025:0@0}=[9,-9,30,70]) -> {0.05:3}; return dequantize(y)", "quantize slice conv2d slice conv2d concat dequantize"},
+    {"a wider filter in groups", "x = input f32[n,3,2,2]; q = quantize(x) to=i8 -> {0.02:-7}; y = conv2d(q, i8[2,2,1,1]{0.5:0}=[1,-2,3,4], i32[2]{0.01:0}=[9,-9]) -> {0.05:3}; return dequantize(y)", kUnchanged},
+    {"widened weights in groups", "x = input f32[n,3,3,2]; return conv2d(x, dequantize(i8[2,2,1,1]{0.5:0,0.25:0@0}=[1,-2,3,4]), [0.0,1.0])", "conv2d"},
+    {"widened weights in one group", "x = input f32[n,3,3,1]; return conv2d(x, dequantize(i8[2,2,1,1]{0.5:0,0.25:0@0}=[1,-2,3,4]), [0.0,1.0])", kUnchanged},
+    {"widened weights with a multiplier", "x = input f32[n,3,3,1]; return depthwise_conv2d(x, dequantize(i8[1,2,1,2]{0.5:0}=[1,-2,3,4]), [0.0,1.0])", "depthwise_conv2d"},
+    {"widened weights with no multiplier", "x = input f32[n,3,3,2]; return depthwise_conv2d(x, dequantize(i8[1,2,1,2]{0.5:0}=[1,-2,3,4]), [0.0,1.0])", kUnchanged},
   });
 }
 
