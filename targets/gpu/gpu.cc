@@ -5,6 +5,7 @@
 #include "graph/compose/matching.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/random.h"
+#include "graph/rounding.h"
 #include "targets/gpu/accelerator.h"
 #include "targets/litert/litert.h"
 
@@ -44,6 +45,17 @@ std::string_view ObstacleToLoading(const Node& node) {
   return crashes ? "it crashes on a computed depthwise filter that multiplies the channels" : "";
 }
 
+void StoreFactorInFloat(const Node& node, const ops::BatchMatMul& op, Patch& patch) {
+  Values factors = node.inputs();
+  for (Value*& factor : factors) {
+    const auto widened = Producer<ops::Dequantize>(factor);
+    const Tensor* stored = widened ? widened.input(0)->constant() : nullptr;
+    if (stored != nullptr && stored->dtype() == DType::kI8)
+      factor = patch.Constant(RealTensor(*stored));
+  }
+  if (factors != node.inputs()) patch.Replace(patch.Emit(op, factors));
+}
+
 Target OnGpu(Target target) {
   target.name = "LiteRT with a GPU";
   target.pins_batch_size = true;
@@ -52,6 +64,10 @@ Target OnGpu(Target target) {
   target.obstacle = ObstacleToLoading;
   target.accelerator = std::make_shared<Target>(Accelerator());
   target.rewrites_for_accelerator = true;
+  target.late_workarounds.insert(
+      target.late_workarounds.begin(),
+      {"store_factor_in_float", "The GPU fails on BATCH_MATMUL behind DEQUANTIZE of int8 weights",
+       Everywhere<StoreFactorInFloat>});
   return target;
 }
 

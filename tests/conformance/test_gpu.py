@@ -171,6 +171,15 @@ def test_quantized_convolutions(mode, gpu, flatlite, tmp_path):
     assert min(sqnr.values()) > 25, {key: value for key, value in sqnr.items() if value <= 25}
 
 
+def test_products_with_int8_weights_load(gpu, flatlite, tmp_path):
+    serve = lambda x: {"right": x @ weights(4, 32, 16), "left": weights(80, 18) @ x}
+    folder = export_function(tmp_path / "model", serve, x=tf.TensorSpec((4, 18, 32)))
+    (sample,) = random_samples(1, x=(4, 18, 32))
+    file = flatlite.convert(folder, "--quantize", "weights", "--target", "gpu")
+    (expected,) = run_tensorflow(folder, [sample])
+    assert lowest_sqnr([gpu(file, "serving_default", sample, expected)[0]], [expected]) > 35
+
+
 def test_int16_is_not_taken_for_plain_integers(gpu, flatlite, tmp_path):
     def serve(x):
         y = convolved(tf.pad(x, ONE_PIXEL_AROUND))

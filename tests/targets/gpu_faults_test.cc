@@ -1,6 +1,7 @@
 // What every file for LiteRT avoids. tests/conformance/test_gpu.py runs such forms on the GPU.
 #include <gtest/gtest.h>
 
+#include "targets/gpu/gpu.h"
 #include "tests/passes/expect_legalized.h"
 
 namespace flatlite::testing {
@@ -52,6 +53,15 @@ TEST(GpuFaults, OfInt8WeightsAreSpelledAround) {
     {"widened weights in one group", "x = input f32[n,3,3,1]; return conv2d(x, dequantize(i8[2,2,1,1]{0.5:0,0.25:0@0}=[1,-2,3,4]), [0.0,1.0])", kUnchanged},
     {"widened weights with a multiplier", "x = input f32[n,3,3,1]; return depthwise_conv2d(x, dequantize(i8[1,2,1,2]{0.5:0}=[1,-2,3,4]), [0.0,1.0])", "depthwise_conv2d"},
     {"widened weights with no multiplier", "x = input f32[n,3,3,2]; return depthwise_conv2d(x, dequantize(i8[1,2,1,2]{0.5:0}=[1,-2,3,4]), [0.0,1.0])", kUnchanged},
+  });
+}
+
+TEST(GpuFaults, ThatOnlyStopItCostBytesOnlyWhereItIsTheTarget) {
+  constexpr char kWidened[] = "x = input f32[2,3,2]; return batch_matmul(x, dequantize(i8[2,2,1]{0.5:0}=[1,2,3,4]))";
+  ExpectOperators(WrittenFor(LiteRtTarget()), {{"int8 weights", kWidened, kUnchanged}});
+  ExpectOperators(WrittenFor(GpuTarget()), {
+    {"int8 weights", kWidened, "batch_matmul"},
+    {"computed factors", "x = input f32[2,3,2]; y = input f32[2,2,1]; return batch_matmul(x, y)", kUnchanged},
   });
 }
 
