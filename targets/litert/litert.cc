@@ -72,7 +72,7 @@ KernelTable Kernels() {
       {{"gather", "gather_nd"},
        {.types = kPlain | kBool | kText, .quantized = kI8And16, .int64_indices = kSecond}},
       {{"scatter_nd"}, {kBytes | kBool}},
-      {{"dynamic_update_slice"}, {kWide | kI8 | kBool}},
+      {{"dynamic_update_slice"}, {kWide | kI8 | kBool, kAnyRank, kI8}},
       {{"one_hot"}, {.types = kBytes | kBool, .int64_indices = kFirst}},
       {{"where"}, {kBytes | kBool | kU32}},
       {{"sparse_to_dense"}, {kBytes, 4}},

@@ -205,7 +205,9 @@ def test_int8_unrolls_only_a_short_recurrent_layer(steps, stays_a_loop, flatlite
     y = keras.layers.LSTM(16, return_sequences=True)(x)
     keras.Model(x, {"y": y}).export(str(tmp_path / "model"), verbose=False)
     samples = random_samples(32, x=(1, steps, 12))
-    file = flatlite.convert(tmp_path / "model", "--quantize", "int8", calibration=samples[6:])
+    file = flatlite.convert(
+        tmp_path / "model", "--quantize", "int8", "--integer-only", calibration=samples[6:]
+    )
     expected = run_tensorflow(tmp_path / "model", samples[:6])
     assert lowest_sqnr(run_litert(file, samples[:6]), expected) > 25
     assert ("WHILE" in str(flatlite.call("inspect", file))) == stays_a_loop
