@@ -57,15 +57,17 @@ void StrideAheadOfPointwise(const Node& node, const ops::Conv2D& op, Patch& patc
   Value* x = node.input(0);
   const int64_t channels = x->dim(-1).number_or(0);
   if (!IsPointwiseWithInt8Weights(node) || op.window.strides == Ints{1, 1} || channels == 0) return;
-  Tensor ones = Tensor::OfInts(x->dtype(), {1, 1, 1, channels}, Ints(channels, 1));
+  Value* ones = patch.Constant(Tensor::OfInts(DType::kI8, {1, 1, 1, channels}, Ints(channels, 1))
+                                   .WithQuantization(PerTensor(1, 0)));
   Tensor zeros = Tensor::Zeros(IsFloat32(x) ? DType::kF32 : DType::kI32, {channels});
-  if (x->quantization() != nullptr) {
-    ones = ones.WithQuantization(PerTensor(1, 0));
-    zeros = zeros.WithQuantization(PerTensor(x->quantization()->scales[0], 0));
+  if (IsFloat32(x)) {
+    ones = patch.Emit(ops::Dequantize{}, {ones});
+  } else {
+    zeros = zeros.WithQuantization(PerTensor(x->quantization()->scale(), 0));
   }
   Value* picked =
       patch.EmitQuantized(ops::DepthwiseConv2D{.window = {.strides = op.window.strides}},
-                          {x, patch.Constant(ones), patch.Constant(zeros)}, x->quantization());
+                          {x, ones, patch.Constant(zeros)}, x->quantization());
   patch.Replace(patch.EmitQuantized(ops::Conv2D{.activation = op.activation},
                                     InputsWith(node, 0, picked), node.output()->quantization()));
 }

@@ -43,7 +43,7 @@ TEST(GpuFaults, OfInt8WeightsAreSpelledAround) {
   ExpectOperators(WrittenFor(LiteRtTarget()), {
     {"int8 weights widened", "x = input f32[n,3,2]; return fully_connected(x, dequantize(i8[2,2]{0.5:0,0.25:0@0}=[1,2,3,4])) keep_dims=true", "reshape dequantize conv2d reshape"},
     {"a strided shortcut in int8", "x = input f32[n,5,4,2]; q = quantize(x) to=i8 -> {0.02:-7}; y = conv2d(q, i8[2,1,1,2]{0.5:0}=[1,-2,3,4], i32[2]{0.01:0}=[9,-9]) padding=same strides=[2,2] activation=relu -> {0.05:-128}; return dequantize(y)", "quantize depthwise_conv2d conv2d dequantize"},
-    {"a strided shortcut with int8 weights", "x = input f32[1,1,9,2]; return conv2d(sign(x), i8[2,1,1,2]{0.5:0}=[1,-2,3,4], [0.0,1.0]) strides=[1,2]", "sign depthwise_conv2d conv2d"},
+    {"a strided shortcut with int8 weights", "x = input f32[1,1,9,2]; return conv2d(sign(x), i8[2,1,1,2]{0.5:0}=[1,-2,3,4], [0.0,1.0]) strides=[1,2]", "sign dequantize depthwise_conv2d conv2d"},
     {"a shortcut with no stride", "x = input f32[1,4,4,2]; return conv2d(x, i8[2,1,1,2]{0.5:0}=[1,-2,3,4], [0.0,1.0])", kUnchanged},
     {"a wider strided filter", "x = input f32[1,4,4,1]; return conv2d(x, i8[1,2,2,1]{0.5:0}=[1,-2,3,4], [0.0]) strides=[2,2]", kUnchanged},
     {"a strided shortcut in float", "x = input f32[1,4,4,2]; w = constant f32[2,1,1,2] random; return conv2d(x, w, [0.0,1.0]) strides=[2,2]", kUnchanged},
