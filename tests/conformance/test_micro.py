@@ -1,4 +1,4 @@
-"""Files for --target micro run in the arena that flatlite reports, and Vela takes those for ethos-u."""
+"""Files for micro run in the arena that flatlite reports, and Vela takes those for ethos-u."""
 
 import keras
 import numpy as np
