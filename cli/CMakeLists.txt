@@ -6,8 +6,7 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS "*.cc")
 add_executable(flatlite ${sources})
 flatlite_set_options(flatlite)
-# No time is spent here, and the static program should stay small.
-target_compile_options(flatlite PRIVATE $<$<CONFIG:Release>:-Os>)
+flatlite_optimize_for_size(flatlite)
 target_include_directories(flatlite SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(flatlite PRIVATE
   flatlite_api_converter absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json)

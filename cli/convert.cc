@@ -60,6 +60,7 @@ std::string DescribeConversion(const ConversionReport& report) {
     text += Cat("the arena is ", FormatBytes(report.file.arena->bytes), '\n');
   }
   return Cat(text, DescribeCalibration(report), DescribeLayers(report.in_float, "left in float"),
+             DescribeLayers(report.in_int8, "left in int8"),
              DescribeLayers(report.fallbacks, "not on " + report.accelerator),
              DescribeCheck(report.accuracy, "float"),
              DescribeCheck(report.verification, "the graph as imported"),

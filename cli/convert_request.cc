@@ -67,6 +67,9 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
   return {"Quantization",
           {ListedOption("--quantize", QuantizeModes(),
                         "Integer arithmetic needs --calibration (default: none)", options.quantize),
+           {"--block-size", "N",
+            "For int4: give each N weights a scale, a multiple of 32 (default: each row)",
+            SetInteger(options.block_size, 1)},
            {"--calibration", "[SIGNATURE=]SAMPLES...",
             "Typical inputs: an .npz, .npy or CSV file, or a folder of arrays or images",
             AddSamples(options.calibration)},
@@ -88,6 +91,10 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
             AddRule(options, RuleAction::kKeepFloat)},
            {"--per-tensor", "PATTERN...", "Give the matching layers' weights one scale",
             AddRule(options, RuleAction::kPerTensor)},
+           {"--int8-weights", "PATTERN...", "With int4, give the matching layers 8 bits",
+            AddRule(options, RuleAction::kInt8Weights)},
+           {"--int4-weights", "PATTERN...", "With int4, never widen the matching layers",
+            AddRule(options, RuleAction::kInt4Weights)},
            {"--quantize-layer", "PATTERN...", "Exempt the matching layers from the rules before",
             AddRule(options, RuleAction::kDefault)}}};
 }
@@ -95,7 +102,9 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
 OptionGroup BudgetOptions(ConvertOptions& options) {
   return {
       "Checks (missing one is exit code 4, and writes only the report)",
-      {{"--max-size", "BYTES", "Of the file, as 300kB or 1.5MiB", SetByteCount(options.max_size)},
+      {{"--max-size", "BYTES",
+        "Of the file, as 300kB or 1.5MiB. For int4, the model is fitted into it",
+        SetByteCount(options.max_size)},
        {"--max-arena", "BYTES",
         "Of the memory that a run needs. For micro, the model is fitted into it",
         SetByteCount(options.max_arena)},

@@ -163,11 +163,31 @@ struct Encoder {
             {"repair", Of(report.repair)},
             {"methods", Of(report.methods)},
             {"in_float", Of(report.in_float)},
+            {"in_int8", Of(report.in_int8)},
             {"accuracy", Of(report.accuracy)},
             {"verification", Of(report.verification)},
             {"expectation", Of(report.expectation)},
             {"files_read", Of(report.files_read)},
             {"files_written", Of(report.files_written)}};
+  }
+  static Json Of(const ModeTrial& trial) {
+    const auto unless_failed = [&](auto figure) {
+      return trial.failure.empty() ? Json(figure) : Json();
+    };
+    return {{"quantize", trial.quantize},
+            {"block_size", Of(trial.block_size)},
+            {"failure", trial.failure.empty() ? Json() : Json(trial.failure)},
+            {"bytes", unless_failed(trial.bytes)},
+            {"sqnr", Of(trial.sqnr)},
+            {"agreement", Of(trial.agreement)},
+            {"seconds", unless_failed(trial.seconds)},
+            {"fallbacks", Of(trial.fallbacks)}};
+  }
+  static Json Of(const ModesReport& report) {
+    return {{"accelerator", report.accelerator},
+            {"trials", Of(report.trials)},
+            {"recommended", report.recommended},
+            {"reason", report.reason}};
   }
   static Json Of(const RefusedOperation& refused) {
     return {{"operation", refused.operation},
@@ -249,6 +269,9 @@ std::string JsonResult(const Report& report, const Console& console) {
 }  // namespace
 
 std::string ToJson(const ConversionReport& report, const Console& console) {
+  return JsonResult(report, console);
+}
+std::string ToJson(const ModesReport& report, const Console& console) {
   return JsonResult(report, console);
 }
 std::string ToJson(const Inspection& inspection, const Console& console) {

@@ -14,6 +14,7 @@ namespace flatlite::cli {
 // Each is a whole document, with the console's warnings.
 std::string ToJson(const ConversionReport& report, const Console& console);
 std::string ToJson(const std::vector<Outcome>& outcomes, const Console& console);
+std::string ToJson(const ModesReport& report, const Console& console);
 std::string ToJson(const Inspection& inspection, const Console& console);
 std::string ToJson(const RunReport& report, const Console& console);
 std::string ToJson(const AccuracyReport& report, const Console& console);

@@ -16,8 +16,9 @@ namespace {
 
 int RunCommandLine(int argc, char** argv, Console& console) {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {MakeConvertCommand, MakeBuildCommand, MakeInspectCommand, MakeRunCommand,
-                          MakeCompareCommand, MakeBenchCommand}) {
+  for (const auto make :
+       {MakeConvertCommand, MakeBuildCommand, MakeModesCommand, MakeInspectCommand, MakeRunCommand,
+        MakeCompareCommand, MakeBenchCommand}) {
     commands.push_back(make());
   }
   Command* command = ParseCommandLine(commands, argc, argv, console);

@@ -35,6 +35,11 @@ function(flatlite_library name)
   target_link_libraries(flatlite_${name} PUBLIC ${ARGN})
 endfunction()
 
+# For code where little time is spent, since the static program should stay small.
+function(flatlite_optimize_for_size target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+endfunction()
+
 # Lets the loops marked "omp simd" use vectors. It links no OpenMP library.
 function(flatlite_vectorize_loops target)
   target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math)

@@ -1,4 +1,5 @@
 flatlite_library(converter flatlite_passes flatlite_quantization flatlite_tflite)
+flatlite_optimize_for_size(flatlite_converter)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(RHASH_LIBRARY rhash REQUIRED)
 target_link_libraries(flatlite_converter PRIVATE flatlite_savedmodel_schema

@@ -20,13 +20,6 @@
 namespace flatlite {
 namespace {
 
-class DiscardingSink final : public ByteSink {
- public:
-  absl::Status WriteAt(uint64_t /*offset*/, std::span<const std::byte> /*bytes*/) override {
-    return absl::OkStatus();
-  }
-};
-
 // What the stages work on.
 struct Conversion {
   const ConvertOptions& options;

@@ -19,7 +19,7 @@ struct DTypeRow {
 };
 
 // In the order of the enum.
-constexpr std::array<DTypeRow, 16> kDTypeRows{{
+constexpr std::array<DTypeRow, 17> kDTypeRows{{
     {"f32", "float32", 32, Kind::kFloat},
     {"f16", "float16", 16, Kind::kFloat},
     {"bf16", "bfloat16", 16, Kind::kFloat},
@@ -36,6 +36,7 @@ constexpr std::array<DTypeRow, 16> kDTypeRows{{
     {"c64", "complex64", 64, Kind::kOther},
     {"string", "string", 0, Kind::kOther},
     {"handle", "resource", 32, Kind::kOther},
+    {"i4", "int4", 4, Kind::kSigned},
 }};
 
 const DTypeRow& RowOf(DType dtype) { return kDTypeRows[static_cast<size_t>(dtype)]; }

@@ -26,6 +26,7 @@ enum class DType : uint8_t {
   kC64,
   kString,
   kHandle,  // Names a variable or a table. Held as one int32.
+  kI4,      // Only for constant weights. Two to a byte, the first in the low half.
 };
 
 // As in the text form: "f32", "i8", "bool".
@@ -46,11 +47,24 @@ bool IsUnsigned(DType dtype);
 // int32 or int64: the types of shapes, axes and indices.
 bool IsIndex(DType dtype);
 
+inline constexpr float kLargestHalf = 65504;
+inline constexpr float kSmallestNormalHalf = 0x1p-14F;
+
 // The bit patterns of the two half-precision types. Narrowing rounds to the nearest, ties to even.
 float HalfToFloat(uint16_t bits);
 uint16_t FloatToHalf(float value);
 float BFloat16ToFloat(uint16_t bits);
 uint16_t FloatToBFloat16(float value);
+
+// Element `index` of packed int4.
+inline int NibbleAt(const std::byte* bytes, int64_t index) {
+  const int nibble = (static_cast<int>(bytes[index >> 1]) >> (index & 1) * 4) & 15;
+  return (nibble ^ 8) - 8;
+}
+// That half of the byte must still be zero.
+inline void SetNibble(std::byte* bytes, int64_t index, int level) {
+  bytes[index >> 1] |= static_cast<std::byte>((level & 15) << (index & 1) * 4);
+}
 
 template <class T>
 consteval DType DTypeOf() {

@@ -9,6 +9,7 @@ namespace {
 // How many elements in a row share one channel's parameters.
 int64_t ChannelRun(const Tensor& tensor, const QuantizationPtr& parameters) {
   if (parameters == nullptr || !parameters->per_channel()) return tensor.size();
+  if (parameters->block_size != 0) return parameters->block_size;
   return Product(std::span(tensor.dims()).subspan(parameters->axis + 1));
 }
 
@@ -120,6 +121,13 @@ Tensor RealTensor(const Tensor& tensor) {
   const bool quantized = tensor.quantization() != nullptr;
   if (quantized && tensor.dtype() == DType::kI8) {
     Widen<int8_t>(tensor, real);
+  } else if (quantized && tensor.dtype() == DType::kI4) {
+    Tensor bytes = Tensor::Uninitialized(DType::kI8, tensor.dims());
+    const std::byte* nibbles = tensor.raw();
+    auto* levels = bytes.mutable_data<int8_t>();
+    for (int64_t i = 0; i < tensor.size(); ++i)
+      levels[i] = static_cast<int8_t>(NibbleAt(nibbles, i));
+    Widen<int8_t>(bytes.WithQuantization(tensor.quantization()), real);
   } else if (quantized && tensor.dtype() == DType::kU8) {
     Widen<uint8_t>(tensor, real);
   } else if (quantized && tensor.dtype() == DType::kI16) {

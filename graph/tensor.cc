@@ -61,6 +61,8 @@ Tensor TensorOfNumbers(DType dtype, Ints dims, std::span<const From> numbers) {
       tensor.mutable_data<uint16_t>()[i] = FloatToHalf(static_cast<float>(number));
     } else if (dtype == DType::kBF16) {
       tensor.mutable_data<uint16_t>()[i] = FloatToBFloat16(static_cast<float>(number));
+    } else if (dtype == DType::kI4) {
+      SetNibble(tensor.mutable_raw(), i, std::clamp<int>(ConvertNumber<int8_t>(number), -8, 7));
     } else if (dtype == DType::kC64) {
       tensor.mutable_data<float>()[2 * i] = static_cast<float>(number);
     } else {
@@ -79,6 +81,7 @@ To ElementAs(const Tensor& tensor, int64_t index) {
   if (tensor.dtype() == DType::kBF16) {
     return ConvertNumber<To>(BFloat16ToFloat(tensor.data<uint16_t>()[index]));
   }
+  if (tensor.dtype() == DType::kI4) return static_cast<To>(NibbleAt(tensor.raw(), index));
   To number = 0;
   WithElementType(tensor.dtype(),
                   [&]<class T>(T) { number = ConvertNumber<To>(tensor.data<T>()[index]); });

@@ -58,6 +58,7 @@ class TermParser {
       quantization.zero_points.push_back(in_.Take(":") ? in_.Integer() : 0);
     } while (in_.Take(","));
     if (in_.Take("@")) quantization.axis = static_cast<int>(in_.Integer());
+    if (in_.Take("/")) quantization.block_size = static_cast<int>(in_.Integer());
     in_.Expect("}");
     return std::make_shared<const Quantization>(std::move(quantization));
   }

@@ -27,11 +27,11 @@ void TextScanner::Fail(const absl::Status& status) {
 char TextScanner::Peek() {
   rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r"), rest_.size()));
   if (rest_.starts_with('#')) rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
-  return rest_.empty() ? '\n' : rest_[0];
+  return rest_.empty() || rest_[0] == ';' ? '\n' : rest_[0];
 }
 
 bool TextScanner::NextLine() {
-  while (Take("\n")) ++line_;
+  for (bool ends_line = false; (ends_line = Take("\n")) || Take(";");) line_ += ends_line ? 1 : 0;
   return !rest_.empty();
 }
 

@@ -16,6 +16,12 @@ QuantizationPtr PerChannel(std::vector<float> scales, int axis) {
       Quantization{std::move(scales), std::move(zero_points), axis});
 }
 
+QuantizationPtr InBlocks(std::vector<float> scales, int block_size) {
+  std::vector<int64_t> zero_points(scales.size());
+  return std::make_shared<const Quantization>(
+      Quantization{std::move(scales), std::move(zero_points), 0, block_size});
+}
+
 bool SameQuantization(const QuantizationPtr& a, const QuantizationPtr& b) {
   if (a == b || a == nullptr || b == nullptr) return a == b;
   return a->scales == b->scales && a->zero_points == b->zero_points &&
@@ -28,7 +34,12 @@ std::string ToString(const Type& type) {
     for (size_t i = 0; i < quantization->scales.size(); ++i) {
       text += Cat(i == 0 ? '{' : ',', quantization->scales[i], ':', quantization->zero_points[i]);
     }
-    text += quantization->per_channel() ? Cat('@', quantization->axis, '}') : "}";
+    if (quantization->block_size != 0) {
+      text += Cat('/', quantization->block_size);
+    } else if (quantization->per_channel()) {
+      text += Cat('@', quantization->axis);
+    }
+    text += '}';
   }
   return text;
 }

@@ -15,7 +15,7 @@ struct Quantization {
   std::vector<float> scales;
   std::vector<int64_t> zero_points;
   int axis = 0;  // The channels' axis, where there are several pairs.
-  // The weights of a channel that share one pair, or zero for all of them. Verify refuses others.
+  // If not zero, each run of so many elements along the rows of an int4 matrix has a pair.
   int block_size = 0;
 
   bool per_channel() const { return scales.size() > 1; }
@@ -30,6 +30,8 @@ using QuantizationPtr = std::shared_ptr<const Quantization>;
 QuantizationPtr PerTensor(float scale, int64_t zero_point);
 // Symmetric: every zero point is 0.
 QuantizationPtr PerChannel(std::vector<float> scales, int axis);
+// Symmetric too.
+QuantizationPtr InBlocks(std::vector<float> scales, int block_size);
 bool SameQuantization(const QuantizationPtr& a, const QuantizationPtr& b);
 
 struct Type {
@@ -38,7 +40,7 @@ struct Type {
   QuantizationPtr quantization;
 };
 
-// "f32[s1,8]", "i8[1,8]{0.5:-128}", "i8[2,8]{0.5:0,0.25:0@0}".
+// "f32[s1,8]", "i8[1,8]{0.5:-128}", "i8[2,8]{0.5:0,0.25:0@0}", "i4[1,64]{1:0,2:0/32}".
 std::string ToString(const Type& type);
 
 }  // namespace flatlite

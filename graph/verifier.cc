@@ -6,6 +6,9 @@
 #include <set>
 
 #include "graph/ops/control.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/neural.h"
+#include "graph/ops/opaque.h"
 #include "support/limits.h"
 #include "support/status.h"
 
@@ -15,17 +18,21 @@ namespace {
 absl::Status VerifyQuantization(const Type& type) {
   const Quantization* quantization = type.quantization.get();
   if (quantization == nullptr) return absl::OkStatus();
-  if (quantization->block_size != 0) {
-    return Unsupported("blockwise quantization (a block size of ", quantization->block_size,
-                       ") is not supported");
-  }
   const auto count = static_cast<int64_t>(quantization->scales.size());
   FL_REQUIRE(IsInteger(type.dtype), "a ", NumpyName(type.dtype), " tensor has a scale");
   FL_REQUIRE(count > 0 && quantization->zero_points.size() == quantization->scales.size(),
              "a tensor has ", count, " scales but ", quantization->zero_points.size(),
              " zero points");
-  FL_REQUIRE(count == 1 || (quantization->axis >= 0 && type.shape[quantization->axis] == count),
-             count, " scales do not fit axis ", quantization->axis, " of ", Describe(type.shape));
+  if (const int64_t block = quantization->block_size; block != 0) {
+    const Ints dims = type.shape.numbers().value_or(Ints());
+    FL_REQUIRE(type.dtype == DType::kI4 && dims.size() == 2 && block > 0 && dims[1] % block == 0 &&
+                   dims[0] * (dims[1] / block) == count,
+               count, " blocks of ", block, " do not fit ", NumpyName(type.dtype), ' ',
+               Describe(type.shape));
+  } else {
+    FL_REQUIRE(count == 1 || (quantization->axis >= 0 && type.shape[quantization->axis] == count),
+               count, " scales do not fit axis ", quantization->axis, " of ", Describe(type.shape));
+  }
   for (const float scale : quantization->scales) {
     FL_REQUIRE(std::isfinite(scale) && scale >= 0, "a tensor has the scale ", scale);
   }
@@ -90,6 +97,9 @@ class FunctionVerifier {
  private:
   absl::Status Define(const Value& value) {
     defined_[value.id()] = &value;
+    if (value.dtype() == DType::kI4 && !std::ranges::all_of(value.uses(), TakesAsInt4)) {
+      return Unsupported("int4 is only for the weights of a dense layer or a table's rows");
+    }
     return VerifyQuantization(value.type());
   }
 
@@ -139,6 +149,20 @@ bool AllDistinct(const std::vector<std::string>& names) {
 }
 
 }  // namespace
+
+bool TakesAsInt4(const Use& use) {
+  if (use.node == nullptr) return false;
+  const Node& node = *use.node;
+  const Value& weights = *node.input(use.index);
+  if (weights.constant() == nullptr) return false;
+  if (node.op().Is<ops::Opaque>()) return true;
+  const Quantization* parameters = weights.quantization().get();
+  const bool is_reader =
+      node.op().Is<ops::FullyConnected>() || node.op().Is<ops::EmbeddingLookup>();
+  return is_reader && use.index == 1 && node.output()->dtype() == DType::kF32 &&
+         weights.rank() == 2 && parameters != nullptr && parameters->axis == 0 &&
+         std::ranges::all_of(parameters->zero_points, [](int64_t zero) { return zero == 0; });
+}
 
 absl::Status Verify(const Model& model) {
   std::vector<std::string> names;

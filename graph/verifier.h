@@ -9,4 +9,7 @@ namespace flatlite {
 // quantization parameters fit their tensors, and that calls fit their callees, without recursion.
 absl::Status Verify(const Model& model);
 
+// Whether the operand may be int4. No other kernel knows that two elements share a byte.
+bool TakesAsInt4(const Use& use);
+
 }  // namespace flatlite

@@ -1,3 +1,3 @@
-flatlite_library(quantization flatlite_passes flatlite_reports)
+flatlite_library(quantization flatlite_passes flatlite_reports flatlite_tflite)
 flatlite_vectorize_loops(flatlite_quantization)
 flatlite_tests(quantization flatlite_quantization)

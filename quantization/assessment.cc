@@ -48,9 +48,15 @@ absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
   return all;
 }
 
+double BarOf(const ConvertOptions& options) {
+  // Whoever sets int4 a size trades accuracy for it. This is a cosine of 0.95.
+  constexpr double kPoorSqnrWithinSize = 10;
+  return options.min_sqnr.value_or(FillsASize(options) ? kPoorSqnrWithinSize : kPoorSqnr);
+}
+
 Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
                       const ConvertOptions& options) {
-  const double bar = options.min_sqnr.value_or(kPoorSqnr);
+  const double bar = BarOf(options);
   const OutputDifference* worst = nullptr;
   for (const OutputDifference& output : accuracy.outputs) {
     if (Verdict::On({&output, 1}).Meets(bar)) continue;
@@ -62,6 +68,9 @@ Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
   if (repair.blames_io) {
     message += ". Rounding the inputs and outputs alone does that";
     ways.emplace_back("float inputs and outputs");
+  } else if (FillsASize(options)) {
+    ways.emplace_back("a larger --max-size");
+    if (!options.block_size) ways.emplace_back("--block-size 32");
   } else {
     if (!repair.culprits.empty()) message += Cat(". It is lost at ", Join(repair.culprits));
     message += options.integer_only ? ", and no layer may stay in float"

@@ -16,6 +16,14 @@ absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
                                   const SamplesBySignature& validation, CompareOptions how,
                                   Monitor& monitor);
 
+// Whether the mode spends all of --max-size, which leaves a repair nothing.
+inline bool FillsASize(const ConvertOptions& options) {
+  return options.quantize == QuantizeMode::kInt4 && options.max_size;
+}
+
+// The least SQNR that is accepted.
+double BarOf(const ConvertOptions& options);
+
 // For a result that misses its bar, and that `repair` did not mend.
 Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
                       const ConvertOptions& options);

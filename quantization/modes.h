@@ -17,7 +17,7 @@ struct Mode {
   QuantizeMode id;
   std::string_view name;
   DType activations = DType::kF32;
-  DType weights = DType::kF32;  // Integer ones have a scale for each channel.
+  DType weights = DType::kF32;  // What int4 does not suit is int8.
   bool hybrid = false;          // Whether products round their float inputs as they run.
 
   bool needs_samples() const { return activations != DType::kF32; }
@@ -31,6 +31,7 @@ inline constexpr Mode kModes[] = {
     {QuantizeMode::kDynamic, "dynamic", DType::kF32, DType::kI8, true},
     {QuantizeMode::kInt8, "int8", DType::kI8, DType::kI8},
     {QuantizeMode::kInt16x8, "int16x8", DType::kI16, DType::kI8},
+    {QuantizeMode::kInt4, "int4", DType::kF32, DType::kI4, true},
 };
 
 static_assert(
@@ -39,7 +40,8 @@ static_assert(
                           const DType x = mode.activations;
                           const DType w = mode.weights;
                           return (x == DType::kF32 || x == DType::kI8 || x == DType::kI16) &&
-                                 (w == DType::kF32 || w == DType::kF16 || w == DType::kI8);
+                                 (w == DType::kF32 || w == DType::kF16 || w == DType::kI8 ||
+                                  w == DType::kI4);
                         }),
     "A new type needs its arithmetic, or it would be written as int8: see CONTRIBUTING.md");
 

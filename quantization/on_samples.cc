@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "quantization/assessment.h"
+#include "quantization/int4/widths.h"
 #include "quantization/plan/bounds.h"
 #include "quantization/plan/fragile.h"
 #include "quantization/plan/placement.h"
@@ -35,6 +36,8 @@ std::vector<std::string> MethodsOf(const Recipe& recipe) {
   if (recipe.clipping_caution > 0) methods.emplace_back("clipping");
   if (recipe.refit_weights) methods.emplace_back("refitted weights");
   if (recipe.only_products) methods.emplace_back("float between the products");
+  if (recipe.input_changes) methods.emplace_back("outliers moved into the weights");
+  if (recipe.compensates) methods.emplace_back("compensated rounding");
   return methods;
 }
 
@@ -96,6 +99,17 @@ absl::StatusOr<Calibration> CalibrateForIntegers(Model& model, const Policy& pol
   return calibration;
 }
 
+absl::StatusOr<Judged> BestCandidate(const MeasuredModel& measured, const Judge& judge,
+                                     const ConvertOptions& options, Monitor& monitor) {
+  if (options.quantize != QuantizeMode::kInt4) {
+    return SearchRecipes(measured, judge, options.effort, BarOf(options), monitor);
+  }
+  FL_ASSIGN_OR_RETURN(Candidate candidate,
+                      ChooseWidths(measured, &judge, options, BarOf(options), monitor));
+  FL_ASSIGN_OR_RETURN(const Verdict verdict, judge.Measure(candidate.model));
+  return Judged{std::move(candidate), verdict};
+}
+
 }  // namespace
 
 absl::Status Validate(const Model& real, const Model& quantized, const ConvertOptions& options,
@@ -137,18 +151,18 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
   const auto assess = [&](const Candidate& candidate) {
     return Assess(model, candidate.model, calibration, samples.validation, how, monitor);
   };
-  const double bar = options.min_sqnr.value_or(kPoorSqnr);
-  FL_ASSIGN_OR_RETURN(Judged best, SearchRecipes(measured, judge, options.effort, bar, monitor));
+  const double bar = BarOf(options);
+  FL_ASSIGN_OR_RETURN(Judged best, BestCandidate(measured, judge, options, monitor));
 
   Candidate* result = &best.candidate;
   std::optional<Comparison> accuracy;
-  if (best.verdict.Meets(bar)) {
+  if (best.verdict.Meets(bar) || FillsASize(options)) {
     FL_ASSIGN_OR_RETURN(accuracy, assess(*result));
   }
   const auto is_good = [&] { return accuracy && Verdict::On(accuracy->outputs).Meets(bar); };
   RepairOutcome repair;
   RepairGoal goal{bar, options.min_sqnr.has_value()};
-  for (int round = 0; round < kMostRepairs && !is_good(); ++round) {
+  for (int round = 0; round < kMostRepairs && !is_good() && !FillsASize(options); ++round) {
     if (accuracy) {
       const double reached = round == 0 ? best.verdict.worst_sqnr : goal.bar;
       goal.bar = std::max(
@@ -164,6 +178,10 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
 
   if (repair.mended) report.repair = ReportOnRepair(best, repair);
   if (!is_good()) report.shortfall = ShortfallOf(*accuracy, repair, options);
+  if (!report.shortfall && !options.min_sqnr && !Verdict::On(accuracy->outputs).Meets(kPoorSqnr)) {
+    monitor.Warn(
+        "within --max-size the result is rough. Check it on your own task, or allow more bytes");
+  }
   for (const std::string& warning : result->warnings) monitor.Warn(warning);
   report.accuracy = *std::move(accuracy);
   report.calibration_samples = calibration.samples;
@@ -172,6 +190,7 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
     report.checking[kept.signature.name] = kept.checking;
   report.methods = MethodsOf(result->recipe);
   report.in_float.insert(report.in_float.end(), result->in_float.begin(), result->in_float.end());
+  report.in_int8 = result->in_int8;
   model = std::move(result->model);
   return absl::OkStatus();
 }

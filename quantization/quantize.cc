@@ -7,14 +7,19 @@
 #include "graph/element_type.h"
 #include "graph/ops/elementwise.h"
 #include "graph/rewriter.h"
+#include "quantization/int4/levels.h"
+#include "quantization/int4/widths.h"
 #include "quantization/layer_patterns.h"
+#include "quantization/matrices.h"
 #include "quantization/on_samples.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
 #include "quantization/rewrite/weights_only.h"
+#include "quantization/transformers.h"
 #include "quantization/tune/candidate.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
+#include "tflite/releases.h"
 
 namespace flatlite {
 namespace quantization {
@@ -79,6 +84,43 @@ absl::Status CheckAllAreMeasured(const Model& model, const ConvertOptions& optio
   return absl::OkStatus();
 }
 
+absl::Status CheckInt4Options(const ConvertOptions& options, const Target& target) {
+  if (options.quantize != QuantizeMode::kInt4) {
+    const auto sets_width = [](const LayerRule& rule) {
+      return rule.action == LayerRule::Action::kInt8Weights ||
+             rule.action == LayerRule::Action::kInt4Weights;
+    };
+    if (!options.block_size && std::ranges::none_of(options.rules, sets_width))
+      return absl::OkStatus();
+    return WrongUsage("--block-size, --int8-weights and --int4-weights need --quantize int4");
+  }
+  const int64_t block_size = options.block_size.value_or(kBlockMultiple);
+  if (block_size <= 0 || block_size % kBlockMultiple != 0) {
+    return WrongUsage("--block-size must be a multiple of ", kBlockMultiple, ", not ", block_size);
+  }
+  const Release first = options.block_size ? kFirstWithInt4Blocks : kFirstWithInt4;
+  if (target.release && *target.release < first) {
+    return WrongUsage(
+        "--quantize int4", options.block_size ? " in blocks" : "", " needs release ",
+        ReleaseName(first),
+        ", since older ones compute it wrongly. Use --quantize dynamic, or a later --min-runtime");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status QuantizeToUnmeasuredInt4(Model& model, const Policy& policy,
+                                      const ConvertOptions& options, Monitor& monitor,
+                                      QuantizationReport& report) {
+  monitor.Warn(
+      "int4 can ruin a model, and this one was not measured. Give --calibration, and it is also "
+      "rounded better");
+  const MeasuredModel unmeasured{&model, nullptr, options.quantize, policy};
+  FL_ASSIGN_OR_RETURN(Candidate result, ChooseWidths(unmeasured, nullptr, options, 0, monitor));
+  report.in_int8 = std::move(result.in_int8);
+  model = std::move(result.model);
+  return absl::OkStatus();
+}
+
 absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
   if (dtype == DType::kF32) return absl::OkStatus();
   const bool bytes = dtype == DType::kI8 || dtype == DType::kU8;
@@ -109,6 +151,7 @@ absl::Status CheckQuantizeOptions(const ConvertOptions& options, const Target& t
   if (options.quantize == QuantizeMode::kNone && !options.rules.empty()) {
     return WrongUsage("--keep-float and --per-tensor need --quantize");
   }
+  FL_RETURN_IF_ERROR(quantization::CheckInt4Options(options, target));
   if (!target.widens_weights && !calibrated && options.quantize != QuantizeMode::kNone) {
     return WrongUsage(
         target.name,
@@ -125,7 +168,10 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
   FL_RETURN_IF_ERROR(q::CheckPatternsMatch(options.rules, model));
   const bool calibrated = IsCalibrated(options.quantize);
   const bool shrinks = !calibrated && options.quantize != QuantizeMode::kNone;
-  if (options.quantize != QuantizeMode::kNone) q::WidenHalfConstants(model);
+  if (options.quantize != QuantizeMode::kNone) {
+    q::WidenHalfConstants(model);
+    q::UnifyTiedTables(model);
+  }
 
   q::CarriedConstants carried;
   const q::Policy policy{
@@ -134,6 +180,7 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
       .outputs = ToDType(options.output_type.value_or(options.io_type)),
       .integer_only = options.integer_only,
       .target = &target,
+      .block_size = options.block_size.value_or(0),
       .rules = options.rules,
       .carried = &carried,
       .threads = options.threads > 0 ? options.threads : AvailableThreads()};
@@ -153,8 +200,12 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
       FL_RETURN_IF_ERROR(q::Validate(real, model, options, samples.validation, monitor, report));
     }
   }
-  if (calibrated ? !needs_no_samples : shrinks && has_samples) {
+  if (calibrated && !marked && !samples.calibration.empty() && q::RunsBestAsHybrid(model, policy)) {
+    FL_RETURN_IF_ERROR(q::QuantizeAsHybrid(model, policy, options, samples, monitor, report));
+  } else if (calibrated ? !needs_no_samples : shrinks && has_samples) {
     FL_RETURN_IF_ERROR(q::QuantizeOnSamples(model, policy, options, samples, monitor, report));
+  } else if (options.quantize == QuantizeMode::kInt4) {
+    FL_RETURN_IF_ERROR(q::QuantizeToUnmeasuredInt4(model, policy, options, monitor, report));
   } else if (shrinks) {
     FL_RETURN_IF_ERROR(
         q::ShrinkWeights(model, options.quantize, policy, [](const Node&) { return true; }));

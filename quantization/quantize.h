@@ -59,7 +59,8 @@ struct QuantizationReport {
   int64_t quantized_composites = 0;  // With integer or float16 weights.
   int64_t calibration_samples = 0;   // Of all signatures.
   std::vector<FloatOperator> in_float;
-  std::vector<std::string> methods;  // What was used beyond plain ranges, as "bias correction".
+  std::vector<FloatOperator> in_int8;  // In the mode int4.
+  std::vector<std::string> methods;    // What was used beyond plain ranges, as "bias correction".
   std::vector<FedRange> inputs;
   Comparison accuracy;                                  // Against float. Empty without samples.
   std::map<std::string, std::vector<Sample>> checking;  // Some that it was measured on.

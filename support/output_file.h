@@ -18,6 +18,13 @@ class ByteSink {
   virtual absl::Status WriteAt(uint64_t offset, std::span<const std::byte> bytes) = 0;
 };
 
+class DiscardingSink final : public ByteSink {
+ public:
+  absl::Status WriteAt(uint64_t /*offset*/, std::span<const std::byte> /*bytes*/) override {
+    return absl::OkStatus();
+  }
+};
+
 class StringSink final : public ByteSink {
  public:
   absl::Status WriteAt(uint64_t offset, std::span<const std::byte> bytes) override;

@@ -1,4 +1,5 @@
 flatlite_library(targets flatlite_graph flatlite_tflite)
+flatlite_optimize_for_size(flatlite_targets)
 
 # A workaround is tested as Legalize applies it.
 flatlite_tests(targets flatlite_passes)

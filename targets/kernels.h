@@ -23,6 +23,7 @@ struct KernelLimits {
   TypeSet quantized = 0;         // Of its data, where that has a scale and a zero point.
   OperandSet int64_indices = 0;  // All other indices must be int32.
   bool is_slow_quantized = false;
+  bool needs_symmetric_factor = false;  // Whether its second operand may have no zero point.
 
   bool Takes(DType dtype) const { return (types & TypeBit(dtype)) != 0; }
   bool TakesQuantized(DType dtype) const { return (quantized & TypeBit(dtype)) != 0; }

@@ -61,7 +61,9 @@ uint64_t NeedsOf(const Node& node) {
   const bool weighted = node.op().traits().scale == Scale::kWeighted || node.As<ops::BatchMatMul>();
   const Value* scaled = weighted ? node.input(1) : main;
   if (main->dtype() == DType::kF32 && scaled->dtype() == DType::kI8) needs |= kHybrid;
+  if (scaled->dtype() == DType::kI4) needs |= kInt4Weights;
   if (scaled->quantization() && scaled->quantization()->per_channel()) needs |= kPerChannel;
+  if (scaled->quantization() && scaled->quantization()->block_size != 0) needs |= kBlocks;
   return needs;
 }
 

@@ -51,6 +51,8 @@ enum Need : uint64_t {
   kWithLargeScales = 1ULL << 32,  // The operands' scales multiply to the result's, or more.
   kWithNarrowRange = 1ULL << 33,
   kBroadcast = 1ULL << 34,  // Its first two operands may differ in shape.
+  kInt4Weights = 1ULL << 35,
+  kBlocks = 1ULL << 36,
 };
 
 // Some raise only the release: a kernel was mended or widened then, and its version stayed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "graph/rounding.h"
 #include "support/limits.h"
 #include "support/status.h"
 #include "tflite/reader.h"
@@ -79,11 +80,7 @@ absl::StatusOr<std::span<const std::byte>> FileView::BufferBytes(uint32_t index)
 
 absl::StatusOr<QuantizationPtr> FileView::QuantizationOf(const schema::Tensor& tensor) {
   const schema::QuantizationParameters* stored = tensor.quantization();
-  constexpr uint8_t kBlockwise = 2;
-  if (stored != nullptr && stored->details_type() == kBlockwise) {
-    return Unsupported("blockwise quantization is not supported");
-  }
-  if (stored != nullptr && stored->details_type() != 0) {
+  if (stored != nullptr && stored->details_type() != schema::QuantizationDetails::NONE) {
     return Unsupported("a tensor is quantized by a scheme other than scale and zero point");
   }
   const uint32_t count = stored != nullptr ? SizeOfVector(stored->scale()) : 0;
@@ -100,7 +97,34 @@ absl::StatusOr<QuantizationPtr> FileView::QuantizationOf(const schema::Tensor& t
   return std::make_shared<const Quantization>(std::move(quantization));
 }
 
+absl::StatusOr<QuantizationPtr> FileView::BlocksOf(const schema::QuantizationParameters& stored,
+                                                   const schema::SubGraph& subgraph) {
+  const schema::BlockwiseQuantization& blocks = *stored.details_as_BlockwiseQuantization();
+  if (blocks.zero_points() != -1 || stored.quantized_dimension() != 0) {
+    return Unsupported("blocks of weights have zero points, or lie along another axis");
+  }
+  FL_REQUIRE(blocks.block_size() > 0, "the size of a block is ", blocks.block_size());
+  FL_REQUIRE(static_cast<uint32_t>(blocks.scales()) < SizeOfVector(subgraph.tensors()),
+             "the blocks' scales are in the missing tensor ", blocks.scales());
+  const schema::Tensor& scales = *subgraph.tensors()->Get(blocks.scales());
+  if (scales.type() != schema::TensorType::FLOAT16) {
+    return Unsupported("the scales of blocks are not float16");
+  }
+  FL_ASSIGN_OR_RETURN(const Tensor halves, ConstantOf(scales, subgraph));
+  FL_RETURN_IF_ERROR(Spend(halves.size() * (sizeof(float) + sizeof(int64_t))));
+  const Tensor real = RealTensor(halves);
+  return InBlocks({real.values<float>().begin(), real.values<float>().end()}, blocks.block_size());
+}
+
 absl::StatusOr<Type> FileView::TypeOf(const schema::Tensor& tensor) {
+  if (tensor.type() == schema::TensorType::INT4) {
+    return Unsupported("a tensor that is not a constant is int4");
+  }
+  return TypeOf(tensor, nullptr);
+}
+
+absl::StatusOr<Type> FileView::TypeOf(const schema::Tensor& tensor,
+                                      const schema::SubGraph* subgraph) {
   const std::optional<DType> dtype = DTypeOfTensorType(tensor.type());
   if (!dtype) {
     return Unsupported("a tensor has the element type ", static_cast<int>(tensor.type()), ' ',
@@ -117,16 +141,20 @@ absl::StatusOr<Type> FileView::TypeOf(const schema::Tensor& tensor) {
   const std::string problem = CheckDims(sizes);
   FL_REQUIRE(problem.empty(), problem);
   Type type{*dtype, dims.empty() && !tensor.has_rank() ? Shape::Unranked() : dims};
-  if (IsInteger(*dtype)) {
+  const schema::QuantizationParameters* stored = tensor.quantization();
+  if (dtype == DType::kI4 && stored != nullptr && stored->details_as_BlockwiseQuantization()) {
+    FL_ASSIGN_OR_RETURN(type.quantization, BlocksOf(*stored, *subgraph));
+  } else if (IsInteger(*dtype)) {
     FL_ASSIGN_OR_RETURN(type.quantization, QuantizationOf(tensor));
   }
   return type;
 }
 
-absl::StatusOr<Tensor> FileView::ConstantOf(const schema::Tensor& tensor) {
+absl::StatusOr<Tensor> FileView::ConstantOf(const schema::Tensor& tensor,
+                                            const schema::SubGraph& subgraph) {
   if (tensor.sparsity() != nullptr) return Unsupported("a constant is stored sparsely");
   if (tensor.is_variable()) return Unsupported("a tensor keeps state between runs");
-  FL_ASSIGN_OR_RETURN(const Type type, TypeOf(tensor));
+  FL_ASSIGN_OR_RETURN(const Type type, TypeOf(tensor, &subgraph));
   FL_ASSIGN_OR_RETURN(const Ints dims, DimsOfVector(tensor.shape()));
   const std::string problem = CheckDims(dims);
   FL_REQUIRE(problem.empty(), problem);

@@ -40,10 +40,14 @@ class FileView {
   absl::StatusOr<std::span<const std::byte>> BufferBytes(uint32_t index) const;
   absl::StatusOr<Type> TypeOf(const schema::Tensor& tensor);
   // Fails for a tensor that has elements but no bytes.
-  absl::StatusOr<Tensor> ConstantOf(const schema::Tensor& tensor);
+  absl::StatusOr<Tensor> ConstantOf(const schema::Tensor& tensor, const schema::SubGraph& subgraph);
 
  private:
   absl::StatusOr<QuantizationPtr> QuantizationOf(const schema::Tensor& tensor);
+  absl::StatusOr<QuantizationPtr> BlocksOf(const schema::QuantizationParameters& stored,
+                                           const schema::SubGraph& subgraph);
+  // The subgraph holds the scales of blocks, and may be null for a tensor that is not int4.
+  absl::StatusOr<Type> TypeOf(const schema::Tensor& tensor, const schema::SubGraph* subgraph);
 
   std::span<const std::byte> bytes_;
   std::shared_ptr<const void> owner_;

@@ -120,7 +120,7 @@ class SubgraphReader {
   absl::StatusOr<Value*> ValueAt(int64_t index) {
     FL_ASSIGN_OR_RETURN(const schema::Tensor* tensor, TensorAt(index));
     if (values_[index] == nullptr) {
-      FL_ASSIGN_OR_RETURN(Tensor constant, file_.ConstantOf(*tensor));
+      FL_ASSIGN_OR_RETURN(Tensor constant, file_.ConstantOf(*tensor, subgraph_));
       FL_RETURN_IF_ERROR(Define(index, function_.AddConstant(std::move(constant))));
     }
     return values_[index];
@@ -173,6 +173,11 @@ class SubgraphReader {
     FL_ASSIGN_OR_RETURN(Node * node, function_.AddNode(std::move(op), std::move(operands), origin));
     FL_REQUIRE(node->outputs().size() == context.results.size(), "it has ", node->outputs().size(),
                " results, not ", context.results.size());
+    for (int i = 0; i < node->input_count(); ++i) {
+      if (node->input(i)->dtype() != DType::kI4 || TakesAsInt4({node, i})) continue;
+      function_.Erase(*node);
+      return Unsupported("with these int4 weights");
+    }
     // Like LiteRT, this takes shapes from inference: files often declare stale ones.
     for (const Value* output : node->outputs()) {
       const DType declared = context.results[output->index()].dtype;

@@ -11,6 +11,10 @@ namespace flatlite {
 // As 2'17 for 2.17.0.
 using Release = int;
 
+// Older ones load these too, and crash or give wrong numbers.
+inline constexpr Release kFirstWithInt4 = 2'19;
+inline constexpr Release kFirstWithInt4Blocks = 2'21;
+
 // "2.17".
 std::string ReleaseName(Release release);
 

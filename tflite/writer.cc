@@ -36,6 +36,15 @@ Tensor ZeroBias(const Node& convolution) {
       .WithQuantization(PerChannel(std::move(scales), 0));
 }
 
+// The quantizer and the reader give only scales that float16 holds exactly.
+Tensor BlockScalesOf(const Tensor& matrix) {
+  const Quantization& blocks = *matrix.quantization();
+  Tensor halves =
+      Tensor::Uninitialized(DType::kF16, {matrix.dim(0), matrix.dim(1) / blocks.block_size});
+  std::ranges::transform(blocks.scales, halves.mutable_data<uint16_t>(), FloatToHalf);
+  return halves;
+}
+
 // What the subgraphs of one file share. Equal vectors and tables are stored once.
 class FileTables {
  public:
@@ -68,9 +77,10 @@ class FileTables {
     return entry->second;
   }
 
-  // Without a name, the same arguments give the same table.
+  // Without a name, the same arguments give the same table. `block_scales` is a tensor's index.
   Offset<schema::Tensor> TensorTable(const Type& type, const Ints& default_shape, uint32_t buffer,
-                                     const std::string& name, bool is_variable = false) {
+                                     const std::string& name, bool is_variable = false,
+                                     int32_t block_scales = -1) {
     const std::vector<int32_t> shape(default_shape.begin(), default_shape.end());
     std::vector<int32_t> signature;
     for (const Dim& dim : type.shape.dims()) {
@@ -78,7 +88,9 @@ class FileTables {
     }
     const auto shape_at = SharedVector(shape);
     const auto signature_at = signature == shape ? 0 : SharedVector(signature);
-    const auto quantization_at = type.quantization ? QuantizationTable(*type.quantization) : 0;
+    const auto quantization_at = block_scales >= 0   ? BlockTable(block_scales, *type.quantization)
+                                 : type.quantization ? QuantizationTable(*type.quantization)
+                                                     : 0;
     const auto create = [&](Offset<flatbuffers::String> name_at) {
       return schema::CreateTensor(builder, shape_at, TensorTypeOf(type.dtype), buffer, name_at,
                                   quantization_at, is_variable, 0, signature_at,
@@ -93,15 +105,22 @@ class FileTables {
   }
 
  private:
+  Offset<schema::QuantizationParameters> BlockTable(int32_t scales, const Quantization& blocks) {
+    const auto details =
+        schema::CreateBlockwiseQuantization(builder, scales, -1, blocks.block_size);
+    return schema::CreateQuantizationParameters(
+        builder, 0, 0, schema::QuantizationDetails::BlockwiseQuantization, details.Union());
+  }
+
   Offset<schema::QuantizationParameters> QuantizationTable(const Quantization& quantization) {
     const auto scales = SharedVector(quantization.scales);
     const auto zero_points = SharedVector(quantization.zero_points);
     const auto [entry, is_new] =
         quantizations_.try_emplace({scales.o, zero_points.o, quantization.axis});
     if (is_new) {
-      entry->second =
-          schema::CreateQuantizationParameters(builder, scales, zero_points, 0, quantization.axis)
-              .o;
+      entry->second = schema::CreateQuantizationParameters(builder, scales, zero_points, {}, 0,
+                                                           quantization.axis)
+                          .o;
     }
     return entry->second;
   }
@@ -196,8 +215,10 @@ class SubgraphWriter {
   }
 
   int32_t ConstantIndex(const Tensor& tensor, const std::string& name) {
-    const auto table =
-        file_.TensorTable(tensor.type(), tensor.dims(), file_.pool.Add(tensor), name);
+    const bool has_blocks = tensor.quantization() && tensor.quantization()->block_size != 0;
+    const int32_t scales = has_blocks ? ConstantIndex(BlockScalesOf(tensor), "") : -1;
+    const auto table = file_.TensorTable(tensor.type(), tensor.dims(), file_.pool.Add(tensor), name,
+                                         /*is_variable=*/false, scales);
     const auto [entry, is_new] = constants_.try_emplace(table.o);
     if (is_new) entry->second = Append(table);
     return entry->second;

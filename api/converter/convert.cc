@@ -115,7 +115,9 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
 
 // Of options that did nothing, and of signatures that cannot be run.
 void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, Monitor& monitor) {
-  const bool calibrated = report.calibration_samples > 0 && IsCalibrated(options.quantize);
+  const bool calibrated =
+      report.calibration_samples > 0 &&
+      (IsCalibrated(options.quantize) || options.quantize == QuantizeMode::kInt4);
   if (!report.accuracy && !options.verify) {
     if (!options.calibration.empty())
       monitor.Warn("--calibration has no effect without --quantize");
@@ -125,7 +127,8 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
     monitor.Warn("--max-samples has no effect without --calibration");
   }
   if (options.effort != ConvertOptions::Effort::kNormal && !calibrated) {
-    monitor.Warn("--effort has no effect without --quantize int8 or int16x8 and --calibration");
+    monitor.Warn(
+        "--effort has no effect without --quantize int8, int16x8 or int4, and --calibration");
   }
   WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
   const std::vector<SignatureSpec>& signatures = report.file.signatures;

@@ -13,17 +13,6 @@
 namespace flatlite {
 namespace {
 
-std::vector<OperatorCount> CountOperators(const std::vector<LayerSummary>& layers) {
-  std::map<std::string, int64_t> counts;
-  for (const LayerSummary& layer : layers) ++counts[layer.op];
-  std::vector<OperatorCount> operators;
-  for (const auto& [name, count] : counts) operators.push_back({name, count});
-  std::stable_sort(
-      operators.begin(), operators.end(),
-      [](const OperatorCount& a, const OperatorCount& b) { return a.count > b.count; });
-  return operators;
-}
-
 std::optional<std::vector<Ints>> DimsForBatchOfOne(const Function& function) {
   std::vector<Ints> all;
   for (const Value* input : function.inputs()) {
@@ -69,6 +58,17 @@ LabelAccuracy SummarizeClasses(const std::map<int64_t, ClassCount>& classes,
 std::string LayerNameOf(const Node& node) {
   if (!node.origin()->layer.empty() || node.outputs().empty()) return TensorNameFor(*node.origin());
   return node.output()->name();
+}
+
+std::vector<OperatorCount> CountOperators(const std::vector<LayerSummary>& layers) {
+  std::map<std::string, int64_t> counts;
+  for (const LayerSummary& layer : layers) ++counts[layer.op];
+  std::vector<OperatorCount> operators;
+  for (const auto& [name, count] : counts) operators.push_back({name, count});
+  std::stable_sort(
+      operators.begin(), operators.end(),
+      [](const OperatorCount& a, const OperatorCount& b) { return a.count > b.count; });
+  return operators;
 }
 
 FileSummary SummarizeFile(const Model& model, uint64_t file_bytes) {
@@ -170,6 +170,9 @@ void SummarizeQuantization(const QuantizationReport& quantization, ConversionRep
   report.methods = quantization.methods;
   for (const FloatOperator& op : quantization.in_float) {
     report.in_float.push_back({op.layer, op.op, op.reason});
+  }
+  for (const FloatOperator& op : quantization.in_int8) {
+    report.in_int8.push_back({op.layer, op.op, op.reason});
   }
   for (const FedRange& input : quantization.inputs) {
     report.input_ranges.push_back({input.signature, input.name, input.lo, input.hi});

@@ -16,6 +16,9 @@ namespace flatlite {
 std::string LayerNameOf(const Node& node);
 
 // Of a model that is legal. Leaves out the arena, which takes time to plan.
+// The most frequent first.
+std::vector<OperatorCount> CountOperators(const std::vector<LayerSummary>& layers);
+
 FileSummary SummarizeFile(const Model& model, uint64_t file_bytes);
 
 ArenaSummary SummarizePlan(const MemoryPlan& plan);

@@ -80,6 +80,13 @@ bool IsWeight(const Value* value) {
   return value->constant() != nullptr;
 }
 
+Value* Int8Behind(const Value* value) {
+  const auto dequantize = Producer<ops::Dequantize>(value);
+  Value* integers = dequantize ? dequantize.input(0) : nullptr;
+  const bool found = integers && integers->constant() && integers->dtype() == DType::kI8;
+  return found && integers->quantization() ? integers : nullptr;
+}
+
 bool BroadcastsInto(const Shape& small, const Shape& large) {
   if (small.rank() == 0) return true;
   if (!small.has_rank() || small.rank() > large.rank()) return false;

@@ -52,6 +52,8 @@ std::optional<Magnitudes> MagnitudesOf(const Value* value);
 
 // A constant, or a FakeQuant or Dequantize of one.
 bool IsWeight(const Value* value);
+// The quantized int8 constant that a Dequantize makes the value from, or null.
+Value* Int8Behind(const Value* value);
 
 // Whether broadcasting `small` against `large` provably gives `large`.
 bool BroadcastsInto(const Shape& small, const Shape& large);

@@ -39,13 +39,13 @@ struct ModelSelection {
 };
 
 struct ConvertOptions {
-  enum class Quantize : uint8_t { kNone, kFloat16, kWeights, kDynamic, kInt8, kInt16x8 };
+  enum class Quantize : uint8_t { kNone, kFloat16, kWeights, kDynamic, kInt8, kInt16x8, kInt4 };
   enum class Effort : uint8_t { kNormal, kMax };
   enum class Target : uint8_t { kLiteRt, kMicro, kGpu, kEthosU };
 
   // The pattern matches a composite's name, a layer's, or whole parts of one; * is any text.
   struct Rule {
-    enum class Action : uint8_t { kKeepFloat, kPerTensor, kDefault };
+    enum class Action : uint8_t { kKeepFloat, kPerTensor, kDefault, kInt8Weights, kInt4Weights };
 
     std::string pattern;
     Action action = Action::kKeepFloat;
@@ -71,7 +71,7 @@ struct ConvertOptions {
   std::vector<Rule> rules;  // The last that matches a layer wins.
 
   // Missing one of these is an error of kind kBudgetMissed.
-  std::optional<uint64_t> max_size;
+  std::optional<uint64_t> max_size;  // kInt4 spends what it leaves on int8.
   std::optional<uint64_t> max_arena;
   std::optional<double> min_sqnr;           // 15 if empty, wherever there are samples.
   std::optional<double> max_accuracy_drop;  // In points of top-1, on labelled validation samples.
@@ -91,12 +91,19 @@ struct ConvertOptions {
   // Called when the outputs are complete, just before they take their places. If it throws, none
   // does.
   std::function<void(const ConversionReport& report)> before_replacing;
+
+  // For kInt4: so many weights of a row share a scale. If empty, the whole row does.
+  std::optional<int64_t> block_size;
 };
 
 // The modes in order, each with its name in flags and reports.
 std::vector<std::pair<std::string, ConvertOptions::Quantize>> QuantizeModes();
 // The targets likewise.
 std::vector<std::pair<std::string, ConvertOptions::Target>> Targets();
+
+// Converts in each mode that the target has, and keeps no file. It needs calibration samples, and
+// ignores the options that suit only some modes, the budgets but for min_sqnr, and further files.
+ModesReport CompareModes(const std::string& model, const ConvertOptions& options);
 
 // On failure, files that were at the output paths are untouched, but that a missed budget still
 // writes the report.

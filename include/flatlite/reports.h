@@ -183,6 +183,26 @@ struct ConversionReport {
   std::vector<Fallback> fallbacks;
   std::optional<uint64_t> cmsis_nn_arena_bytes;  // As micro_arena_bytes, with Arm's kernels.
   std::optional<ArenaFitting> fitting;
+  std::vector<FloatLayer> in_int8;  // In the mode int4: the layers whose weights are wider.
+};
+
+// One mode of quantization, as tried on a model.
+struct ModeTrial {
+  std::string quantize;
+  std::optional<int64_t> block_size;
+  std::string failure;  // Why it gives no file. If not empty, the figures below are unset.
+  uint64_t bytes = 0;
+  std::optional<double> sqnr;  // Of the worst output, against float. Empty for float itself.
+  std::optional<AgreementCount> agreement;  // Of that output's top class or choices.
+  double seconds = 0;                       // Of one run of the default signature, in flatlite.
+  std::vector<OperatorCount> fallbacks;     // What the target's accelerator does not run.
+};
+
+struct ModesReport {
+  std::string accelerator;
+  std::vector<ModeTrial> trials;
+  size_t recommended = 0;  // Among the trials.
+  std::string reason;
 };
 
 }  // namespace v1

@@ -21,7 +21,8 @@ class ConvertOptions(TypedDict, total=False):
     batch_size: int
     cut_input: Mapping[str, str]
     cut_output: Mapping[str, str]
-    quantize: Literal["none", "float16", "weights", "dynamic", "int8", "int16x8"]
+    quantize: Literal["none", "float16", "weights", "dynamic", "int8", "int16x8", "int4"]
+    block_size: int
     max_samples: int
     io_type: Literal["float32", "int8", "uint8", "int16"]
     input_type: Literal["float32", "int8", "uint8", "int16"]

@@ -75,6 +75,7 @@ class ConversionReport(TypedDict):
     repair: dict[str, Any] | None
     methods: list[str]
     in_float: list[dict[str, str]]
+    in_int8: list[dict[str, str]]
     accuracy: Accuracy | None
     verification: Accuracy | None
     expectation: Accuracy | None

@@ -77,11 +77,16 @@ std::vector<Role> AssignRoles(int64_t count, RunCost cost, Effort effort, bool h
   return roles;
 }
 
-// Where nothing has a range, a few samples give the means that correct the biases.
+// Where nothing has a range, a few samples give the means that correct the biases. Int4 learns how
+// its inputs move together, which takes more.
 std::vector<Role> AssignRolesWithoutRanges(int64_t count, RunCost cost, Effort effort,
-                                           bool holds_out) {
+                                           bool holds_out, bool int4) {
   std::vector<Role> roles(count, Role::kUnused);
-  const int64_t fitting = std::min(holds_out ? count / 2 : count, kSamplesForMeans);
+  const double affordable = (effort == Effort::kMax ? 5e12 : 5e11) / std::max(cost.work, 1.0);
+  const int64_t wanted =
+      int4 ? static_cast<int64_t>(std::clamp<double>(affordable, kSamplesForMeans, 256))
+           : kSamplesForMeans;
+  const int64_t fitting = std::min(holds_out ? count * (int4 ? 3 : 2) / 4 : count, wanted);
   std::vector<int64_t> others;
   for (int64_t index = 0; index < count; ++index) {
     if (index * fitting % count < fitting) {
@@ -173,8 +178,11 @@ class SignatureCalibration {
     if (only_checks) {
       kept_.fitting.clear();
     } else {
-      const auto assign = IsCalibrated(options_.quantize) ? AssignRoles : AssignRolesWithoutRanges;
-      roles_ = assign(count, cost_, options_.effort, validation == nullptr);
+      const bool int4 = ModeOf(options_.quantize).weights == DType::kI4;
+      roles_ = IsCalibrated(options_.quantize)
+                   ? AssignRoles(count, cost_, options_.effort, validation == nullptr)
+                   : AssignRolesWithoutRanges(count, cost_, options_.effort, validation == nullptr,
+                                              int4);
       // Samples that follow from each other through variables are held out in one piece.
       if (ReadsVariables())
         std::stable_partition(roles_.begin(), roles_.end(),
@@ -308,6 +316,11 @@ double Calibration::work() const {
   double sum = 0;
   for (const KeptSamples& samples : kept) sum += samples.work;
   return sum;
+}
+
+bool Calibration::HasSamplesToFit() const {
+  return std::ranges::all_of(
+      kept, [](const KeptSamples& each) { return each.held_out && !each.fitting.empty(); });
 }
 
 absl::StatusOr<Calibration> Calibrate(const Model& model, const QuantizeSamples& samples,

@@ -27,6 +27,8 @@ struct Calibration {
 
   // Of one run of each signature.
   double work() const;
+  // And others to check on: on the samples that it was fitted to, a method always seems to help.
+  bool HasSamplesToFit() const;
 };
 
 // Checking is on the validation samples where a signature has some. In a mode that needs no ranges,

@@ -45,6 +45,7 @@ struct Policy {
   bool only_carried = false;   // Rounds no constant that did not arrive rounded.
   bool only_products = false;  // Leaves the arithmetic between composites in float.
   bool correct_biases = false;
+  int64_t block_size = 0;  // Of int4 weights. Zero gives each row one scale.
   std::span<const LayerRule> rules;
   const CarriedConstants* carried = nullptr;
   std::function<Precision(const Node&)> precision_of;  // May be empty.

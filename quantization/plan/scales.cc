@@ -55,9 +55,17 @@ Scales::Scales(const Function& function, const FunctionStatistics& statistics, c
       Share(node);
     }
   }
+  const Target* accelerator = policy.target != nullptr ? policy.target->accelerator.get() : nullptr;
+  for (const Node& node : function.nodes()) {
+    if (accelerator != nullptr && accelerator->KernelFor(node.op()).needs_symmetric_factor &&
+        RunsOnIntegers(plan, node) && IsActivation(node.input(1))) {
+      GroupOf(node.input(1)).symmetric = true;
+    }
+  }
   for (Group& group : groups_) {
     if (!group.pinned && !group.range.empty()) {
-      group.parameters = ParametersFor(group.range, policy.activations);
+      group.parameters = (group.symmetric ? SymmetricParametersFor : ParametersFor)(
+          group.range, policy.activations);
     }
   }
   Publish();

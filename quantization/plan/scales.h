@@ -24,6 +24,7 @@ class Scales {
     Range range;
     QuantizationPtr parameters;
     bool pinned = false;  // By a kernel, or by a marker in the model.
+    bool symmetric = false;
   };
 
   Group& GroupOf(const Value* value) { return groups_[sets_.Find(value->id())]; }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "quantization/layer_patterns.h"
+#include "quantization/matrices.h"
 #include "support/thread_pool.h"
 
 namespace flatlite::quantization {
@@ -122,6 +123,16 @@ Tensor RoundWeights(const Weighted& layer, const Tensor& rows, std::vector<float
   return layer.FromRows(rounded).WithQuantization(PerChannel(std::move(scales), axis));
 }
 
+Tensor RoundRows(const Tensor& matrix, bool per_tensor) {
+  const QuantizationPtr parameters =
+      PerChannel(ChooseWeightScales(matrix.Materialized(), {}, per_tensor), 0);
+  const auto fill = [matrix, parameters](Tensor& rounded) {
+    rounded = QuantizeTensor(matrix, DType::kI8, parameters);
+  };
+  return Tensor::Deferred(DType::kI8, matrix.dims(), matrix.deferred_depth() + 1, fill)
+      .WithQuantization(parameters);
+}
+
 Tensor RealRows(const Weighted& layer, const Tensor& weights) {
   return RealTensor(
       layer.ToRows(weights).WithQuantization(PerChannel(weights.quantization()->scales, 0)));
@@ -185,8 +196,9 @@ void PlanWeights(const Function& function, const FunctionStatistics& statistics,
 SharedWeights::SharedWeights(const Model& model) {
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
-      if (node.op().traits().scale != Scale::kWeighted) continue;
-      if (const Tensor* weights = node.input(Weighted::kWeightsIndex)->constant()) {
+      const bool is_layer = node.op().traits().scale == Scale::kWeighted;
+      if (!is_layer && !LooksUpRows(node)) continue;
+      if (const Tensor* weights = node.input(is_layer ? Weighted::kWeightsIndex : 0)->constant()) {
         ++readers_[{weights->lineage().source, weights->lineage().recipe}];
       }
     }

@@ -25,6 +25,9 @@ std::vector<float> ChooseWeightScales(const Tensor& rows, std::span<const float>
 // Gives int8 weights in the layer's own layout. There is one scale, or one for each row.
 Tensor RoundWeights(const Weighted& layer, const Tensor& rows, std::vector<float> scales);
 
+// The same for a float32 matrix, at the scales that it would get by itself. Deferred, so that the
+// results of a large model are not all held at once.
+Tensor RoundRows(const Tensor& matrix, bool per_tensor);
 // The real numbers of such weights, as rows.
 Tensor RealRows(const Weighted& layer, const Tensor& weights);
 

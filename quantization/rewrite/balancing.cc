@@ -62,20 +62,6 @@ std::vector<float> FactorsFrom(std::vector<float> extents, float all) {
   return extents;
 }
 
-// Deferred, so that a large table is not held twice.
-Tensor DividedBy(const Tensor& source, std::vector<float> factors, bool by_rows) {
-  const auto fill = [source, factors = std::move(factors), by_rows](Tensor& result) {
-    const Tensor whole = source.Materialized();
-    const int64_t width = whole.dim(-1);
-    const float* from = whole.data<float>();
-    float* to = result.mutable_data<float>();
-    for (int64_t row = 0; row < whole.size() / width; ++row) {
-      for (int64_t c = 0; c < width; ++c) *to++ = *from++ / factors[by_rows ? row : c];
-    }
-  };
-  return Tensor::Deferred(DType::kF32, source.dims(), source.deferred_depth() + 1, fill);
-}
-
 struct BalancedTable {
   Value* table = nullptr;  // Null if it stays as it is.
   Value* factors = nullptr;
@@ -98,6 +84,19 @@ BalancedTable Balance(const Tensor& table, bool by_rows_too, Builder& builder) {
 }
 
 }  // namespace
+
+Tensor DividedBy(const Tensor& source, std::vector<float> factors, bool by_rows) {
+  const auto fill = [source, factors = std::move(factors), by_rows](Tensor& result) {
+    const Tensor whole = source.Materialized();
+    const int64_t width = whole.dim(-1);
+    const float* from = whole.data<float>();
+    float* to = result.mutable_data<float>();
+    for (int64_t row = 0; row < whole.size() / width; ++row) {
+      for (int64_t c = 0; c < width; ++c) *to++ = *from++ / factors[by_rows ? row : c];
+    }
+  };
+  return Tensor::Deferred(DType::kF32, source.dims(), source.deferred_depth() + 1, fill);
+}
 
 absl::Status BalanceTables(Function& function, bool by_rows_too, NodeFilter applies) {
   Builder builder(function);
@@ -128,6 +127,16 @@ absl::Status BalanceTables(Function& function, bool by_rows_too, NodeFilter appl
   return builder.status();
 }
 
+bool HasUnlikeColumns(const Tensor& table) {
+  return SpreadOf(ExtentsOf(table).columns, 0) >= kUnlikeColumns;
+}
+
+bool ReadsUnlikeFeatures(const Node& dense, const std::vector<int>& depths) {
+  if (depths[dense.output()->id()] != 1 || !IsEntryPoint(dense.function())) return false;
+  const Extents extents = ExtentsOf(*dense.input(Weighted::kWeightsIndex)->constant());
+  return extents.all < kLargestMagnitude && SpreadOf(extents.columns, 0) >= kUnlikeFeatures;
+}
+
 absl::Status BalanceInputColumns(Function& function, NodeFilter applies) {
   if (!IsEntryPoint(function)) return absl::OkStatus();
   const std::vector<int> depths = ProductDepths(function);
@@ -136,15 +145,12 @@ absl::Status BalanceInputColumns(Function& function, NodeFilter applies) {
     const std::optional<Weighted> layer = Weighted::Of(*node);
     if (!layer || layer->kind != Weighted::kDense || !layer->is_constant() ||
         !IsActivation(layer->input()) || layer->weights()->dtype() != DType::kF32 ||
-        depths[node->output()->id()] != 1 || layer->input()->dim(-1) != layer->depth ||
-        layer->weights()->uses().size() > 1 || !applies(*node)) {
+        layer->input()->dim(-1) != layer->depth || !applies(*node) ||
+        !ReadsUnlikeFeatures(*node, depths)) {
       continue;
     }
     const Tensor weights = *layer->weights()->constant();
     const Extents extents = ExtentsOf(weights);
-    if (!(extents.all < kLargestMagnitude) || SpreadOf(extents.columns, 0) < kUnlikeFeatures) {
-      continue;
-    }
     // Powers of two are exact in float16, which halves what they add to the file.
     std::vector<float> factors = FactorsFrom(extents.columns, extents.all);
     Tensor halves = Tensor::Uninitialized(DType::kF16, {layer->depth});

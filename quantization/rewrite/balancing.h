@@ -10,6 +10,13 @@ namespace flatlite::quantization {
 
 using NodeFilter = absl::FunctionRef<bool(const Node&)>;
 
+// Divides each row, or each column. Deferred, so that a large matrix is not held twice.
+Tensor DividedBy(const Tensor& source, std::vector<float> factors, bool by_rows);
+
+// What the two rewrites below look for. `depths` are those of ProductDepths.
+bool HasUnlikeColumns(const Tensor& table);
+bool ReadsUnlikeFeatures(const Node& dense, const std::vector<int>& depths);
+
 // For gathered tables. Factors by row help only where the rows that are picked stay in float.
 absl::Status BalanceTables(Function& function, bool by_rows_too, NodeFilter applies);
 

@@ -1,6 +1,7 @@
 #include "quantization/rewrite/substitutes.h"
 
 #include <cmath>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -17,6 +18,7 @@
 #include "passes/common_subexpressions.h"
 #include "passes/passes.h"
 #include "quantization/layer.h"
+#include "quantization/matrices.h"
 #include "quantization/plan/kernels.h"
 #include "quantization/plan/plan.h"
 #include "quantization/rewrite/balancing.h"
@@ -235,9 +237,16 @@ absl::Status SubstituteForIntegers(Model& model, DType activations, const Target
     rules.push_back({"replace_block_move_for_int16", nullptr, ReplaceBlockMoveForInt16});
     rules.push_back(MakeRule<ReplaceClampForInt16>("replace_clamp_for_int16"));
   }
+  std::set<MatrixKey> tied;
+  for (const Matrix& matrix : FindMatrices(model)) {
+    if (matrix.is_tied()) tied.insert(KeyOf(matrix.weights));
+  }
+  const auto is_untied = [&](const Node& gather) {
+    return !tied.contains(KeyOf(*gather.input(0)->constant()));
+  };
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(Rewrite(*function, rules, FoldMoves).status());
-    FL_RETURN_IF_ERROR(BalanceTables(*function, false, [](const Node&) { return true; }));
+    FL_RETURN_IF_ERROR(BalanceTables(*function, false, is_untied));
     MergeCommonSubexpressions(*function);
   }
   return LegalizeRanks(model, target, FoldMoves);

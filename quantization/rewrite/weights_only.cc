@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "graph/builder.h"
+#include "graph/compose/matching.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -18,14 +19,15 @@
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/delicate.h"
 #include "quantization/rewrite/substitutes.h"
+#include "quantization/rewrite/table_rows.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
 
 namespace flatlite::quantization {
 namespace {
 
-constexpr float kLargestHalf = 65504;
-constexpr float kSmallestNormalHalf = 0x1p-14F;
+// Among int8 weights, an addend as large as a transformer's table of positions is float16.
+constexpr int64_t kFewestHalvedAddends = 1 << 16;
 
 // One way of shrinking one constant, and the operands that take the result.
 struct Shrinking {
@@ -54,7 +56,8 @@ std::optional<Tensor> ToHalf(const Tensor& real, bool may_vanish) {
 std::optional<Tensor> Shrink(const Shrinking& shrinking) {
   const auto [reader, index] = shrinking.readers.front();
   const Node& node = *reader;
-  const Tensor real = node.input(index)->constant()->Materialized();
+  const Tensor& source = *node.input(index)->constant();
+  const Tensor real = source.Materialized();
   if (shrinking.form == Shrinking::kHalf) return ToHalf(real, false);
   if (shrinking.form == Shrinking::kHalfOfLayer)
     return ToHalf(real, index != Weighted::kWeightsIndex);
@@ -66,10 +69,11 @@ std::optional<Tensor> Shrink(const Shrinking& shrinking) {
     const Tensor rounded = QuantizeTensor(real, DType::kI8, choose(range, DType::kI8));
     return LosesItsBulk(real, rounded) ? std::nullopt : std::optional(rounded);
   }
+  const bool per_tensor = shrinking.form == Shrinking::kPerTensorRows;
+  if (real.rank() == 2) return RoundRows(source, per_tensor);
   const Weighted layer = *Weighted::Of(node);
   const Tensor rows = layer.ToRows(real);
-  return RoundWeights(layer, rows,
-                      ChooseWeightScales(rows, {}, shrinking.form == Shrinking::kPerTensorRows));
+  return RoundWeights(layer, rows, ChooseWeightScales(rows, {}, per_tensor));
 }
 
 // Takes from each reader's bias what the rounding of its weights adds on average.
@@ -108,6 +112,10 @@ std::optional<Shrinking::Form> FormFor(const Node& node, int index, QuantizeMode
     return input->constant()->size() > 1 ? std::optional(Shrinking::kHalf) : std::nullopt;
   }
   if (input->constant()->size() < kFewestInt8Weights) return std::nullopt;
+  if (const auto* binary = node.As<ops::Binary>(); binary && binary->kind == ops::Binary::kAdd) {
+    return input->constant()->size() >= kFewestHalvedAddends ? std::optional(Shrinking::kHalf)
+                                                             : std::nullopt;
+  }
   if (node.op().Is<ops::BatchMatMul>()) return Shrinking::kSymmetric;
   // A table of one column is a list of factors, each of which needs its own digits.
   if (node.op().Is<ops::Gather>()) {
@@ -174,7 +182,8 @@ void AddRepeatedBiasOnce(const Node& node, const ops::DepthToSpace& op, Patch& p
 
 // Puts each shrunk constant behind a Dequantize.
 absl::Status ShrinkConstants(Function& function, QuantizeMode mode, const Policy& policy,
-                             NodeFilter applies, const FunctionStatistics* means) {
+                             const TiedTables& tied, NodeFilter applies,
+                             const FunctionStatistics* means) {
   std::vector<Shrinking> shrinkings;
   std::map<std::tuple<int, Shrinking::Form, bool>, size_t> positions;
   for (Node* node = function.first_node(); node != nullptr; node = node->next()) {
@@ -184,8 +193,12 @@ absl::Status ShrinkConstants(Function& function, QuantizeMode mode, const Policy
     const LayerRule::Action action =
         has_one_scale ? LayerRule::Action::kPerTensor : ActionFor(policy.rules, *node);
     for (int i = 0; i < node->input_count(); ++i) {
-      const std::optional<Shrinking::Form> form = FormFor(*node, i, mode, action);
+      std::optional<Shrinking::Form> form = FormFor(*node, i, mode, action);
       if (!form) continue;
+      if (const auto of_layer = tied.Find(*node); of_layer && form == Shrinking::kAsymmetric) {
+        form = of_layer == LayerRule::Action::kPerTensor ? Shrinking::kPerTensorRows
+                                                         : Shrinking::kPerChannel;
+      }
       const bool by_columns =
           form > Shrinking::kHalfOfLayer && node->op().Is<ops::DepthwiseConv2D>();
       const auto [entry, is_new] =
@@ -218,28 +231,27 @@ absl::Status ShrinkConstants(Function& function, QuantizeMode mode, const Policy
   return builder.status();
 }
 
-// Null unless the value is an int8 constant behind a Dequantize.
-Value* Int8Behind(const Value* value) {
-  const auto dequantize = Producer<ops::Dequantize>(value);
-  Value* integers = dequantize ? dequantize.input(0) : nullptr;
-  const bool found = integers && integers->constant() && integers->dtype() == DType::kI8;
-  return found && integers->quantization() ? integers : nullptr;
+bool IsSymmetric(const Value& weights) {
+  return std::ranges::all_of(weights.quantization()->zero_points,
+                             [](int64_t zero) { return zero == 0; });
 }
 
 // Only the rows that are picked need to become float.
 void GatherBeforeDequantize(const Node& node, const ops::Gather& op, Patch& patch) {
   Value* table = Int8Behind(node.input(0));
-  if (table == nullptr || table->quantization()->per_channel()) return;
+  if (table == nullptr) return;
+  if (table->quantization()->per_channel()) {
+    if (!LooksUpRows(node) || table->quantization()->axis != 0 || !IsSymmetric(*table)) return;
+    return patch.Replace(GatherScaledRows(patch, *table->constant(), node.input(1)));
+  }
   Value* rows = patch.EmitQuantized(op, {table, node.input(1)}, table->quantization());
   patch.Replace(patch.Emit(ops::Dequantize{}, {rows}));
 }
 
 void UseHybridKernel(const Node& node, Patch& patch) {
   Value* weights = IsComposite(node) ? Int8Behind(node.input(1)) : nullptr;
-  if (weights == nullptr) return;
+  if (weights == nullptr || !IsSymmetric(*weights)) return;
   const Quantization& parameters = *weights->quantization();
-  const auto is_zero = [](int64_t zero_point) { return zero_point == 0; };
-  if (!std::all_of(parameters.zero_points.begin(), parameters.zero_points.end(), is_zero)) return;
   Op op = node.op();
   Values inputs = node.inputs();
   if (const auto* product = node.As<ops::BatchMatMul>()) {
@@ -273,8 +285,32 @@ bool HasShrinkableConstant(const Node& node, QuantizeMode mode) {
   return false;
 }
 
+HybridReaders::HybridReaders(const Model& model, const Policy& policy) {
+  const std::set<const Function*> settling = BodiesThatRunToATolerance(model);
+  for (const auto& function : model.functions()) {
+    if (settling.contains(function.get())) continue;
+    const std::vector<bool> delicate = FindDelicateNodes(*function);
+    for (const Node& node : function->nodes()) {
+      if (HasInt8Weights(node) && !delicate[node.output()->id()] &&
+          ActionFor(policy.rules, node) != LayerRule::Action::kKeepFloat) {
+        nodes_.insert(&node);
+      }
+    }
+  }
+}
+
+bool HybridReaders::AreAll(const Matrix& matrix) const {
+  return !matrix.has_other_readers &&
+         std::ranges::all_of(matrix.readers(),
+                             [&](const MatrixReader& reader) { return Contains(*reader.node); });
+}
+
 absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy,
-                           NodeFilter applies, const Statistics* means) {
+                           NodeFilter applies, const Statistics* means,
+                           const TiedTables* tied_before) {
+  const TiedTables tied =
+      tied_before != nullptr ? *tied_before : TiedTables(model, policy, DType::kF32);
+  const SharedWeights shared(model);
   std::vector<Rule> preparations;
   if (ModeOf(mode).weights == DType::kF16) {
     preparations.push_back({"give_convolution_a_bias", nullptr, GiveConvolutionABias});
@@ -289,14 +325,19 @@ absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy
       // A node that balancing adds is newer than the search, and stands for one that passed it.
       const size_t id = node.outputs().empty() ? delicate.size() : node.output()->id();
       return HasShrinkableConstant(node, mode) && (id >= delicate.size() || !delicate[id]) &&
-             ActionFor(policy.rules, node) != LayerRule::Action::kKeepFloat && applies(node);
+             ActionFor(policy.rules, node) != LayerRule::Action::kKeepFloat &&
+             tied.Find(node) != LayerRule::Action::kKeepFloat && applies(node);
     };
     if (ModeOf(mode).weights != DType::kF16) {
-      FL_RETURN_IF_ERROR(BalanceTables(*function, true, shrinks));
-      FL_RETURN_IF_ERROR(BalanceInputColumns(*function, shrinks));
+      FL_RETURN_IF_ERROR(BalanceTables(*function, true, [&](const Node& gather) {
+        return !tied.Find(gather) && shrinks(gather);
+      }));
+      FL_RETURN_IF_ERROR(BalanceInputColumns(*function, [&](const Node& dense) {
+        return !shared.Contains(*dense.input(Weighted::kWeightsIndex)) && shrinks(dense);
+      }));
     }
-    FL_RETURN_IF_ERROR(
-        ShrinkConstants(*function, mode, policy, shrinks, means ? &means->at(*function) : nullptr));
+    FL_RETURN_IF_ERROR(ShrinkConstants(*function, mode, policy, tied, shrinks,
+                                       means ? &means->at(*function) : nullptr));
     std::vector<Rule> rules = {MakeRule<GatherBeforeDequantize>("gather_before_dequantize")};
     if (ModeOf(mode).hybrid && !settling.contains(function.get())) {
       rules.push_back({"use_hybrid_kernel", nullptr, UseHybridKernel});

@@ -9,6 +9,7 @@
 #include "quantization/plan/weights.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/loop_state.h"
+#include "quantization/rewrite/table_rows.h"
 #include "quantization/rewrite/weights_only.h"
 #include "quantization/tune/equalization.h"
 #include "quantization/tune/fitting.h"
@@ -39,11 +40,12 @@ absl::StatusOr<Candidate> BuildShrunk(const MeasuredModel& measured, Rewritten r
       }
     }
   }
+  const TiedTables tied(candidate.model, policy, DType::kF32);
   const auto shrink = [&](QuantizeMode mode, Precision precision) {
     return ShrinkWeights(
         candidate.model, mode, policy,
         [&](const Node& node) { return policy.PrecisionOf(node) == precision; },
-        policy.correct_biases ? &rewritten.statistics : nullptr);
+        policy.correct_biases ? &rewritten.statistics : nullptr, &tied);
   };
   FL_RETURN_IF_ERROR(shrink(measured.mode, Precision::kRounded));
   if (policy.precision_of)
@@ -66,11 +68,14 @@ std::vector<FloatOperator> FloatOperatorsOf(const Model& model, const Plan& plan
 }
 
 absl::StatusOr<Rewritten> RewriteByRecipe(const MeasuredModel& measured, const Recipe& wanted) {
-  Rewritten rewritten{wanted, measured.model->Clone(), measured.calibration->statistics,
+  Rewritten rewritten{wanted, measured.model->Clone(),
+                      measured.calibration ? measured.calibration->statistics : Statistics(),
                       measured.policy};
   auto& [recipe, real, statistics, policy] = rewritten;
   policy.only_products = recipe.only_products;
   policy.correct_biases = recipe.correct_biases;
+  if (recipe.input_changes)
+    FL_RETURN_IF_ERROR(ChangeInputs(real, *recipe.input_changes, statistics));
   if (!IsCalibrated(measured.mode)) return rewritten;
   if (recipe.gate_splits > 0) {
     FL_ASSIGN_OR_RETURN(recipe.gate_splits,
@@ -120,12 +125,14 @@ absl::StatusOr<Candidate> BuildCandidate(const MeasuredModel& measured, Rewritte
   const Plan plan = MakePlan(real, rewritten.statistics, policy);
   Candidate candidate{rewritten.recipe, real.Clone(), FloatOperatorsOf(real, plan), plan.warnings};
   FL_RETURN_IF_ERROR(ApplyPlan(plan, policy, candidate.model));
+  const TiedTables tied(real, policy, policy.activations);
   if (policy.precision_of) {
     const auto is_hybrid = [&](const Node& node) {
       return policy.PrecisionOf(node) == Precision::kInt8Weights;
     };
     FL_RETURN_IF_ERROR(ShrinkWeights(candidate.model, QuantizeMode::kDynamic, policy, is_hybrid,
-                                     policy.correct_biases ? &rewritten.statistics : nullptr));
+                                     policy.correct_biases ? &rewritten.statistics : nullptr,
+                                     &tied));
   }
 
   if (options.count_levels) {
@@ -142,6 +149,7 @@ absl::StatusOr<Candidate> BuildCandidate(const MeasuredModel& measured, Rewritte
       FL_RETURN_IF_ERROR(FitLayers(real, plan, samples, fitting, candidate.model));
     }
   }
+  FL_RETURN_IF_ERROR(ShareTiedTables(real, tied, candidate.model));
   if (policy.target->loops == Loops::kSmall)
     FL_RETURN_IF_ERROR(CarryStateAsIntegers(candidate.model));
   return candidate;

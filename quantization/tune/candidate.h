@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "quantization/measure/calibration.h"
 #include "quantization/plan/plan.h"
+#include "quantization/rewrite/input_changes.h"
 #include "quantization/tune/clipping.h"
 
 namespace flatlite::quantization {
@@ -26,7 +27,9 @@ struct Recipe {
   std::shared_ptr<const ValueTable<LevelCounts>> levels;
   bool refit_weights = false;
   bool normalize_by_l2 = false;
-  bool only_products = false;  // See Policy.
+  bool only_products = false;                         // See Policy.
+  std::shared_ptr<const InputChanges> input_changes;  // Of hybrid products. May be null.
+  bool compensates = false;  // Whether int4 weights were rounded on the samples.
 
   bool operator==(const Recipe&) const = default;
 };
@@ -47,6 +50,7 @@ struct Candidate {
   std::vector<FloatOperator> in_float;
   std::vector<std::string> warnings;
   std::shared_ptr<ValueTable<LevelCounts>> levels;  // Null unless they were counted.
+  std::vector<FloatOperator> in_int8;               // In the mode int4.
 };
 
 // The float model as a recipe rewrites it, ready to be planned.

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "graph/tensor.h"
 
@@ -20,7 +21,7 @@ absl::StatusOr<Tensor> Transposed(const Tensor& matrix);
 class Covariance {
  public:
   // From the inputs' products, summed over `count` patches. The fewer, the less they are trusted.
-  Covariance(const Tensor& products, int64_t count);
+  static absl::StatusOr<Covariance> Of(const Tensor& products, int64_t count);
 
   // Multiplies by the inverse.
   void Solve(std::span<double> vector) const;
@@ -29,9 +30,17 @@ class Covariance {
   // far as their inputs move together with its own. Returns the error that remains.
   double Round(std::span<const float> weights, float scale, int8_t* rounded) const;
 
+  // The same for many rows at once, given as the columns of `transposed`. For each input in turn,
+  // `round` gets the numbers that its weights should now be, and rounds them in place.
+  absl::Status RoundAll(
+      const Tensor& transposed,
+      absl::FunctionRef<void(int64_t input, std::span<float> weights)> round) const;
+
  private:
+  Covariance(const Tensor& products, int64_t count);
   double& At(int64_t row, int64_t column) { return lower_[row * size_ + column]; }
-  void Factor();
+  void FactorRows(int64_t begin, int64_t end);
+  absl::Status UpdateRowsBefore(int64_t begin, int64_t end);
 
   int64_t size_;
   std::vector<double> lower_;  // Row j holds column j of U.

@@ -152,7 +152,8 @@ class Refitter {
   // How much of a least-squares change to make: what is best for one half of the change that the
   // other suggests, allowing that both together have half the noise.
   absl::StatusOr<float> Trust(const Halves& products, const Halves& gradients) const {
-    const Tensor change = SolveRows(Covariance(products[0], rounded_[0].dim(1)), gradients[0]);
+    FL_ASSIGN_OR_RETURN(const Covariance first, Covariance::Of(products[0], rounded_[0].dim(1)));
+    const Tensor change = SolveRows(first, gradients[0]);
     FL_ASSIGN_OR_RETURN(const Tensor effect, RowProducts(change, products[1]));
     const double best = SumOfProducts(change, gradients[1]) / SumOfProducts(change, effect);
     return best > 0 ? static_cast<float>(std::min(2 / (1 + 1 / best), 1.0)) : 0.0F;
@@ -167,7 +168,9 @@ class Refitter {
       FL_ASSIGN_OR_RETURN(products[half], RowProducts(inputs[half], inputs[half]));
       FL_ASSIGN_OR_RETURN(gradients[half], RowProducts(misses[half], inputs[half]));
     }
-    const Covariance covariance(PlusMultiple(products[0], 1, products[1]), 2 * inputs[0].dim(1));
+    FL_ASSIGN_OR_RETURN(
+        const Covariance covariance,
+        Covariance::Of(PlusMultiple(products[0], 1, products[1]), 2 * inputs[0].dim(1)));
     FL_ASSIGN_OR_RETURN(const float trust, Trust(products, gradients));
     const Tensor weights = WeightsOf(part);
     const Tensor fitted = PlusMultiple(

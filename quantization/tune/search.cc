@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/ops/elementwise.h"
+#include "quantization/tune/hybrid_outliers.h"
 #include "reports/comparison/tally.h"
 #include "support/status.h"
 
@@ -162,10 +163,7 @@ bool MayNeedFloatBetweenProducts(const MeasuredModel& measured) {
 absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge& judge,
                                      Effort effort, double bar, Monitor& monitor) {
   const Calibration& calibration = *measured.calibration;
-  // On the samples that it was fitted to alone, a method would seem to help whether or not it does.
-  const bool has_methods = std::ranges::all_of(calibration.kept, [](const KeptSamples& kept) {
-    return kept.held_out && !kept.fitting.empty();
-  });
+  const bool has_methods = calibration.HasSamplesToFit();
   const bool thorough = effort == Effort::kMax;
   const bool quick = IsQuickToSearch(calibration);
   std::optional<Judge> second;
@@ -179,6 +177,12 @@ absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge&
 
   if (!IsCalibrated(measured.mode)) {
     FL_RETURN_IF_ERROR(search.Try({.correct_biases = true}).status());
+    if (ModeOf(measured.mode).hybrid && search.steady_sqnr() < kAmpleSqnr) {
+      FL_ASSIGN_OR_RETURN(auto changes, FindHybridOutliers(*measured.model, calibration,
+                                                           measured.mode, measured.policy));
+      FL_RETURN_IF_ERROR(
+          search.Try({.correct_biases = true, .input_changes = std::move(changes)}).status());
+    }
     return search.Finish();
   }
 

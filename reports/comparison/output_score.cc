@@ -17,6 +17,8 @@ namespace {
 constexpr double kLoudestNoise = 100;
 // How many times larger than all other numbers those are that count as a mask.
 constexpr float kMaskGap = 20;
+constexpr int64_t kSmallestVocabulary = 5000;
+constexpr int64_t kShortestEmbedding = 32;
 // For a relative standard error of 1.
 constexpr double kTwoErrorsInDecibels = 20 / std::numbers::ln10;
 
@@ -85,9 +87,54 @@ Tensor LessRowMeans(const Tensor& scores) {
   return centred;
 }
 
+// As a language model gives for each position.
+bool ScoresAVocabulary(const Tensor& tensor) {
+  return IsReal(tensor.type()) && tensor.rank() >= 2 && tensor.size() > 0 &&
+         tensor.dim(-1) >= kSmallestVocabulary;
+}
+
 bool HoldsRowsOfScores(const Tensor& tensor) {
   return IsReal(tensor.type()) && tensor.rank() >= 1 && tensor.size() > 0 && tensor.dim(-1) >= 2 &&
-         (tensor.rank() == 1 || tensor.size() == tensor.dim(0) * tensor.dim(-1));
+         (tensor.rank() == 1 || tensor.size() == tensor.dim(0) * tensor.dim(-1) ||
+          ScoresAVocabulary(tensor));
+}
+
+// An embedding's largest element names no class.
+bool HoldsUnitVectors(const Tensor& rows) {
+  const Tensor real = RealTensor(rows);
+  const std::span<const float> first = real.values<float>().first(real.dim(-1));
+  const double squares = std::inner_product(first.begin(), first.end(), first.begin(), 0.0);
+  return std::abs(squares - 1) < 1e-3 && RangeOf(first).lo < 0 &&
+         real.dim(-1) >= kShortestEmbedding;
+}
+
+// Logits share a large offset, and most are too low to matter. So this is the variance of their
+// error among the tokens that the float model would draw, over a row: twice the divergence, in
+// nats.
+double LogitNoise(const Tensor& expected, const Tensor& actual) {
+  constexpr float kNegligible = 12;
+  const Tensor ours = RealTensor(expected);
+  const Tensor theirs = RealTensor(actual);
+  const int64_t length = ours.dim(-1);
+  double total = 0;
+  for (int64_t start = 0; start < ours.size(); start += length) {
+    const std::span<const float> row = ours.values<float>().subspan(start, length);
+    const float peak = RangeOf(row).hi;
+    double weights = 0;
+    double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < length; ++i) {
+      if (!(row[i] > peak - kNegligible)) continue;
+      const double weight = std::exp(row[i] - peak);
+      const double error = theirs.data<float>()[start + i] - row[i];
+      weights += weight;
+      sum += weight * error;
+      squares += weight * error * error;
+    }
+    if (weights > 0) total += squares / weights - std::pow(sum / weights, 2);
+  }
+  const double mean = total * static_cast<double>(length) / static_cast<double>(ours.size());
+  return mean < kLoudestNoise ? mean : kLoudestNoise;
 }
 
 }  // namespace
@@ -143,6 +190,7 @@ void OutputScore::Add(const Answer& expected, const Answer& led, const Answer& f
     const auto [ours, theirs] = WithoutMask(wanted, followed);
     sample.Add(ours, theirs);
     if (HoldsRowsOfScores(ours)) contrast_.Add(LessRowMeans(ours), LessRowMeans(theirs));
+    if (ScoresAVocabulary(wanted)) logit_noise_ += LogitNoise(wanted, followed);
   }
   led_.Add(sample);
   if (&led == &free) {
@@ -210,7 +258,7 @@ void OutputScore::AddClasses(const Tensor& expected, const Tensor& actual, const
   const Ints ours = ClassesOf(expected);
   const Ints theirs = ClassesOf(actual);
   if (ours.size() != theirs.size()) return;
-  if (scores && expected.rank() >= 2) {
+  if (scores && expected.rank() >= 2 && !HoldsUnitVectors(expected)) {
     for (size_t row = 0; row < ours.size(); ++row) result_.top1.Add({ours[row] == theirs[row], 1});
   }
   if (labels.size() != ours.size()) return;
@@ -250,7 +298,11 @@ OutputDifference OutputScore::Finish() const {
       result.margin =
           std::max(result.margin, kTwoErrorsInDecibels * std::sqrt(2 * doubt_squares_) / doubts_);
     }
-    result.noise += (softened_.samples > 0 ? softened_ : led_).SteadyNoise();
+    const double logit_noise =
+        softened_.samples > 0
+            ? 0
+            : logit_noise_ / static_cast<double>(std::max<int64_t>(led_.samples, 1));
+    result.noise += std::max((softened_.samples > 0 ? softened_ : led_).SteadyNoise(), logit_noise);
   } else if (led.elements > 0) {
     // What differs although the choices do not, as a comparison's or a cast's results may.
     const double share = static_cast<double>(led.unequal) / static_cast<double>(led.elements);

@@ -50,6 +50,7 @@ class OutputScore {
   Tally free_;
   Tally contrast_;
   SampledTally softened_;
+  double logit_noise_ = 0;
   double doubts_ = 0;
   double doubt_squares_ = 0;
   SampledTally led_;

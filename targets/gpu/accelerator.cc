@@ -31,6 +31,7 @@ KernelTable Kernels() {
       {{"conv2d", "depthwise_conv2d", "transpose_conv2d", "fully_connected", "max_pool2d",
         "average_pool2d", "resize_bilinear", "resize_nearest", "softmax", "prelu", "top_k", "split", "split_v",
         "one_hot"}, {kF32, 4, kI8}},
+      {{"embedding_lookup"}, {kAnyType, 2, kAnyType}},
       {{"quantize", "dequantize"}, {kF32 | TypeBit(DType::kF16), 4, kI8 | kU8}},
   });
   // clang-format on
@@ -46,7 +47,8 @@ std::string_view Obstacle(const Node& node) {
     return "it has no quantized int16";
   }
   const bool takes_computed = op.Is<ops::Gather>() || op.Is<ops::Select>() ||
-                              op.Is<ops::OneHot>() || op.Is<ops::DynamicUpdateSlice>() ||
+                              op.Is<ops::EmbeddingLookup>() || op.Is<ops::OneHot>() ||
+                              op.Is<ops::DynamicUpdateSlice>() ||
                               op.traits().scale == Scale::kWeighted;
   if (!takes_computed && !HasConstantParameters(node)) {
     return "it needs the axes and sizes to be constants";

@@ -35,15 +35,15 @@ Tensor ChannelsOf(const Tensor& whole, int64_t first, int64_t count) {
 }  // namespace
 
 void ConvolveByWidenedWeights(const Node& node, const ops::FullyConnected& op, Patch& patch) {
-  const auto widened = Producer<ops::Dequantize>(node.input(1));
-  const Tensor* weights = widened ? widened.input(0)->constant() : nullptr;
-  if (weights == nullptr || weights->dtype() != DType::kI8 || weights->quantization()->axis != 0 ||
-      !ReachesGpu(node) || (node.input(2) != nullptr && !IsWeight(node.input(2)))) {
+  const Value* stored = Int8Behind(node.input(1));
+  const Tensor* weights = stored != nullptr ? stored->constant() : nullptr;
+  if (weights == nullptr || weights->quantization()->axis != 0 || !ReachesGpu(node) ||
+      (node.input(2) != nullptr && !IsWeight(node.input(2)))) {
     return;
   }
   const auto [outputs, depth] = std::pair(weights->dim(0), weights->dim(1));
   Value* pixels = patch.Reshape(node.input(0), Ints{1, -1, 1, depth});
-  patch.SetOrigin(widened.node->origin());
+  patch.SetOrigin(node.input(1)->producer()->origin());
   Value* filter =
       patch.Emit(ops::Dequantize{}, {patch.Constant(weights->Reshaped({outputs, 1, 1, depth}))});
   patch.SetOrigin(node.origin());
@@ -95,12 +95,12 @@ void PointwiseByGroups(const Node& node, const ops::Conv2D& op, Patch& patch) {
 void StoreGroupedFilterInFloat(const Node& node, Patch& patch) {
   const std::optional<Weighted> layer = Weighted::Of(node);
   if (!layer || !layer->slides()) return;
-  const auto widened = Producer<ops::Dequantize>(layer->weights());
-  const Tensor* filter = widened ? widened.input(0)->constant() : nullptr;
+  const Value* filter = Int8Behind(layer->weights());
   const bool is_plain =
       layer->kind == Weighted::kDepthwise ? layer->outputs == layer->inputs : layer->groups() == 1;
-  if (filter == nullptr || filter->dtype() != DType::kI8 || is_plain) return;
-  patch.Replace(patch.Emit(node.op(), InputsWith(node, 1, patch.Constant(RealTensor(*filter)))));
+  if (filter == nullptr || is_plain) return;
+  patch.Replace(
+      patch.Emit(node.op(), InputsWith(node, 1, patch.Constant(RealTensor(*filter->constant())))));
 }
 
 }  // namespace flatlite::gpu

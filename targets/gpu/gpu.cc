@@ -48,10 +48,8 @@ std::string_view ObstacleToLoading(const Node& node) {
 void StoreFactorInFloat(const Node& node, const ops::BatchMatMul& op, Patch& patch) {
   Values factors = node.inputs();
   for (Value*& factor : factors) {
-    const auto widened = Producer<ops::Dequantize>(factor);
-    const Tensor* stored = widened ? widened.input(0)->constant() : nullptr;
-    if (stored != nullptr && stored->dtype() == DType::kI8)
-      factor = patch.Constant(RealTensor(*stored));
+    if (const Value* stored = Int8Behind(factor))
+      factor = patch.Constant(RealTensor(*stored->constant()));
   }
   if (factors != node.inputs()) patch.Replace(patch.Emit(op, factors));
 }

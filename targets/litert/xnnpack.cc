@@ -21,9 +21,11 @@ KernelTable XnnpackKernels() {
         "maximum", "minimum", "prelu", "squared_difference"}, {kF32, 6}},
       {{"elu", "logistic", "tanh", "leaky_relu", "add", "sub", "mul", "sum", "mean", "reduce_max",
         "reduce_min", "conv2d", "depthwise_conv2d", "transpose_conv2d", "fully_connected",
-        "batch_matmul", "max_pool2d", "resize_bilinear", "reshape", "expand_dims", "transpose",
+        "max_pool2d", "resize_bilinear", "reshape", "expand_dims", "transpose",
         "concat", "split", "pad", "slice", "strided_slice", "space_to_depth", "depth_to_space"},
        {kF32, 6, kI8}},
+      {{"batch_matmul"},
+       {.types = kF32, .max_rank = 6, .quantized = kI8, .needs_symmetric_factor = true}},
       {{"quantize", "dequantize"}, {kF32 | TypeBit(DType::kF16), 6, kI8 | kU8}},
       {{"var_handle", "read_variable", "assign_variable"}, {kF32 | TypeBit(DType::kHandle)}},
   });
@@ -39,6 +41,10 @@ std::string_view XnnpackObstacle(const Node& node) {
     const DType from = node.input(0)->dtype();
     const DType to = node.output()->dtype();
     if (to == DType::kI16 || (from != DType::kF32 && from != to)) return "it lacks this conversion";
+  }
+  if (node.op().Is<ops::BatchMatMul>() && node.input(1)->quantization() != nullptr &&
+      node.input(1)->quantization()->zero_point() != 0) {
+    return "its second factor may have no zero point";
   }
   if (node.op().Is<ops::Pad>() && node.input_count() > 2) return "it pads only with zeros";
   if (const auto* softmax = node.As<ops::Softmax>(); softmax != nullptr && softmax->beta != 1) {

@@ -123,7 +123,7 @@ TEST_F(Build, ManifestInUtf16IsRefusedWithWhatToDo) {
 TEST_F(Build, FaultsNameTheirLineBeforeAnyWork) {
   const std::pair<std::string, std::string> cases[] = {
       {"max-siz = 1", "line 16: unknown key 'max-siz'. Did you mean max-size?"},
-      {"quantize = 'int4'", "line 16: quantize: 'int4' is not one of"},
+      {"quantize = 'int2'", "line 16: quantize: 'int2' is not one of"},
       {"min-sqnr = 30,5", "line 16"},
       {"batch-size = [1, 2]", "line 16: batch-size"},
       {R"(report = "out\new.html")", "Write paths with /"},

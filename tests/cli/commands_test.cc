@@ -16,7 +16,7 @@ TEST_F(Commands, WrongUsageIsExplained) {
       {ConvertCnn({"more.tflite"}), "'more.tflite' is one argument too many"},
       {ConvertCnn({"-o", "n.tflite"}), "--output is given twice"},
       {{"bench", TestModel("keras3_export")}, "'flatlite convert' makes one"},
-      {ConvertCnn({"--quantize", "int4"}), "--quantize: 'int4' is not one of none, float16"},
+      {ConvertCnn({"--quantize", "int2"}), "--quantize: 'int2' is not one of none, float16"},
       {ConvertCnn({"--quantize", "int8"}), "--calibration"},
       {ConvertCnn({"--batch-size", "0"}), "--batch-size"},
       {ConvertCnn({"--input-shape", "1,12,12,3"}), "NAME=1,224,224,3"},

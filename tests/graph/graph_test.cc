@@ -22,14 +22,27 @@ TEST(DType, SizesFollowFromBits) {
   EXPECT_FALSE(IsUnsigned(DType::kI8) || IsInteger(DType::kBool) || IsFloat(DType::kC64));
 }
 
-TEST(Quantization, InBlocksIsRefused) {
-  const Model model = ModelOf("x = input i8[2,64]{0.5:0}\nreturn x");
-  Function& function = *model.functions()[0];
-  const auto in_blocks =
-      std::make_shared<const Quantization>(Quantization{{0.5F}, {0}, 0, /*block_size=*/32});
-  EXPECT_FALSE(SameQuantization(in_blocks, function.inputs()[0]->quantization()));
-  function.SetQuantization(function.inputs()[0], in_blocks);
-  ExpectError(Verify(model), absl::StatusCode::kUnimplemented, "a block size of 32");
+TEST(Quantization, Int4IsOnlyForWeights) {
+  const auto verdict = [](const std::string& text) { return Verify(Must(Parse(text))); };
+  const std::string head = "x = input f32[1,4]; w = constant ";
+  EXPECT_TRUE(verdict(head + "i4[2,4]{1,2,3,4/2} [1]; return fully_connected(x, w)").ok());
+  ExpectError(verdict(head + "i4[2,4]{1,2,3/2} [1]; return fully_connected(x, w)"),
+              absl::StatusCode::kDataLoss, "3 blocks of 2 do not fit");
+  ExpectError(verdict(head + "i8[2,4]{1,2,3,4/2} [1]; return fully_connected(x, w)"),
+              absl::StatusCode::kDataLoss, "do not fit int8");
+  for (const char* rest : {"i4[2,4]{1} [1]; return dequantize(w)", "i4[2,4]{1} [1]; return w",
+                           "i4[2,4]{1:3} [1]; return fully_connected(x, w)",
+                           "i4[2,4] [1]; return fully_connected(x, w)"}) {
+    ExpectError(verdict(head + rest), absl::StatusCode::kUnimplemented, "int4 is only for");
+  }
+}
+
+TEST(Tensor, PacksInt4LowHalfFirst) {
+  const Tensor packed = Tensor::OfInts(DType::kI4, {3}, Ints{-8, 7, -1});
+  ASSERT_EQ(packed.byte_size(), 2);
+  EXPECT_EQ(packed.data<uint8_t>()[0], 0x78);
+  EXPECT_EQ(packed.data<uint8_t>()[1], 0x0F);
+  EXPECT_EQ(packed.ToInts(), (Ints{-8, 7, -1}));
 }
 
 TEST(Model, CloneKeepsWhichConstantsAreShared) {

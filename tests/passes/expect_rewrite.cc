@@ -13,14 +13,8 @@
 
 namespace flatlite::testing {
 
-Model GraphOf(std::string_view text) {
-  std::string lines(text);
-  std::replace(lines.begin(), lines.end(), ';', '\n');
-  return ModelOf(lines);
-}
-
 Model ExpectKeepsNumbers(const Pass& pass, std::string_view graph, double tolerance) {
-  const Model before = GraphOf(graph);
+  const Model before = ModelOf(graph);
   Model after = before.Clone();
   Must(pass(after));
   SCOPED_TRACE(Print(after));
@@ -34,7 +28,7 @@ void ExpectRewrite(std::string_view rule, std::string_view before, std::string_v
   const Pass pass = [&](Model& model) {
     return Rewrite(*model.functions().front(), {&found, 1}, FoldConstants).status();
   };
-  EXPECT_EQ(Print(ExpectKeepsNumbers(pass, before)), Print(GraphOf(after)));
+  EXPECT_EQ(Print(ExpectKeepsNumbers(pass, before)), Print(ModelOf(after)));
 }
 
 void ExpectOperators(const Pass& pass, std::initializer_list<PassCase> cases) {
@@ -43,7 +37,7 @@ void ExpectOperators(const Pass& pass, std::initializer_list<PassCase> cases) {
     try {
       const Model after = ExpectKeepsNumbers(pass, test.graph);
       const std::string expected =
-          test.operators.empty() ? OperatorsOf(GraphOf(test.graph)) : std::string(test.operators);
+          test.operators.empty() ? OperatorsOf(ModelOf(test.graph)) : std::string(test.operators);
       EXPECT_EQ(OperatorsOf(after), expected) << Print(after);
     } catch (const std::exception& error) {
       ADD_FAILURE() << error.what();

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "graph/model.h"
+#include "tests/testing/graphs.h"
 
 namespace flatlite::testing {
 
@@ -22,8 +23,6 @@ struct PassCase {
   std::string_view operators;  // That are left, in order. Empty for "the same as before".
 };
 inline constexpr std::string_view kUnchanged;
-
-Model GraphOf(std::string_view text);
 
 // Returns the model as the pass leaves it.
 Model ExpectKeepsNumbers(const Pass& pass, std::string_view graph, double tolerance = 1e-5);

@@ -48,7 +48,7 @@ TEST(Lift, FusesBiasesAndActivations) {
 // clang-format on
 
 TEST(FoldConstants, LeavesANodeThatWouldFail) {
-  Model model = GraphOf("return gather([1.0,2.0], [5])");
+  Model model = ModelOf("return gather([1.0,2.0], [5])");
   Must(Simplify(model));
   EXPECT_EQ(OperatorsOf(model), "gather");
 }
@@ -56,7 +56,7 @@ TEST(FoldConstants, LeavesANodeThatWouldFail) {
 TEST(FoldConstants, NeitherReadsNorKeepsLargeWeights) {
   int reads = 0;
   const Tensor source = RandomTensor(DType::kF32, {128, 128}, 1);
-  Model model = GraphOf("x = input f32[1,128]; return x");
+  Model model = ModelOf("x = input f32[1,128]; return x");
   Function& function = *model.functions().front();
   Builder builder(function, FoldConstants);
   Value* stored = builder.Constant(Tensor::Deferred(DType::kF32, {128, 128}, 1, [&](Tensor& out) {
@@ -104,7 +104,7 @@ TEST(FoldConstants, StopsATableThatDoubles) {
   std::string text = "i = input i32[]; t0 = range(0.0, 8192.0, 1.0);";
   for (int i = 0; i < 8; ++i)
     text += Cat('t', i + 1, " = concat(add(t", i, ", 1.0), mul(t", i, ", 2.0));");
-  Model model = GraphOf(text + "return gather(t8, i)");
+  Model model = ModelOf(text + "return gather(t8, i)");
   Must(Simplify(model));
   // The last table that fits the budget, one fold of it, and the scalars.
   EXPECT_LE(ConstantElements(*model.functions()[0]), 2 * (1 << 18) + 2);
@@ -152,7 +152,7 @@ TEST(FoldConstants, ComputesEveryDeferredKind) {
 }
 
 TEST(Lift, NamesCompositesAndListsTheirLayers) {
-  Model model = GraphOf(R"(
+  Model model = ModelOf(R"(
     x = input f32[n,3,3,2]
     w = constant f32[2,1,1,2] random
     conv = conv2d(x, w)

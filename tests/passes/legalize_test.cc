@@ -119,7 +119,7 @@ TEST(Legalize, ComposesFakeQuantWhoseRangeIsComputed) {
 // clang-format on
 
 TEST(Legalize, DividesLargeIntegersExactly) {
-  Model model = GraphOf("x = input i64[6]; y = input i64[6]; return floor_div(x, y), div(x, y)");
+  Model model = ModelOf("x = input i64[6]; y = input i64[6]; return floor_div(x, y), div(x, y)");
   Must(ForLiteRt(model));
   const std::vector<int64_t> x{INT64_MAX, -9'007'199'254'740'993,    7,
                                -7,        1'000'000'000'000'000'003, 0};
@@ -134,14 +134,14 @@ TEST(Legalize, DividesLargeIntegersExactly) {
 
 TEST(Legalize, MultipliesIntegerMatrices) {
   Model model =
-      GraphOf("x = input i32[2,2]; return batch_matmul(x, [[1,2],[3,4]]) transpose_b=true");
+      ModelOf("x = input i32[2,2]; return batch_matmul(x, [[1,2],[3,4]]) transpose_b=true");
   Must(ForLiteRt(model));
   const std::vector<Tensor> results = RunModel(model, {Tensor::Of<int32_t>({2, 2}, {5, 6, 7, -8})});
   EXPECT_EQ(results[0].ToInts(), (Ints{17, 39, -9, -11}));
 }
 
 TEST(Legalize, KeepsTheTailsOfErf) {
-  Model model = GraphOf("x = input f32[5]; return erf(x), erfc(x)");
+  Model model = ModelOf("x = input f32[5]; return erf(x), erfc(x)");
   Must(ForLiteRt(model));
   const std::vector<float> x{-INFINITY, 1e-20F, 3, 8, INFINITY};
   const std::vector<Tensor> results = RunModel(model, {Tensor::Of({5}, x)});
@@ -152,7 +152,7 @@ TEST(Legalize, KeepsTheTailsOfErf) {
 }
 
 TEST(Legalize, NamesEveryLayerThatCannotRun) {
-  Model model = GraphOf(R"(
+  Model model = ModelOf(R"(
     x = input f32[8]
     i = input i64[8]
     best, where = top_k(x, 2)
@@ -165,7 +165,7 @@ TEST(Legalize, NamesEveryLayerThatCannotRun) {
 }
 
 TEST(Legalize, RefusesUnknownShapesForMicro) {
-  Model model = GraphOf("x = input f32[1,t]; return tanh(x)");
+  Model model = ModelOf("x = input f32[1,t]; return tanh(x)");
   ExpectError(ForMicro(model), absl::StatusCode::kUnimplemented, "every shape known");
 }
 

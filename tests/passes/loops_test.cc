@@ -65,7 +65,7 @@ TEST(Loops, CountsTripsOnlyWhereTheyAreCertain) {
       {"n", "add(i, 1)", "less(i, 3)", std::nullopt},
   };
   for (const Count& count : counts) {
-    Model model = GraphOf(LoopParts{.before = "n = input i32[];",
+    Model model = ModelOf(LoopParts{.before = "n = input i32[];",
                                     .results = "i_last",
                                     .test = count.test,
                                     .counter = {"i", "i32[]", count.first, count.next}}
@@ -198,7 +198,7 @@ TEST(Loops, UnrollsKnownLengths) {
   EXPECT_EQ(Optimized({kVector, {kSine}, "h_last", "", "less(i, 10001)"}, Unrolling::kModest),
             "while2{add sin}");
 
-  Model vast = GraphOf(
+  Model vast = ModelOf(
       LoopParts{kVector, {kSine}, "h_last", "", Cat("less(i, ", limits::kNodes / 2, ")")}.Text());
   ExpectError(Optimizing(Unrolling::kAll)(vast), absl::StatusCode::kUnimplemented,
               "Leave out --unroll");

@@ -92,11 +92,11 @@ TEST(Strips, LeaveWhatMixesRows) {
        {"mean(x, [1]) keep_dims=true", "concat(x, x) axis=1", "transpose(x, [0,2,1,3])",
         "resize_nearest(x, [8,8])", "add(x, f32[4,1,1]=[1,2,3,4])", "less(x, 0.0)",
         "conv2d(x, x) padding=same"}) {
-    EXPECT_FALSE(WorksByRows(*NodesOf(GraphOf(Cat("x = input f32[1,4,4,2]; return ", layer)))[0]))
+    EXPECT_FALSE(WorksByRows(*NodesOf(ModelOf(Cat("x = input f32[1,4,4,2]; return ", layer)))[0]))
         << layer;
   }
   EXPECT_FALSE(
-      HasOneResult(NodesOf(GraphOf("x = input f32[1,4,4,2]; y = abs(x); return y, neg(y)"))));
+      HasOneResult(NodesOf(ModelOf("x = input f32[1,4,4,2]; y = abs(x); return y, neg(y)"))));
 }
 
 // The first layer's result takes 64 x 64 x 16 bytes, and the input and the last 4 KiB each.
@@ -125,12 +125,12 @@ TEST(Fitting, MeetsTheLimitWithTheSameBits) {
 
 TEST(Fitting, LeavesAModelThatFitsOrWouldCostTooMuch) {
   for (const uint64_t limit : {100'000, 1'000}) {
-    Model model = GraphOf(kBottleneck);
+    Model model = ModelOf(kBottleneck);
     EXPECT_FALSE(Must(FitIntoArena(model, Memory(), limit))) << limit;
     EXPECT_EQ(OperatorsOf(model), "conv2d conv2d");
   }
   // Two strips would fit, but their windows reach 8 rows into each other.
-  Model tall = GraphOf(R"(
+  Model tall = ModelOf(R"(
     x = input f32[1,32,32,1]; u = constant f32[16,17,1,1] random; w = constant f32[1,17,1,16] random
     wide = conv2d(x, u) padding=same
     return conv2d(wide, w) padding=same)");
@@ -141,7 +141,7 @@ TEST(Fitting, LeavesAModelThatFitsOrWouldCostTooMuch) {
 }
 
 TEST(Fitting, AimsToWinBackTheRoomOfAGate) {
-  Model model = GraphOf(R"(
+  Model model = ModelOf(R"(
     x = input f32[1,32,32,1]; w = constant f32[16,1,1,1] random
     gate = conv2d(x, w) activation=relu6
     y = mul(conv2d(x, w), gate)

@@ -158,7 +158,7 @@ TEST(Simplify, KeepsWhatInfinitiesGive) {
        {"mul(x, 0.0)", "sub(x, x)", "div(x, x)", "maximum(x, mul(x, 0.0))", "pow(x, 0.5)",
         "mul(mul(x, 0.0), 2.0)", "div(x, 0.0)", "div(x, 1e-39)", "minimum(maximum(x, 0.0), 6.0)"}) {
     SCOPED_TRACE(expression);
-    const Model before = GraphOf(Cat("x = input f32[4]; return ", expression));
+    const Model before = ModelOf(Cat("x = input f32[4]; return ", expression));
     Model after = before.Clone();
     Must(Simplify(after));
     const std::vector<Tensor> inputs{Tensor::Of<float>({4}, {kInfinity, -kInfinity, 0, 1e-30F})};
@@ -171,7 +171,7 @@ TEST(Simplify, KeepsWhatInfinitiesGive) {
 }
 
 TEST(Simplify, KeepsRandomDrawsApart) {
-  Model model = GraphOf("s = input i32[1]; return sub(random_uniform(s), random_uniform(s))");
+  Model model = ModelOf("s = input i32[1]; return sub(random_uniform(s), random_uniform(s))");
   Must(Simplify(model));
   EXPECT_EQ(OperatorsOf(model), "random_uniform random_uniform sub");
 }

@@ -19,7 +19,7 @@ constexpr char kReadTotal[] =
 // The functions must end with "main", which this completes. The variable starts from `first`.
 Model WithStateAsIo(std::string_view first, std::string functions) {
   functions.insert(functions.find("function main:;") + 15, "call_once() initializer=start;");
-  Model model = GraphOf(Cat("function start:; assign_variable(var_handle() name=\"a/total\", ",
+  Model model = ModelOf(Cat("function start:; assign_variable(var_handle() name=\"a/total\", ",
                             first, ");", functions));
   Must(TurnStateIntoIo(model));
   Must(Verify(model));
@@ -73,7 +73,7 @@ TEST(StateAsIo, CarriesStateThroughBranchesInLoops) {
 
 TEST(StateAsIo, RefusesWhatItCannotCarry) {
   const auto refuses = [](const std::string& text, std::string_view words) {
-    Model model = GraphOf(text);
+    Model model = ModelOf(text);
     ExpectError(TurnStateIntoIo(model), absl::StatusCode::kUnimplemented, words);
   };
   refuses(Cat("state_in_a_total = input f32[];", kReadTotal, "return old"), "which is taken");

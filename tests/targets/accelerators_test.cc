@@ -13,7 +13,7 @@ absl::Status ForGpu(Model& model) { return Legalize(model, GpuTarget()); }
 absl::Status ForEthosU(Model& model) { return Legalize(model, EthosUTarget()); }
 
 std::string ReasonsOf(const Target& target, std::string_view graph) {
-  const Model model = GraphOf(graph);
+  const Model model = ModelOf(graph);
   std::string reasons;
   for (const Node& node : model.functions()[0]->nodes())
     reasons += ObstacleOf(node, *target.accelerator);
@@ -66,7 +66,7 @@ TEST(EthosU, GetsSpellingsThatItTakes) {
 // clang-format on
 
 TEST(Gpu, RefusesSizesThatTheDataDecides) {
-  Model model = GraphOf("x = input f32[6]; i = input i32[1]; return slice(x, i, [2])");
+  Model model = ModelOf("x = input f32[6]; i = input i32[1]; return slice(x, i, [2])");
   ExpectError(ForGpu(model), absl::StatusCode::kUnimplemented, "the data decides");
 }
 

@@ -52,7 +52,7 @@ TEST(Micro, AvoidsWhatBoardsGetWrong) {
 // clang-format on
 
 TEST(Micro, RefusesBoundsThatAreComputed) {
-  Model model = GraphOf(
+  Model model = ModelOf(
       "x = input f32[6]; i = input i32[1]; return strided_slice(x, i, add(i, 1), [1]) "
       "shrink_mask=1");
   ExpectError(ForMicro(model), absl::StatusCode::kUnimplemented, "needs bounds that are known");
@@ -71,7 +71,7 @@ TEST(Micro, InitializesByAFlagUnlessEveryVariableStartsFromZero) {
                   {{graph("0,1"), "", "if"}, {graph("0,0"), "if", "call_once"}});
 }
 
-TargetArena ArenaOf(std::string_view graph) { return MicroTarget().memory->plan(GraphOf(graph)); }
+TargetArena ArenaOf(std::string_view graph) { return MicroTarget().memory->plan(ModelOf(graph)); }
 
 TEST(MicroArena, HoldsAChainOfElementwiseOperatorsInOneBlock) {
   const TargetArena arena =

@@ -11,7 +11,7 @@ namespace {
 Pass For(Release release) { return WrittenFor(litert::AsOfRelease(LiteRtTarget(), release)); }
 
 Release NeededBy(std::string_view graph) {
-  return FirstReleaseFor(GraphOf(graph).functions()[0]->nodes().back());
+  return FirstReleaseFor(ModelOf(graph).functions()[0]->nodes().back());
 }
 
 constexpr char kGelu[] = "x = input f32[n,4]; return gelu_tanh(x)";
@@ -54,9 +54,9 @@ TEST(Releases, AllGetProductsThatSomeWouldMiscompute) {
 }
 
 TEST(Releases, RefuseWhatHasNoOtherSpelling) {
-  Model model = GraphOf("x = input f32[4]; return atan2(x, abs(x))");
+  Model model = ModelOf("x = input f32[4]; return atan2(x, abs(x))");
   ExpectError(For(2'09)(model), absl::StatusCode::kUnimplemented, "TensorFlow Lite 2.9 cannot run");
-  Model dense = GraphOf(kInt16Dense);
+  Model dense = ModelOf(kInt16Dense);
   ExpectError(CheckRunsOn(dense, litert::AsOfRelease(LiteRtTarget(), 2'14)),
               absl::StatusCode::kUnimplemented, "this FULLY_CONNECTED needs release 2.19");
 }

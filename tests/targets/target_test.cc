@@ -36,7 +36,7 @@ TEST(CheckRunsOn, SeesQuantizedOperators) {
 }
 
 TEST(CheckRunsOn, RefusesAHybridProductWhereWeightsAreNotWidened) {
-  Model model = GraphOf("x = input f32[1,2]; return x");
+  Model model = ModelOf("x = input f32[1,2]; return x");
   Builder builder(*model.functions()[0]);
   Value* weights =
       builder.Constant(Tensor::Zeros(DType::kI8, {3, 2}).WithQuantization(PerTensor(1, 0)));

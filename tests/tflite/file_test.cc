@@ -270,5 +270,32 @@ TEST(TfliteFile, SurvivesChangedBytes) {
   EXPECT_GT(refused, 500);
 }
 
+TEST(Int4File, KeepsLevelsAndBlocks) {
+  const Model model = ModelOf(R"(
+      x = input f32[n,4]
+      rows = fully_connected(x, i4[4,4]{0.5,2,1,3@0}=[1,2,-7,7,-1,0,3,-4,0,0,1,1,2,2,3,3])
+      return fully_connected(rows, i4[2,4]{0.5,4,2,0.25/2}=[1,2,-8,7,-1,0,3,-4]))");
+  const std::string file = FileOf(model);
+  const Model read = Must(ReadBack(file));
+  ExpectSameNumbers(read, model, 0);
+  EXPECT_EQ(read.file_extras()->min_release, 2'21);
+
+  const auto& tensors = *schema::GetModel(file.data())->subgraphs()->Get(0)->tensors();
+  const auto blocks =
+      std::find_if(tensors.begin(), tensors.end(), [](const schema::Tensor* tensor) {
+        return tensor->quantization() && tensor->quantization()->details_as_BlockwiseQuantization();
+      });
+  ASSERT_NE(blocks, tensors.end());
+  const auto* details = blocks->quantization()->details_as_BlockwiseQuantization();
+  EXPECT_EQ(details->zero_points(), -1);
+  EXPECT_EQ(tensors[details->scales()]->type(), schema::TensorType::FLOAT16);
+
+  std::string damaged = file;
+  const auto* table = reinterpret_cast<const flatbuffers::Table*>(details);
+  const auto* size = table->GetAddressOf(schema::BlockwiseQuantization::VT_BLOCK_SIZE);
+  damaged[size - reinterpret_cast<const uint8_t*>(file.data())] = 4;
+  ExpectError(ReadBack(damaged).status(), absl::StatusCode::kDataLoss, "4 blocks of 4");
+}
+
 }  // namespace
 }  // namespace flatlite::testing

@@ -235,7 +235,9 @@ void AddArithmetic(std::vector<Builtin>& all) {
                   {kInt16 | kPerChannel, 7, 2'10},
                   {kInt16 | kPerChannel | kWithKeptDims, 7, 2'19},
                   {kInt16 | kWithInt32Bias, 11, 2'15},
-                  {kHybrid | kPerChannel, 12, 2'17}},
+                  {kHybrid | kPerChannel, 12, 2'17},
+                  {kInt4Weights, 12, kFirstWithInt4},
+                  {kBlocks, 12, kFirstWithInt4Blocks}},
                  LinkOptions<ops::FullyConnected, schema::FullyConnectedOptionsT>});
   all.push_back({Code::BATCH_MATMUL,
                  ops::BatchMatMul{},

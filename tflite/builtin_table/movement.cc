@@ -132,7 +132,10 @@ void AddMovement(std::vector<Builtin>& all) {
                  {Since(1'14), {kStrings, 2, 2'03}, {kInt16, 3, 2'05}, {kBoolean, 5, 2'16}}});
   all.push_back({Code::EMBEDDING_LOOKUP,
                  ops::EmbeddingLookup{},
-                 {Since(1'13), {kPerChannel, 4, 2'18}},
+                 {Since(1'13),
+                  {kPerChannel, 4, 2'18},
+                  {kInt4Weights, 4, kFirstWithInt4},
+                  {kBlocks, 4, kFirstWithInt4Blocks}},
                  LinkOptions<ops::EmbeddingLookup, options::NoTable>});
   all.push_back({Code::SCATTER_ND, ops::ScatterNd{}, {Since(2'01)}});
   all.push_back({Code::DYNAMIC_UPDATE_SLICE,

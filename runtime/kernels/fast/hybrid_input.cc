@@ -13,7 +13,7 @@ HybridInput::HybridInput(const Routines& routines, Setup& setup, int input, int6
       block_size_(block_size),
       blocks_(setup.input(input).size() / block_size),
       asymmetric_(asymmetric),
-      levels_(AddScratch(setup, blocks_ * block_size)),
+      levels_(AddScratch(setup, blocks_ * block_size + kNibbleChunk)),
       scales_(AddScratch(setup, blocks_ * sizeof(float))),
       zero_points_(AddScratch(setup, blocks_ * sizeof(int32_t))) {}
 

@@ -34,6 +34,8 @@ Kernel Prepare(const Routines&, const ops::Concat&, Setup&);
 Kernel Prepare(const Routines&, const ops::Pad&, Setup&);
 Kernel Prepare(const Routines&, const ops::Resize&, Setup&);
 
+Kernel PrepareInt4Product(const Routines& routines, const ops::FullyConnected& op, Setup& setup);
+
 // For the float32 convolutions with a 3x3 filter in which it saves time.
 Kernel PrepareWinograd(const Routines& routines, const ops::Conv2D& op, Setup& setup);
 

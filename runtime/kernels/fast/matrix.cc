@@ -112,6 +112,7 @@ class BatchedProduct {
 }  // namespace
 
 Kernel Prepare(const Routines& routines, const ops::FullyConnected& op, Setup& setup) {
+  if (setup.input(1).dtype() == DType::kI4) return PrepareInt4Product(routines, op, setup);
   const int64_t depth = setup.input(1).dim(1);
   return PrepareWeighted(
       routines,

@@ -75,6 +75,26 @@ struct Product {
   Dequantization dequantization;
 };
 
+// Int4 weights lie in chunks of this depth, whose sums 16 bits can hold.
+inline constexpr int kNibbleChunk = 32;
+
+// Multiplies rows of int8 by panels of int4 weights, which int4_product.cc lays out.
+struct Int4Product {
+  const int8_t* input = nullptr;  // Each row is read to the end of its last chunk.
+  int64_t rows = 0;
+  int64_t depth = 0;
+  int64_t block_size = 0;               // Zero where each column has one scale.
+  const int32_t* input_sums = nullptr;  // Of each row or each of its blocks, times -8.
+  Dequantization dequantization;        // With a scale and a zero point for each row.
+  const std::byte* panels = nullptr;
+  int64_t panel_bytes = 0;
+  int64_t columns = 0;
+  const float* bias = nullptr;  // Optional.
+  float* output = nullptr;
+  int64_t output_stride = 0;
+  Bounds bounds;
+};
+
 // One row of a depthwise convolution's result. A whole tile of pixels and panel of channels is
 // read even where fewer are left, so the input needs that much to spare.
 struct DepthwiseRow {
@@ -187,6 +207,7 @@ struct Routines {
   void (*product_int8)(const Product&) = nullptr;
   void (*product_int32)(const Product&) = nullptr;
   void (*product_hybrid)(const Product&) = nullptr;
+  void (*product_int4)(const Int4Product&) = nullptr;
 
   // See winograd.cc. Counts are at least half a panel, but for the output, which skips null pixels.
   void (*winograd_filter)(const float* taps, int64_t count, float* terms,

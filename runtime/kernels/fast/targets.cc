@@ -19,6 +19,7 @@
 #include "runtime/kernels/fast/simd/binary-inl.h"
 #include "runtime/kernels/fast/simd/conversion-inl.h"
 #include "runtime/kernels/fast/simd/depthwise-inl.h"
+#include "runtime/kernels/fast/simd/int4-inl.h"
 #include "runtime/kernels/fast/simd/product-inl.h"
 #include "runtime/kernels/fast/simd/reduction-inl.h"
 #include "runtime/kernels/fast/simd/resize-inl.h"
@@ -42,6 +43,7 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .product_int8 = IntegerProduct<Dot, int8_t>,
       .product_int32 = IntegerProduct<Dot, int32_t>,
       .product_hybrid = ProductHybrid<Dot>,
+      .product_int4 = ProductInt4<Dot>,
       .winograd_filter = WinogradFilter,
       .winograd_input = WinogradInput,
       .winograd_output = WinogradOutput,

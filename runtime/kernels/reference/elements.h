@@ -66,6 +66,7 @@ class Integers {
       case DType::kI32: return reinterpret_cast<const int32_t*>(data_)[index];
       case DType::kI8: return reinterpret_cast<const int8_t*>(data_)[index];
       case DType::kI16: return reinterpret_cast<const int16_t*>(data_)[index];
+      case DType::kI4: return NibbleAt(data_, index);
       default: return tensor_->IntAt(index);
     }
   }

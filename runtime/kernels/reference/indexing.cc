@@ -53,13 +53,15 @@ absl::Status LookUpAndDequantize(const Call& call) {
   const Integers levels(table);
   const Quantization& quantization = *table.quantization();
   const int64_t width = CountOf(table, 1, table.rank());
+  const int64_t run = quantization.block_size != 0 ? quantization.block_size : width;
   auto* y = call.output().mutable_data<float>();
   for (int64_t i = 0; i < call.input(0).size(); ++i) {
     const int64_t id = ids[i];
     if (id < 0 || id >= table.dim(0)) return IndexOutOfRange(id, table.dim(0));
     for (int64_t column = 0; column < width; ++column) {
-      const int64_t level = levels[id * width + column] - quantization.zero_point(id);
-      *y++ = quantization.scale(id) * static_cast<float>(level);
+      const int64_t position = id * width + column;
+      const int64_t level = levels[position] - quantization.zero_point(position / run);
+      *y++ = quantization.scale(position / run) * static_cast<float>(level);
     }
   }
   return absl::OkStatus();
@@ -198,6 +200,7 @@ Prepared Prepare(const ops::EmbeddingLookup&, Setup& setup) {
       return GatherSlices(call.input(1), call.input(0), 0, 0, call.output());
     });
   }
+  if (table.dtype() == DType::kI4) return Kernel(LookUpAndDequantize);
   if (!IsQuantized(table) || setup.output().dtype() != DType::kF32) return NoKernel(setup);
   if (!IsPerTensor(table) && table.quantization()->axis != 0) {
     return Unsupported("a table needs one scale, or one for each row");

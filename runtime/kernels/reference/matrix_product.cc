@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "runtime/kernels/reference/elements.h"
+#include "runtime/kernels/reference/int4_product.h"
 #include "runtime/kernels/reference/operators.h"
 #include "runtime/kernels/reference/walk.h"
 #include "runtime/kernels/reference/weighted_sums.h"
@@ -43,6 +44,7 @@ Kernel SumsOfBytes(const Mixing& mixing, const Walk& rows) {
 
 Prepared Prepare(const ops::FullyConnected& op, Setup& setup) {
   const Tensor& weights = setup.input(1);
+  if (weights.dtype() == DType::kI4) return PrepareInt4Product(op, setup);
   const int64_t depth = weights.dim(1);
   Walk rows;
   rows.Add(CountOf(setup.output(), 0, setup.output().rank() - 1), {depth, 0});

@@ -134,8 +134,9 @@ TEST(Repair, LeavesTheInputOfAHybridProductUnroundedBeforeItsWeights) {
   const std::string text =
       Cat("x = input f32[4,31]\nw = constant f32[32,32] [", Join(weights),
           "]\ny = fully_connected(pad(x, [[0,0],[0,1]], 5000.0), w)\nreturn y");
+  // One sample has too few rows to show that the large feature could be subtracted.
   const Quantized result = QuantizeAndMeasure(text, {.quantize = QuantizeMode::kDynamic},
-                                              RandomSamples(ModelOf(text), 16));
+                                              RandomSamples(ModelOf(text), 1));
   EXPECT_EQ(OperatorsOf(result.model), "pad dequantize fully_connected");
   EXPECT_GT(WorstSqnr(result), 40);
 }

@@ -176,7 +176,7 @@ Handler AsUnsortedSegments(SegmentKind kind) {
     const Expr ids = in.SaturatedIndexInput(1);
     const Expr result = BySegment(in, kind, x, ids, in.IndexInput(2));
     if (DeclaredType(in.node(), "T") != DType::kF16) return result;
-    constexpr double kLargestHalf = 65504;  // What an empty segment holds.
+    // What an empty segment holds.
     if (kind == SegmentKind::kMax) return Max(result, -kLargestHalf);
     return kind == SegmentKind::kMin ? Min(result, kLargestHalf) : result;
   };
