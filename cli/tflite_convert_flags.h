@@ -23,6 +23,7 @@ class TfliteConvertFlags {
 
   ConvertRequest& request_;
   std::string model_;
+  std::string frozen_graph_;
   std::string output_;
   std::string input_arrays_;
   std::string input_shapes_;

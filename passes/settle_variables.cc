@@ -48,9 +48,25 @@ class VariableSettler {
     return changed_;
   }
 
+  void FreezeUnchanged() {
+    if (!Survey()) return;
+    for (Function* function : functions_) {
+      for (const Node& node : function->nodes()) {
+        if (!node.As<ops::ReadVariable>()) continue;
+        const Variable& variable = variables_[*NamedVariable(node)];
+        if (!variable.initial || variable.writes != variable.idle_writes) continue;
+        function->ReplaceUses(node.output(), function->AddConstant(*variable.initial));
+        changed_ = true;
+      }
+      function->RemoveDeadNodes();
+    }
+    if (changed_) DropUnread();
+  }
+
  private:
   struct Variable {
-    int writes = 0;  // Besides its initializer's.
+    int writes = 0;       // Besides its initializer's.
+    int idle_writes = 0;  // Those of a value that was read from it.
     std::optional<Tensor> initial;
   };
 
@@ -82,6 +98,9 @@ class VariableSettler {
           variable.initial = *constant;
         } else {
           ++variable.writes;
+          const auto read = Producer<ops::ReadVariable>(node.input(1));
+          const std::string* source = read ? NamedVariable(*read.node) : nullptr;
+          if (source != nullptr && *source == *name) ++variable.idle_writes;
         }
       }
     }
@@ -192,6 +211,8 @@ class VariableSettler {
 };
 
 }  // namespace
+
+void FreezeUnchangedVariables(Model& model) { VariableSettler(model).FreezeUnchanged(); }
 
 absl::Status SettleVariables(Model& model) {
   // What one variable's value folds to may be the constant that another is given.

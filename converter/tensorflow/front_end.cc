@@ -1,8 +1,10 @@
 #include "converter/tensorflow/front_end.h"
 
 #include "converter/outline.h"
+#include "converter/tensorflow/choosing_traces.h"
 #include "converter/tensorflow/importer/importer.h"
 #include "converter/tensorflow/inliner/inliner.h"
+#include "converter/tensorflow/reader/meta_graph.h"
 #include "graph/verifier.h"
 #include "support/status.h"
 
@@ -37,11 +39,17 @@ std::vector<DeclaredPort> DeclaredPorts(const std::vector<SourcePort>& ports) {
 
 }  // namespace
 
-absl::StatusOr<LoadedModel> LoadSavedModel(const std::string& path, const ModelSelection& select,
+absl::StatusOr<LoadedModel> LoadSavedModel(const std::string& path, const ModelSelection& asked,
                                            Monitor& monitor, ImportRefusal* refusal) {
-  FL_ASSIGN_OR_RETURN(const std::unique_ptr<SavedModel> saved, SavedModel::Open(path, select.tags));
-  const absl::StatusOr<SourceGraph> source = InlineSignatures(*saved, select);
+  FL_ASSIGN_OR_RETURN(const std::unique_ptr<SavedModel> saved, SavedModel::Open(path, asked.tags));
+  ModelSelection select = asked;
+  const bool has_traces = saved->meta_graph().entrances() == MetaGraph::Entrances::kTraces;
+  if (has_traces) {
+    FL_ASSIGN_OR_RETURN(select.signatures, ChooseTraces(*saved, asked));
+  }
+  absl::StatusOr<SourceGraph> source = InlineSignatures(*saved, select);
   if (!source.ok()) return WithConvertibleSignatures(source.status(), *saved, select, refusal);
+  if (has_traces && source->signatures.size() == 1) source->signatures[0].name = "serving_default";
   FL_ASSIGN_OR_RETURN(Model model, Import(*source, select, &monitor, refusal));
   FL_RETURN_IF_ERROR(Verify(model));
   return LoadedModel{std::move(model), saved->FilesRead(), false};

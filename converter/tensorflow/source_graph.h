@@ -56,6 +56,8 @@ struct SourceNode {
   std::vector<int> functions;
   OriginPtr origin;          // Never null.
   bool has_effects = false;  // Whether it must run even if nothing uses its outputs.
+  // Also in SourceGraph::functions: those that an XLA operation calls with values of its own.
+  std::vector<int> computations;
 };
 
 struct SourceFunction {

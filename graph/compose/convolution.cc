@@ -53,7 +53,7 @@ Expr TransposeConvolve(Builder& builder, Value* x, Value* filter, Sizes sizes,
   const int axis_count = sliding.axis_count();
   Window window = sliding.window;
   for (int axis = 0; axis < axis_count; ++axis) {
-    filter = SpreadWithZeros(builder, filter, axis, std::exchange(window.dilations[axis], 1));
+    filter = SpreadApart(builder, filter, axis, std::exchange(window.dilations[axis], 1));
   }
   sizes.back() = SizeAlong(builder, filter, axis_count);
   const Ints& padding = sliding.explicit_padding;
@@ -82,10 +82,11 @@ int GroupCount(Builder& builder, Dim channels, Dim channels_per_group) {
   return static_cast<int>(channels.number() / channels_per_group.number());
 }
 
-Expr SpreadWithZeros(Builder& builder, Value* x, int axis, int64_t factor) {
+Expr SpreadApart(Builder& builder, Value* x, int axis, int64_t factor, Value* value) {
   if (factor == 1) return Expr(builder, x);
   const int rank = KnownRank(builder, x);
-  const Expr spread = PadAxis(builder, builder.ExpandDims(x, axis + 1), axis + 1, 0, factor - 1);
+  const Expr spread =
+      PadAxis(builder, builder.ExpandDims(x, axis + 1), axis + 1, 0, factor - 1, value);
   Sizes sizes = SizesOf(builder, x, 0, rank);
   if (!builder.ok()) return spread;
   sizes[axis] = ProductOf(builder, {sizes[axis], factor});

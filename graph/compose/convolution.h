@@ -19,7 +19,8 @@ Expr TransposeConvolve(Builder& builder, Value* x, Value* filter, Sizes sizes,
 // The number of groups, or 1 where the sizes do not tell.
 int GroupCount(Builder& builder, Dim channels, Dim channels_per_group);
 
-// Spreads the elements along an axis, with `factor` - 1 zeros between neighbours.
-Expr SpreadWithZeros(Builder& builder, Value* x, int axis, int64_t factor);
+// Spreads the elements along an axis, with `factor` - 1 times `value` between neighbours. A null
+// `value` is zero.
+Expr SpreadApart(Builder& builder, Value* x, int axis, int64_t factor, Value* value = nullptr);
 
 }  // namespace flatlite

@@ -54,6 +54,8 @@ Expr Expm1(Expr x) {
   return Where(Abs(x) < 0.15, x / Polynomial(x, {1.0 / 12, -0.5, 1}), Exp(x) - 1);
 }
 
+Expr Tan(Expr x) { return Sin(x) / Cos(x); }
+
 // Halving inside the exponent keeps the largest results finite.
 Expr Cosh(Expr x) { return Exp(x - ln2) + Exp(-ln2 - x); }
 

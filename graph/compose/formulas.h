@@ -14,6 +14,7 @@ Expr TruncatedRemainder(Expr x, Expr y);
 Expr Log1p(Expr x);
 Expr Expm1(Expr x);
 
+Expr Tan(Expr x);
 Expr Cosh(Expr x);
 Expr Asinh(Expr x);
 Expr Acosh(Expr x);

@@ -11,22 +11,32 @@ Expr PadExplicitly(Builder& builder, Value* x, const Sliding& sliding, Value* va
   return PadWith(builder, x, Joined(Joined({0, 0}, spatial), {0, 0}), value);
 }
 
-Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Ints& size,
-                   Value* value) {
-  if (sliding.window.padding != Padding::kSame) return PadExplicitly(builder, x, sliding, value);
-  Sizes amounts{0, 0};
-  for (int axis = 0; axis < sliding.axis_count(); ++axis) {
+Sizes PaddingForWindows(Builder& builder, const Sizes& image, const Sliding& sliding,
+                        const Ints& size) {
+  Sizes amounts =
+      Joined({0, 0}, Sizes(sliding.explicit_padding.begin(), sliding.explicit_padding.end()));
+  for (int axis = 0; sliding.window.padding == Padding::kSame && axis < sliding.axis_count();
+       ++axis) {
     const int64_t stride = sliding.window.strides[axis];
     const int64_t reach = (size[axis] - 1) * sliding.window.dilations[axis];
-    if (reach > INT32_MAX / 2) return Refuse(builder, "its window is too large");
+    if (reach > INT32_MAX / 2) Refuse(builder, "its window is too large");
     // What the last window reaches beyond the last element.
-    const Expr total = stride == 1
-                           ? Expr(builder, builder.Int(reach))
-                           : Max(reach - FloorMod(SizeAlong(builder, x, axis + 1) - 1, stride), 0);
+    const Expr total =
+        stride == 1
+            ? Expr(builder, builder.Int(reach))
+            : Max(reach - FloorMod(Expr(builder, ScalarOfSize(builder, image[axis])) - 1, stride),
+                  0);
     const Expr before = FloorDiv(total, 2);
     amounts = Joined(amounts, {before, total - before});
   }
-  return PadWith(builder, x, Joined(amounts, {0, 0}), value);
+  amounts.resize(2 * (sliding.axis_count() + 2), 0);
+  return amounts;
+}
+
+Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Ints& size,
+                   Value* value) {
+  const Sizes image = SizesOf(builder, x, 1, sliding.axis_count() + 1);
+  return PadWith(builder, x, PaddingForWindows(builder, image, sliding, size), value);
 }
 
 Values WindowTaps(Builder& builder, Value* padded, const Window& window, int spatial_axis,

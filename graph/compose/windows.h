@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/compose/expression.h"
+#include "graph/compose/sizes.h"
 #include "graph/ops/window.h"
 
 namespace flatlite {
@@ -16,6 +17,10 @@ struct Sliding {
 
 // Applies explicit padding, if there is any. A null `value` is zero.
 Expr PadExplicitly(Builder& builder, Value* x, const Sliding& sliding, Value* value = nullptr);
+// Before and after each axis of an image whose spatial axes have the sizes `image`.
+Sizes PaddingForWindows(Builder& builder, const Sizes& image, const Sliding& sliding,
+                        const Ints& size);
+
 // Applies padding of every kind, so that valid windows of `size` remain.
 Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Ints& size,
                    Value* value = nullptr);

@@ -65,6 +65,25 @@ void MergeEqualState(Loop& loop) {
   }
 }
 
+void DropBoundsOfCounters(Loop& loop, int64_t trips) {
+  for (Node* node = loop.body().first_node(); node != nullptr; node = node->next()) {
+    const auto* op = node->As<ops::Binary>();
+    if (op == nullptr || (op->kind != ops::Binary::kMaximum && op->kind != ops::Binary::kMinimum))
+      continue;
+    const std::optional<int> state = loop.StateOf(node->input(0));
+    if (!state || node->input(1)->rank() != 0) continue;
+    const std::optional<Counter> counter = loop.AsCounter(*state);
+    const std::optional<double> bound = ScalarOf(node->input(1));
+    if (!counter || !bound) continue;
+    const auto [least, most] =
+        std::minmax({counter->start, counter->start + (trips - 1) * counter->step});
+    if (op->kind == ops::Binary::kMaximum ? least >= *bound : most <= *bound) {
+      loop.body().ReplaceUses(node->output(), node->input(0));
+    }
+  }
+  loop.body().RemoveDeadNodes();
+}
+
 void KeepOnlyLastRows(Loop& loop, int64_t trips) {
   for (int state = 0; state < loop.size(); ++state) {
     const Value* buffer = loop.current(state);

@@ -14,6 +14,9 @@ void ForwardInvariants(Loop& loop);
 // Two states that are always equal, such as TensorFlow's iteration count and the user's, are one.
 void MergeEqualState(Loop& loop);
 
+// A bound that a counter never reaches does nothing. JAX clamps each index of a scan.
+void DropBoundsOfCounters(Loop& loop, int64_t trips);
+
 // A buffer that gets one row each iteration, and of which only the last row is read, is that row.
 void KeepOnlyLastRows(Loop& loop, int64_t trips);
 

@@ -113,6 +113,7 @@ class ControlFlowSweep {
     if (trips && *trips <= 1) return Unroll(loop, *trips);
 
     if (trips) {
+      DropBoundsOfCounters(loop, *trips);
       KeepOnlyLastRows(loop, *trips);
       FL_RETURN_IF_ERROR(DeriveRecordedState(loop));
     }

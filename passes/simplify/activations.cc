@@ -191,11 +191,24 @@ void RecogniseLeakySelect(const Node& node, const ops::Select& /*op*/, Patch& pa
   }
 }
 
+// a / (1 + exp(z))
+void RecogniseLogistic(const Node& node, const Binary& op, Patch& patch) {
+  const WithConstant sum =
+      op.kind == Binary::kDiv && HasOneUse(node.input(1)) ? ShiftOf(node.input(1)) : WithConstant{};
+  const Node* exp = sum && HasOneUse(sum.x) && RankZeroNumber(sum.constant) == 1
+                        ? UnaryOf(sum.x, Unary::kExp)
+                        : nullptr;
+  if (exp == nullptr) return;
+  Value* gate = patch.Unary(Unary::kLogistic, patch.Unary(Unary::kNeg, exp->input(0)));
+  patch.Replace(patch.Emit(Binary{Binary::kMul, op.activation}, {node.input(0), gate}));
+}
+
 }  // namespace
 
 Rules ActivationRules() {
   static constexpr Rule kRules[] = {
       PlainRule<RecogniseGatedActivation>("recognise_gated_activation"),
+      PlainRule<RecogniseLogistic>("recognise_logistic"),
       PlainRule<RecognisePrelu>("recognise_prelu"),
       PlainRule<RecogniseLeakyMaximum>("recognise_leaky_maximum"),
       PlainRule<RecogniseLeakySelect>("recognise_leaky_select"),

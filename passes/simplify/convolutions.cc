@@ -75,6 +75,55 @@ void RecogniseDepthwise(const Node& node, const ops::Conv2D& op, Patch& patch) {
                            InputsWith(node, 1, patch.Transpose(filter, {3, 1, 2, 0}))));
 }
 
+// Whether the constant holds, for each window of the convolution, how many pixels it sees.
+bool CountsPixels(const Value* counts, const Weighted& sums) {
+  const Value* image = sums.input();
+  const int64_t taps = sums.taps();
+  if (sums.window.padding == Padding::kValid) return SplatOf(counts) == static_cast<double>(taps);
+  const Tensor* given = counts->constant();
+  const Shape& result = sums.node->output()->shape();
+  if (given == nullptr || !IsFloat32(counts) || image->dim(1).number_or(0) == 0 ||
+      image->dim(2).number_or(0) == 0)
+    return false;
+  const auto seen = [&](int axis, int64_t place) {
+    const int64_t size = image->dim(axis + 1).number();
+    const int64_t first = place * sums.window.strides[axis] -
+                          SlideWindow(sums.window, axis, size, sums.filter_size(axis)).pad_before;
+    return std::min(first + sums.filter_size(axis), size) - std::max<int64_t>(first, 0);
+  };
+  const auto size = [&](int axis) { return counts->dim(axis).number_or(1); };
+  if (size(-4) != 1) return false;
+  for (int64_t row = 0; row < result[1].number(); ++row) {
+    for (int64_t column = 0; column < result[2].number(); ++column) {
+      const float* first =
+          given->data<float>() + (row % size(-3) * size(-2) + column % size(-2)) * size(-1);
+      if (std::count(first, first + size(-1), seen(0, row) * seen(1, column)) != size(-1))
+        return false;
+    }
+  }
+  return true;
+}
+
+// The sum over each window, divided by its number of pixels.
+void RecogniseAveragePool(const Node& node, const ops::Binary& op, Patch& patch) {
+  constexpr int64_t kMostPixels = 1 << 22;
+  const std::optional<Weighted> sums =
+      op.kind == ops::Binary::kDiv ? Weighted::LinearProducer(node.input(0)) : std::nullopt;
+  if (!sums || sums->kind != Weighted::kDepthwise || sums->bias() != nullptr ||
+      sums->window.dilations != Ints{1, 1} || sums->weights()->constant() == nullptr ||
+      sums->input()->dim(3) != sums->outputs || node.output()->shape() != node.input(0)->shape() ||
+      (node.output()->dim(1) * node.output()->dim(2)).number_or(0) > kMostPixels ||
+      !CountsPixels(node.input(1), *sums) ||
+      std::ranges::count(sums->weights()->constant()->values<float>(), 1) !=
+          sums->weights()->constant()->size()) {
+    return;
+  }
+  patch.SetOrigin(Covering(*sums->node->origin(), *node.origin()));
+  patch.Replace(patch.Emit(
+      ops::Pool2D{ops::Pool2D::kAverage, {sums->height, sums->width}, sums->window, op.activation},
+      {sums->input()}));
+}
+
 // One element of an index tensor: a number, plus perhaps an element known only at run time.
 struct Term {
   int64_t number = 0;
@@ -196,6 +245,7 @@ Rules ConvolutionRules() {
   static constexpr Rule kRules[] = {
       PlainRule<PadIntoConvolution>("pad_into_convolution"),
       PlainRule<PadIntoMaxPool>("pad_into_max_pool"),
+      PlainRule<RecogniseAveragePool>("recognise_average_pool"),
       PlainRule<RecogniseDepthwise>("recognise_depthwise"),
       PlainRule<RecogniseDilation>("recognise_dilation"),
   };

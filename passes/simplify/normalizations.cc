@@ -4,6 +4,7 @@
 
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
+#include "graph/compose/step_functions.h"
 #include "graph/ops/neural.h"
 #include "passes/simplify/rules.h"
 
@@ -182,6 +183,87 @@ void RecogniseSoftmax(const Node& node, const Binary& op, Patch& patch) {
   }
 }
 
+// x - max(x), less the logarithm of the sum of its exponentials.
+void RecogniseLogSoftmax(const Node& node, const Binary& op, Patch& patch) {
+  if (op.kind != Binary::kSub) return;
+  const Node* log = UnaryOf(node.input(1), Unary::kLog);
+  const Node* exp = log != nullptr
+                        ? UnaryOf(ReducedAlongLastAxis(log->input(0), Reduce::kSum), Unary::kExp)
+                        : nullptr;
+  const Node* shifted = BinaryOf(node.input(0), Binary::kSub);
+  if (exp != nullptr && shifted != nullptr && exp->input(0) == node.input(0) &&
+      ReducedAlongLastAxis(shifted->input(1), Reduce::kMax) == shifted->input(0)) {
+    patch.Replace(
+        patch.Activate(patch.Emit(ops::LogSoftmax{}, {shifted->input(0)}), op.activation));
+  }
+}
+
+// A sum over the number of its terms.
+void RecogniseMean(const Node& node, const Binary& op, Patch& patch) {
+  const auto sum =
+      op.kind == Binary::kDiv ? SoleUseProducer<Reduce>(node.input(0)) : Match<Reduce>{};
+  if (!sum || sum.op->kind != Reduce::kSum || !IsFloat32(node.output()) ||
+      node.output()->shape() != node.input(0)->shape())
+    return;
+  const Dim terms =
+      ExactQuotient(sum.input(0)->shape().element_count(), node.input(0)->shape().element_count());
+  const auto cast = Producer<ops::Cast>(node.input(1));
+  const std::optional<Dims> counted =
+      cast && IsIndex(cast.input(0)->dtype()) ? cast.input(0)->Elements() : std::nullopt;
+  if (terms.is_number() ? ScalarOf(node.input(1)) != static_cast<double>(terms.number())
+                        : counted != Dims{terms})
+    return;
+  patch.SetOrigin(Covering(*sum.node->origin(), *node.origin()));
+  patch.Replace(patch.Activate(
+      patch.Emit(Reduce{Reduce::kMean, sum.op->keep_dims}, sum.node->inputs()), op.activation));
+}
+
+Match<Reduce> MeanOf(const Value* value) {
+  const auto mean = Producer<Reduce>(value);
+  return mean && mean.op->kind == Reduce::kMean ? mean : Match<Reduce>{};
+}
+
+// mean(x^2) - mean(x)^2 loses its digits where the mean is large, and in int8 has none.
+void CenterVariance(const Node& node, const Binary& op, Patch& patch) {
+  if (op.kind != Binary::kSub || op.activation != Activation::kNone || !IsFloat32(node.output()))
+    return;
+  const auto of_squares = MeanOf(node.input(0));
+  const Node* squares = of_squares ? UnaryOf(of_squares.input(0), Unary::kSquare) : nullptr;
+  const Node* squared = UnaryOf(node.input(1), Unary::kSquare);
+  const auto mean = squared != nullptr ? MeanOf(squared->input(0)) : Match<Reduce>{};
+  if (squares == nullptr || !mean || !HasOneUse(node.input(0)) ||
+      !SameOp(*mean.op, *of_squares.op) || FeedsStepFunction(node.output()))
+    return;
+  Value* x = squares->input(0);
+  const std::optional<Ints> axes = AxesOf(mean.input(1), x->rank());
+  if (mean.input(0) != x || !axes || axes != AxesOf(of_squares.input(1), x->rank())) return;
+  patch.SetOrigin(mean.node->origin());
+  Value* center = patch.Emit(Reduce{Reduce::kMean, true}, mean.node->inputs());
+  patch.SetOrigin(node.origin());
+  patch.Replace(
+      patch.Emit(*mean.op, {patch.Binary(Binary::kSquaredDifference, x, center), mean.input(1)}));
+}
+
+// Such a variance is never negative.
+void DropBoundOfVariance(const Node& node, const ops::Clamp& op, Patch& patch) {
+  const auto mean = MeanOf(node.input(0));
+  if (mean && op.lo <= 0 && op.hi == kInfinity &&
+      BinaryOf(mean.input(0), Binary::kSquaredDifference))
+    patch.Replace(node.input(0));
+}
+
+// x * (rsqrt(...) * gamma) would spread the factor over the whole tensor, and hide gamma from the
+// next layer.
+void ScaleAfterNormalizing(const Node& node, const Binary& op, Patch& patch) {
+  const WithConstant scale =
+      op.kind == Binary::kMul && HasOneUse(node.input(1)) ? ScaleOf(node.input(1)) : WithConstant{};
+  if (!scale || !UnaryOf(scale.x, Unary::kRsqrt) || scale.x->shape() == node.input(1)->shape() ||
+      node.input(0)->shape() != node.output()->shape() || FeedsStepFunction(node.output())) {
+    return;
+  }
+  patch.Replace(patch.Emit(op, {patch.Mul(node.input(0), scale.x), scale.constant}));
+}
+
 }  // namespace
 
 Rules NormalizationRules() {
@@ -190,6 +272,11 @@ Rules NormalizationRules() {
       PlainRule<NormalizeWithoutReshapes>("normalize_without_reshapes"),
       PlainRule<RecogniseL2Normalization>("recognise_l2_normalization"),
       PlainRule<RecogniseSoftmax>("recognise_softmax"),
+      PlainRule<RecogniseLogSoftmax>("recognise_log_softmax"),
+      PlainRule<RecogniseMean>("recognise_mean"),
+      PlainRule<CenterVariance>("center_variance"),
+      PlainRule<DropBoundOfVariance>("drop_bound_of_variance"),
+      PlainRule<ScaleAfterNormalizing>("scale_after_normalizing"),
   };
   return kRules;
 }

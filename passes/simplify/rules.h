@@ -23,6 +23,7 @@ Rules MarkedWeightRules();
 
 // These make one operator of several.
 Rules ActivationRules();
+Rules PiecewiseRules();
 Rules NormalizationRules();
 Rules ConvolutionRules();
 Rules ResizeRules();

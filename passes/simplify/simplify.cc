@@ -14,7 +14,8 @@ struct Phases {
   std::vector<Rule> tidy = JoinRules({MarkedWeightRules(), ReshapeRules(), TransposeRules(),
                                       SelectionRules(), ArithmeticRules(), BroadcastRules()});
   std::vector<Rule> recognise =
-      JoinRules({ActivationRules(), NormalizationRules(), ConvolutionRules(), ResizeRules(), tidy});
+      JoinRules({ActivationRules(), PiecewiseRules(), NormalizationRules(), ConvolutionRules(),
+                 ResizeRules(), tidy});
   std::vector<Rule> move = JoinRules({recognise, ProductRules(), ScalingRules(), SinkingRules()});
   std::vector<Rule> finish = JoinRules({FinishingRules(), MarkedWeightRules(), ReshapeRules()});
 };

@@ -20,6 +20,8 @@ ROOTS = {
     "TrackableObjectGraph": trackable_object_graph_pb2.TrackableObjectGraph.DESCRIPTOR,
     "ConvolutionDimensionNumbers": xla_data_pb2.ConvolutionDimensionNumbers.DESCRIPTOR,
     "DotDimensionNumbers": xla_data_pb2.DotDimensionNumbers.DESCRIPTOR,
+    "GatherDimensionNumbers": xla_data_pb2.GatherDimensionNumbers.DESCRIPTOR,
+    "ScatterDimensionNumbers": xla_data_pb2.ScatterDimensionNumbers.DESCRIPTOR,
 }
 # These only say how to lock, name, schedule or report something.
 IGNORED_ATTRIBUTES = {"use_locking", "container", "shared_name"}

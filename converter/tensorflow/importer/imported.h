@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/compose/expression.h"
+#include "graph/compose/complex.h"
 
 namespace flatlite::importer {
 
@@ -17,12 +17,6 @@ class NonTensor {
   virtual ~NonTensor() = default;
   // For messages: "a tensor list".
   virtual std::string_view description() const = 0;
-};
-
-// Two float32 values of one shape.
-struct Complex {
-  Expr real;
-  Expr imaginary;
 };
 
 struct Float64;

@@ -7,11 +7,11 @@
 #include "converter/tensorflow/importer/flow/state.h"
 #include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/node_importer.h"
-#include "converter/tensorflow/importer/ops/complex.h"
 #include "converter/tensorflow/importer/precision/float64.h"
 #include "converter/tensorflow/importer/quantized_arithmetic.h"
 #include "graph/ops/random.h"
 #include "passes/passes.h"
+#include "passes/settle_variables.h"
 #include "support/limits.h"
 #include "support/status.h"
 
@@ -144,6 +144,7 @@ absl::StatusOr<Model> Import(const SourceGraph& source, const ModelSelection& se
   }
 
   FL_RETURN_IF_ERROR(importer::AddStateInitializer(model_importer));
+  FreezeUnchangedVariables(model);
   for (const auto& function : model.functions()) function->RemoveDeadNodes();
   model.RemoveUnreachableFunctions();
   for (const auto& function : model.functions()) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <limits>
 #include <utility>
 
 #include "graph/ops/reduction.h"
@@ -15,42 +13,14 @@ namespace {
 
 bool FitsInt32(int64_t number) { return number >= -INT32_MAX && number <= INT32_MAX; }
 
-// A finite float64 stays finite, since the lowest one often stands for a mask.
-float NarrowedNumber(double number) {
-  constexpr double kLargest = std::numeric_limits<float>::max();
-  return static_cast<float>(std::isinf(number) ? number : std::clamp(number, -kLargest, kLargest));
-}
-
-Tensor AsFloat32(const Tensor& tensor) {
-  const auto convert = [tensor](Tensor& result) {
-    const Tensor source = tensor.Materialized();
-    auto* to = result.mutable_data<float>();
-    for (int64_t i = 0; i < source.size(); ++i) to[i] = NarrowedNumber(source.NumberAt(i));
-  };
-  Lineage lineage = tensor.lineage();
-  lineage.recipe = std::hash<std::string>()(Cat(lineage.recipe, " widened from ", tensor.dtype()));
-  return Tensor::Deferred(DType::kF32, tensor.dims(), tensor.deferred_depth() + 1, convert,
-                          lineage);
-}
-
-Tensor PartOfComplex(const Tensor& tensor, int part) {
-  Tensor result = Tensor::Uninitialized(DType::kF32, tensor.dims());
-  const auto* from = tensor.data<float>();
-  auto* to = result.mutable_data<float>();
-  for (int64_t i = 0; i < tensor.size(); ++i) to[i] = from[2 * i + part];
-  return result;
-}
-
 }  // namespace
-
-DType Widened(DType dtype) { return IsFloat(dtype) ? DType::kF32 : dtype; }
 
 Imported ImportConstant(Builder& builder, const Tensor& tensor) {
   if (tensor.dtype() == DType::kC64) {
     return Complex{{builder, builder.Constant(PartOfComplex(tensor, 0))},
                    {builder, builder.Constant(PartOfComplex(tensor, 1))}};
   }
-  return builder.Constant(Widened(tensor.dtype()) == tensor.dtype() ? tensor : AsFloat32(tensor));
+  return builder.Constant(Widened(tensor));
 }
 
 NodeImporter::NodeImporter(ModelImporter& parent, Function& function, const SourceNode& node,

@@ -10,6 +10,7 @@
 #include "converter/tensorflow/importer/imported.h"
 #include "converter/tensorflow/source_graph.h"
 #include "graph/compose/requirements.h"
+#include "graph/compose/widening.h"
 
 namespace flatlite::importer {
 
@@ -79,9 +80,6 @@ class NodeImporter : public Builder {
   DType real_;
   std::vector<int> obstacles_met_;
 };
-
-// The type that values of `dtype` are computed in.
-DType Widened(DType dtype);
 
 // A constant as it is computed with: widened, or as a complex pair.
 Imported ImportConstant(Builder& builder, const Tensor& tensor);

@@ -15,6 +15,9 @@ struct Advice {
 // The first that has a part of the operation's name counts.
 const std::vector<Advice>& AllAdvice() {
   static const auto* const advice = new std::vector<Advice>{
+      {{"Save", "Restore", "MergeV2Checkpoints"},
+       "a .tflite file cannot touch files: export signatures that return the weights and assign "
+       "them, and let the app store them"},
       {{"DecodeJpeg", "DecodePng", "DecodeGif", "DecodeBmp", "DecodeImage", "DecodeAndCrop"},
        "decode images before the model"},
       {{"EncodeJpeg", "EncodePng", "EncodeWav", "EncodeBase64"}, "encode after the model"},
@@ -24,15 +27,14 @@ const std::vector<Advice>& AllAdvice() {
       {{"Decode", "ParseTensor", "ReadFile"}, "decode data before the model"},
       {{"String", "Regex", "Unicode", "Substr", "ReduceJoin", "Tokenize", "Sentencepiece"},
        "process text before the model"},
-      {{"XlaCallModule"}, "export without StableHLO, as from Keras's TensorFlow backend"},
-      {{"Xla"}, "export without XLA operations (jax2tf: enable_xla=False)"},
       {{"SimpleML"}, "decision forests need their own runtime"},
       {{"PyFunc"}, "write the Python function with TensorFlow operations"},
       {{"Cudnn"}, "export the recurrent layer without cuDNN"},
       {{"TPU"}, "export the model for the CPU"},
       {{"Ragged", "Sparse"}, "use dense, padded tensors"},
       {{"Dataset", "Iterator", "Queue"}, "feed the model through its inputs"},
-      {{"Grad", "Backprop", "ResourceApply"}, "export the model for inference"},
+      {{"Apply"}, "train with SGD, Adam, RMSprop, Adagrad or any optimizer of Keras 3"},
+      {{"Grad", "Backprop"}, "freeze the layers up to this one, or export the model for inference"},
   };
   return *advice;
 }

@@ -20,7 +20,8 @@ const std::vector<Family>& Families() {
       {"Matrix products", ProductOperations()},
       {"Fused by TensorFlow's graph optimizers", FusedOperations()},
       {"Fused recurrent cells", CellOperations()},
-      {"Diagonals and small matrices", MatrixOperations()},
+      {"Diagonals and bands", MatrixOperations()},
+      {"Linear algebra", LinearAlgebraOperations()},
       {"Reductions and sorting", ReductionOperations()},
       {"Shapes", ShapeOperations()},
       {"Joining, splitting and padding", LayoutOperations()},
@@ -39,6 +40,10 @@ const std::vector<Family>& Families() {
       {"Stacks", StackOperations()},
       {"Variables and tables", StateOperations()},
       {"Quantization", QuantizationOperations()},
+      {"Gradients", GradientOperations()},
+      {"Gradients of convolutions, pooling and resizing", WindowGradientOperations()},
+      {"Optimizers", OptimizerOperations()},
+      {"StableHLO modules", XlaModuleOperations()},
       {"XLA", XlaOperations()},
   };
   return *families;

@@ -59,11 +59,14 @@ Operations ComplexOperations();
 Operations ConvolutionOperations();
 Operations FourierOperations();
 Operations FusedOperations();
+Operations GradientOperations();
 Operations ImageOperations();
 Operations IndexingOperations();
 Operations LayoutOperations();
+Operations LinearAlgebraOperations();
 Operations MatrixOperations();
 Operations NormalizationOperations();
+Operations OptimizerOperations();
 Operations PoolingOperations();
 Operations ProductOperations();
 Operations QuantizationOperations();
@@ -75,6 +78,8 @@ Operations ShapeOperations();
 Operations SparseOperations();
 Operations SpecialFunctionOperations();
 Operations SuppressionOperations();
+Operations WindowGradientOperations();
+Operations XlaModuleOperations();
 Operations XlaOperations();
 
 // And those in flow/.

@@ -93,9 +93,11 @@ absl::StatusOr<Callees::Size> Callees::Measure(const Body& body, int depth) {
       total.has_control_flow |= !is_call || size.has_control_flow;
     };
     total.nodes += NodesCountedFor(node);
-    for (const std::string& name : node.callees) {
-      FL_ASSIGN_OR_RETURN(const Size size, PrepareFunction(name, depth + 1));
-      add_callee(size);
+    for (const auto* names : {&node.callees, &node.computations}) {
+      for (const std::string& name : *names) {
+        FL_ASSIGN_OR_RETURN(const Size size, PrepareFunction(name, depth + 1));
+        add_callee(size);
+      }
     }
     for (const auto& region : node.regions) {
       FL_ASSIGN_OR_RETURN(const Size size, Measure(*region, depth + 1));

@@ -29,6 +29,8 @@ class Callees {
 
   // For a node of a prepared body. Their numbers of parameters and results fit the node.
   std::vector<const Body*> Of(const BodyNode& node) const;
+  // For one of such a node's computations.
+  const Body& Named(const std::string& name) const { return functions_.at(name).body; }
 
  private:
   struct Size {

@@ -61,12 +61,17 @@ absl::Status Cutter::Visit(const BodyNode& node, Wires& outputs, Emitter& out) {
     if (name.index >= std::ssize(outputs)) {
       return WrongUsage(where, "the node has ", Counted(outputs.size(), "output"));
     }
-    const std::optional<SourceType> type = meta_.library().OutputType(node, name.index);
+    std::optional<SourceType> type = meta_.library().OutputType(node, name.index);
+    // A result that is no float keeps the type that it is computed in.
+    if (!type && !point.is_input) type = SourceType{DType::kF32, "float"};
     if (!type) return Unsupported(where, "the model does not record its type. Choose a neighbour");
     Shape shape = node.op == "Placeholder"
                       ? ShapeOf(*node.attributes, "shape")
                       : ShapeOf(*node.attributes, "_output_shapes", name.index);
-    if (shape.rank() > limits::kRank) shape = Shape::Unranked();
+    if (!shape.has_rank()) shape = ShapeOf(*node.attributes, "output_shapes", name.index);
+    if (shape.rank() > limits::kRank ||
+        (node.op == "Placeholder" && !meta_.MeansScalars() && shape.rank() == 0))
+      shape = Shape::Unranked();
     point.port = {point.cut.name, *type, std::move(shape)};
     if (point.is_input) {
       outputs[name.index] = {out.AddParameter()};

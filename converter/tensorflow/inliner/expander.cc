@@ -45,6 +45,7 @@ Treatment TreatmentOf(std::string_view op) {
       {"TPUReplicatedInput", Treatment::kPassOn},
       {"TPUReplicatedOutput", Treatment::kPassOn},
       {"XlaOptimizationBarrier", Treatment::kPassOn},
+      {"XlaSetBound", Treatment::kPassOn},
       {"XlaSharding", Treatment::kPassOn},
       {"Assert", Treatment::kDrop},
       {"ConsumeMutexLock", Treatment::kDrop},
@@ -216,7 +217,29 @@ absl::StatusOr<Wires> Expander::ExpandNode(const BodyNode& node, const Wires& in
   out.last().has_effects = node.output_count == 0 || WritesReference(node.op) ||
                            node.op == "StackPushV2" || node.op == "StackPopV2" ||
                            (takes_handle && treatment != Treatment::kReadsTable);
+  FL_RETURN_IF_ERROR(ExpandComputations(node, scope));
   return OutputsOf(first, node.output_count);
+}
+
+// For the node that was emitted last.
+absl::Status Expander::ExpandComputations(const BodyNode& node, const Scope& scope) {
+  for (const std::string& name : node.computations) {
+    const Body& body = callees_.Named(name);
+    const OriginPtr origin = scope.out.origin();
+    scope.out.last().computations.push_back(static_cast<int>(functions_.size()));
+    SourceFunction& function =
+        functions_.emplace_back(SourceFunction{.name = Cat(origin->layer, "/", body.name)});
+    Emitter out(function, resources_);
+    out.SetOrigin(origin);
+    Wires arguments(body.parameter_count);
+    for (Wire& argument : arguments) argument.edge = out.AddParameter();
+    FL_ASSIGN_OR_RETURN(const Wires results,
+                        ExpandBody(body, arguments, ScopeOfCallee(node, body, origin, scope, out)));
+    function.results = UseAll(results, out);
+    for (const SourceNode& added : function.nodes)
+      scope.out.last().has_effects |= added.has_effects;
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Wires> Expander::ExpandCall(const BodyNode& node, const Wires& inputs,

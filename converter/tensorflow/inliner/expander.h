@@ -65,6 +65,7 @@ class Expander {
                                           const Scope& scope);
   absl::StatusOr<Expansion> ExpandCallees(const BodyNode& node, const Wires& operands,
                                           const Scope& scope);
+  absl::Status ExpandComputations(const BodyNode& node, const Scope& scope);
   Wire Declare(const BodyNode& node, const Scope& scope);
 
   MetaGraph& meta_;

@@ -219,7 +219,8 @@ absl::StatusOr<Tensor> Loader::Compute(Phase& phase, const SourceEdge& edge) {
   for (std::vector<int> pending{edge.node}; !pending.empty();) {
     const SourceNode& node = phase.nodes[pending.back()];
     pending.pop_back();
-    if (node.inputs.empty() || !node.functions.empty()) return NotComputable(node);
+    if (node.inputs.empty() || !node.functions.empty() || !node.computations.empty())
+      return NotComputable(node);
     for (const SourceEdge& input : node.inputs) {
       if (IsFetched(phase.nodes[input.node])) continue;
       if (positions.emplace(input.node, 0).second) pending.push_back(input.node);

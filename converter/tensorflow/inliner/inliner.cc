@@ -20,6 +20,14 @@ absl::StatusOr<std::vector<GraphSignature>> SignaturesToInline(SavedModel& model
   if (offered.empty() && !select.cut_outputs.empty() && select.signatures.empty()) {
     return std::vector<GraphSignature>{{.ports = {.name = "serving_default"}}};
   }
+  if (model.meta_graph().entrances() == MetaGraph::Entrances::kLooseEnds &&
+      offered[0].outputs.empty() && select.cut_outputs.empty()) {
+    return WrongUsage(
+        "a frozen graph names no outputs, and this one's are not plain to see. Name them with "
+        "--cut-output NAME=TENSOR",
+        offered[0].description.empty() ? ", and its inputs with --cut-input" : ". Nothing reads ",
+        offered[0].description);
+  }
   FL_ASSIGN_OR_RETURN(std::vector<std::string> names, model.ChooseSignatures(select.signatures));
   if (!select.cut_inputs.empty() || !select.cut_outputs.empty()) {
     if (names.size() > 1 && !select.signatures.empty()) {
@@ -76,7 +84,8 @@ class ResourceBinder {
       : loader_(model, expander),
         expander_(expander),
         graph_(graph),
-        written_(WrittenVariables(graph)) {}
+        written_(WrittenVariables(graph)),
+        is_frozen_(model.meta_graph().entrances() == MetaGraph::Entrances::kLooseEnds) {}
 
   absl::Status Run() {
     for (SourceFunction& function : graph_.functions) {
@@ -121,6 +130,10 @@ class ResourceBinder {
 
   absl::StatusOr<std::shared_ptr<const SourceAttributes>> LoadVariable(int index,
                                                                        const Resource& resource) {
+    if (is_frozen_)
+      return Unsupported(
+          "the graph is not frozen, so it holds no value for it. Freeze it, or export a "
+          "SavedModel");
     FL_ASSIGN_OR_RETURN(Tensor value, loader_.VariableValue(index));
     if (!written_.contains(index)) return ConstantAttributes(std::move(value));
     std::string name = resource.name;
@@ -135,6 +148,7 @@ class ResourceBinder {
   Expander& expander_;
   SourceGraph& graph_;
   std::set<int> written_;
+  bool is_frozen_;
   std::map<int, std::shared_ptr<const SourceAttributes>> bound_;
   std::set<std::string> names_;
 };

@@ -47,13 +47,7 @@ class Liveness {
   }
 
   void Run() {
-    for (const SourceSignature& signature : graph_.signatures) {
-      functions_[signature.function].is_live = true;
-      const SourceFunction& function = graph_.functions[signature.function];
-      for (const SourceEdge& result : function.results) {
-        pending_.push_back({signature.function, result});
-      }
-    }
+    for (const SourceSignature& signature : graph_.signatures) NeedWhole(signature.function);
     while (!pending_.empty()) {
       const Need need = pending_.back();
       pending_.pop_back();
@@ -88,6 +82,13 @@ class Liveness {
     pending_.push_back({function, graph_.functions[function].results[index]});
   }
 
+  // For a function that keeps all its parameters and results.
+  void NeedWhole(int function) {
+    functions_[function].is_live = true;
+    for (const SourceEdge& result : graph_.functions[function].results)
+      pending_.push_back({function, result});
+  }
+
   void Mark(const Need& need) {
     const SourceNode& node = NodeAt(need);
     if (!node.functions.empty() && need.edge.output != kNoOutput) MarkOutput(need);
@@ -96,6 +97,7 @@ class Liveness {
     marks.nodes[need.edge.node] = true;
     if (node.functions.empty()) {
       for (const SourceEdge& input : node.inputs) pending_.push_back({need.function, input});
+      for (const int computation : node.computations) NeedWhole(computation);
       if (node.op == "_Argument" && marks.first >= 0)
         MarkArgument(functions_[marks.first], IndexOf(node));
       return;
@@ -171,6 +173,7 @@ class Liveness {
       KeepLive(function.nodes, positions);
       for (SourceNode& node : function.nodes) {
         for (int& callee : node.functions) callee = function_positions[callee];
+        for (int& callee : node.computations) callee = function_positions[callee];
       }
     }
     KeepLive(graph_.functions, function_positions);

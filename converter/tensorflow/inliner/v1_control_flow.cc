@@ -150,6 +150,7 @@ class Structurer {
         copy.output_count = node.output_count;
         copy.attributes = node.attributes;
         copy.callees = node.callees;
+        copy.computations = node.computations;
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "converter/tensorflow/inliner/variable_uses.h"
 
+#include <algorithm>
+#include <functional>
 #include <string_view>
 
 namespace flatlite {
@@ -32,6 +34,34 @@ constexpr VariableUse kVariableUses[] = {
     {"GatherNd", 2, "GatherNd"},
     {"VariableShape", 1, "Shape"},
 };
+
+// The steps of optimizers, with how many of their first inputs are variables. Each becomes an
+// operation that takes their values and gives the new ones.
+constexpr std::pair<std::string_view, int> kOptimizerSteps[] = {{"ApplyGradientDescent", 1},
+                                                                {"ApplyMomentum", 2},
+                                                                {"ApplyKerasMomentum", 2},
+                                                                {"ApplyAdagrad", 2},
+                                                                {"ApplyAdagradV2", 2},
+                                                                {"ApplyRMSProp", 3},
+                                                                {"ApplyAdam", 3},
+                                                                {"ApplyAdamWithAmsgrad", 4}};
+
+// Returns whether those inputs are variables.
+bool EmitOptimizerStep(std::string_view name, int variable_count, const BodyNode& node,
+                       const Wires& inputs, Emitter& out) {
+  if (std::ssize(inputs) < variable_count ||
+      !std::all_of(inputs.begin(), inputs.begin() + variable_count,
+                   std::mem_fn(&Wire::is_resource)))
+    return false;
+  std::vector<SourceEdge> operands;
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    operands.push_back(i < variable_count ? out.Read(inputs[i].resource) : out.Use(inputs[i]));
+  }
+  const int step = out.Emit(std::string(name), operands, node.attributes).node;
+  out.last().output_count = variable_count;
+  for (int i = 0; i < variable_count; ++i) out.Assign(inputs[i].resource, {step, i});
+  return true;
+}
 
 std::string_view PlainName(std::string_view op) {
   constexpr std::string_view kPrefix = "Resource", kSuffix = "VariableOp";
@@ -92,6 +122,10 @@ std::optional<Wires> LowerVariableUse(const BodyNode& node, const Wires& inputs,
         "UnsortedSegmentProd", {EmitSpread(value, rows, out.Use(inputs[2]), out), rows, count});
     out.Assign(variable, out.Emit(name == "ScatterMul" ? "Mul" : "Div", {value, factors}));
     return after_assigning;
+  }
+  for (const auto& [step, variable_count] : kOptimizerSteps) {
+    if (step == name && EmitOptimizerStep(step, variable_count, node, inputs, out))
+      return after_assigning;
   }
   for (const VariableUse& use : kVariableUses) {
     if (use.op != name || use.input_count != inputs.size()) continue;

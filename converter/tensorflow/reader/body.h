@@ -26,6 +26,7 @@ struct BodyNode {
   std::vector<std::shared_ptr<const Body>> regions;
   // What is wrong with the node, which matters only if it is reached.
   absl::Status problem;
+  std::vector<std::string> computations;  // As in SourceNode.
 };
 
 struct Body {

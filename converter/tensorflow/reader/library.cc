@@ -31,24 +31,14 @@ constexpr CallingOperation kCallingOperations[] = {
     {"StatelessCase", "Case", {"branches"}},
     {"While", "While", {"cond", "body"}},
     {"StatelessWhile", "While", {"cond", "body"}},
+    {"XlaIf", "If", {"then_branch", "else_branch"}},
+    {"XlaWhile", "While", {"cond", "body"}},
 };
 
-// The first string or message of that number, looking no further than needed for the usual layout.
-std::optional<std::string_view> FirstField(std::string_view message, int number) {
-  std::string_view rest = message;
-  if (TakeVarint(rest) == (uint64_t{8} * number | 2)) {
-    const std::optional<uint64_t> size = TakeVarint(rest);
-    return size ? TakeBytes(rest, *size) : std::nullopt;
-  }
-  for (const WireField& field : SplitMessage(message).value_or(std::vector<WireField>{})) {
-    if (field.number == number) return field.content;
-  }
-  return std::nullopt;
-}
-
-bool ParseEncoded(std::string_view encoded, google::protobuf::MessageLite& message) {
-  return encoded.size() <= INT32_MAX && message.ParseFromArray(encoded.data(), encoded.size());
-}
+// The attributes in which XLA's operations name functions.
+constexpr std::string_view kComputationAttributes[] = {
+    "function_list",      "computation", "reducer", "comparator",
+    "update_computation", "select",      "scatter"};
 
 int64_t TensorsIn(const OperationDefinition::Output& output, const SourceAttributes& attributes) {
   if (output.list_attribute.empty()) return 1;
@@ -70,6 +60,37 @@ int64_t BytesForEachNode(const OperationDefinition& definition) {
   }
   if (definition.outputs) bytes += sizeof(SourceEdge) * definition.outputs->size();
   return bytes;
+}
+
+// For an operation that the file does not define, as a frozen graph defines none.
+std::optional<SourceType> TypeByConvention(const BodyNode& node, int output) {
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, node.op) > 0;
+  };
+  if (const auto& listed = AttributeOf(*node.attributes, "output_types").types;
+      output < listed.size())
+    return listed[output];
+  if (output > 0 && !is_among({"Split", "SplitV", "Unpack", "Switch"})) return std::nullopt;
+  if (node.op.starts_with("Logical") || node.op.starts_with("Less") ||
+      node.op.starts_with("Greater") || node.op.starts_with("InTopK") ||
+      node.op.ends_with("Equal") || is_among({"All", "Any", "IsNan", "IsInf", "IsFinite"})) {
+    return TypeNamed("bool");
+  }
+  if (node.op.starts_with("NonMaxSuppression") || is_among({"Rank", "Bucketize"}))
+    return TypeNamed("int32");
+  if (is_among({"DecodeJpeg", "DecodeGif", "DecodeBmp"})) return TypeNamed("uint8");
+  if (node.op.starts_with("FakeQuant") ||
+      is_among({"Mfcc", "AudioSpectrogram", "DecodeWav", "ResizeBilinear", "ResizeBicubic",
+                "ResizeArea", "CropAndResize"})) {
+    return TypeNamed("float");
+  }
+  if (node.op == "Where") return TypeNamed("int64");
+  for (const std::string_view name : {"dtype", "DstT", "out_type", "output_type", "output_dtype",
+                                      "type", "Tout", "Tparams", "T"}) {
+    if (const auto& types = AttributeOf(*node.attributes, name).types; types.size() == 1)
+      return types[0];
+  }
+  return std::nullopt;
 }
 
 // Tracing turns the function "name" into "__inference_name_123".
@@ -207,6 +228,11 @@ class Library::Decoder {
       node.callees = {std::exchange(node.op, "PartitionedCall")};
       return;
     }
+    for (const std::string_view attribute : kComputationAttributes) {
+      if (!node.op.starts_with("Xla")) break;
+      const std::vector<std::string>& names = AttributeOf(*node.attributes, attribute).strings;
+      node.computations.insert(node.computations.end(), names.begin(), names.end());
+    }
     for (const CallingOperation& calling : kCallingOperations) {
       if (calling.op != node.op) continue;
       node.op = calling.becomes;
@@ -248,6 +274,7 @@ TensorName ParseTensorName(std::string_view name) {
 void Library::Define(const proto::OpDef& stored, const std::shared_ptr<const void>& owner) {
   OperationDefinition definition = KnownOperation(stored.name());
   definition.outputs.emplace();
+  definition.says_types = true;
   for (const auto& output : stored.output_arg()) {
     const bool has_types = !output.type_list_attr().empty();
     definition.outputs->push_back({output.name(),
@@ -336,7 +363,8 @@ std::optional<SourceType> Library::OutputType(const BodyNode& node, int output) 
   };
   if (!node.callees.empty()) return nth_type(node.op == "While" ? "T" : "Tout", output);
   const auto found = definitions_.find(node.op);
-  if (found == definitions_.end() || !found->second.outputs) return nth_type("dtype", 0);
+  if (found == definitions_.end() || !found->second.says_types)
+    return TypeByConvention(node, output);
   for (const auto& candidate : *found->second.outputs) {
     const int64_t count = TensorsIn(candidate, *node.attributes);
     if (output < count) {

@@ -40,7 +40,7 @@ class Library {
   absl::StatusOr<Body> DecodeGraph(std::span<const std::string_view> encoded_nodes);
   absl::StatusOr<Body> DecodeFunction(const std::string& name);
 
-  // Empty unless the file says.
+  // Empty unless the file says, or the names of the node's attributes do.
   std::optional<SourceType> OutputType(const BodyNode& node, int output) const;
 
  private:

@@ -1,6 +1,7 @@
 #include "converter/tensorflow/reader/meta_graph.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "converter/tensorflow/reader/attributes.h"
@@ -56,15 +57,29 @@ absl::Status CheckName(std::string_view name) {
 
 }  // namespace
 
+void GraphSignature::SortPorts() {
+  for (const auto& [named, edges] :
+       {std::pair(&ports.inputs, &inputs), std::pair(&ports.outputs, &outputs)}) {
+    std::vector<std::pair<SourcePort, SourceEdge>> both;
+    for (size_t i = 0; i < edges->size(); ++i) both.emplace_back((*named)[i], (*edges)[i]);
+    std::sort(both.begin(), both.end(),
+              [](const auto& a, const auto& b) { return NaturalLess(a.first.name, b.first.name); });
+    for (size_t i = 0; i < both.size(); ++i) std::tie((*named)[i], (*edges)[i]) = both[i];
+  }
+}
+
 absl::StatusOr<std::unique_ptr<MetaGraph>> MetaGraph::Parse(std::string_view encoded,
                                                             std::shared_ptr<const void> owner) {
   const auto fields = SplitMessage(encoded);
   FL_REQUIRE(fields, "its meta graph does not parse");
   std::string_view graph;
+  std::string_view object_graph;
   std::string rest;
   for (const WireField& field : *fields) {
     if (field.number == proto::MetaGraphDef::kGraphDefFieldNumber) {
       graph = field.content;
+    } else if (field.number == proto::MetaGraphDef::kObjectGraphDefFieldNumber) {
+      object_graph = field.content;
     } else {
       rest += field.encoded;
     }
@@ -85,7 +100,11 @@ absl::StatusOr<std::unique_ptr<MetaGraph>> MetaGraph::Parse(std::string_view enc
                              meta->DecodeSignature(entry->key(), entry->value()));
   }
   FL_RETURN_IF_ERROR(meta->FindLoaderNodes(*stored));
-  meta->FindObjects(*stored);
+  meta->FindObjects(object_graph);
+  if (proto::SavedObjectGraph objects;
+      meta->signatures_.empty() && ParseEncoded(object_graph, objects)) {
+    meta->AddTraces(objects);
+  }
   return meta;
 }
 
@@ -117,9 +136,14 @@ absl::Status MetaGraph::ParseGraph(std::string_view encoded) {
     }
   }
   FL_ASSIGN_OR_RETURN(graph_, library_.DecodeGraph(nodes));
+  IndexNodes();
+  return absl::OkStatus();
+}
+
+void MetaGraph::IndexNodes() {
+  nodes_by_name_.clear();
   nodes_by_name_.reserve(graph_.nodes.size());
   for (int i = 0; i < std::ssize(graph_.nodes); ++i) nodes_by_name_[graph_.nodes[i].name] = i;
-  return absl::OkStatus();
 }
 
 GraphSignature MetaGraph::DecodeSignature(const std::string& name,
@@ -168,9 +192,7 @@ absl::StatusOr<SourceEdge> MetaGraph::DecodePort(const proto::TensorInfo& stored
   }
   if (node.op == "Placeholder") {
     const Shape declared = ShapeOf(*node.attributes, "shape");
-    constexpr int kFirstVersionWithScalarPlaceholders = 22;
-    const bool is_meant =
-        declared.rank() != 0 || producer_version_ >= kFirstVersionWithScalarPlaceholders;
+    const bool is_meant = declared.rank() != 0 || MeansScalars();
     if (is_meant && MayEqual(port.shape, declared)) port.shape = Merge(port.shape, declared);
   }
   if (port.shape.rank() > limits::kRank) {
@@ -204,15 +226,20 @@ absl::Status MetaGraph::FindLoaderNodes(const proto::MetaGraphDef& stored) {
 }
 
 // A call in the main graph passes the objects that its function captured, last.
-void MetaGraph::FindObjects(const proto::MetaGraphDef& stored) {
-  std::map<std::string_view, const proto::SavedConcreteFunction*> functions;
-  for (const auto& entry : stored.object_graph_def().concrete_functions()) {
-    functions[entry.key()] = &entry.value();
+// Most functions are never called from there, and are not parsed.
+void MetaGraph::FindObjects(std::string_view object_graph) {
+  using Entry = proto::SavedObjectGraph::ConcreteFunctionsEntry;
+  std::map<std::string_view, std::string_view> functions;
+  for (const WireField& field : SplitMessage(object_graph).value_or(std::vector<WireField>{})) {
+    if (field.number != proto::SavedObjectGraph::kConcreteFunctionsFieldNumber) continue;
+    functions[FirstField(field.content, Entry::kKeyFieldNumber).value_or("")] = field.content;
   }
   for (const BodyNode& node : graph_.nodes) {
     const auto function = node.callees.empty() ? functions.end() : functions.find(node.callees[0]);
-    if (function == functions.end() || !node.problem.ok()) continue;
-    const auto& objects = function->second->bound_inputs();
+    Entry entry;
+    if (function == functions.end() || !node.problem.ok() || !ParseEncoded(function->second, entry))
+      continue;
+    const auto& objects = entry.value().bound_inputs();
     const int64_t first = std::ssize(node.inputs) - objects.size();
     for (int i = 0; first >= 0 && i < objects.size(); ++i) {
       objects_.emplace(node.inputs[first + i].node, objects[i]);

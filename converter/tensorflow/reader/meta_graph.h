@@ -17,16 +17,25 @@ namespace flatlite {
 
 namespace proto {
 class MetaGraphDef;
+class SavedObjectGraph;
 class SignatureDef;
 class TensorInfo;
 }  // namespace proto
 
+struct Trace;
+
 struct GraphSignature {
+  // Into the natural order of their names.
+  void SortPorts();
+
   SourceSignature ports;
   // In the main graph, one for each port.
   std::vector<SourceEdge> inputs;
   std::vector<SourceEdge> outputs;
   absl::Status problem;  // Why it cannot be converted, if so.
+  // Where the model declares no signature: how this one was found, for the user to choose by.
+  std::string description;
+  bool is_for_training = false;
 };
 
 // A file whose path is fed into the main graph.
@@ -41,8 +50,22 @@ class MetaGraph {
   static absl::StatusOr<std::unique_ptr<MetaGraph>> Parse(std::string_view encoded,
                                                           std::shared_ptr<const void> owner);
 
+  // For a GraphDef, which has its weights as constants.
+  static absl::StatusOr<std::unique_ptr<MetaGraph>> ParseFrozen(std::string_view encoded,
+                                                                std::shared_ptr<const void> owner);
+
+  // Where the signatures come from: the model, the traces of its functions, or a frozen graph's
+  // loose ends.
+  enum class Entrances : uint8_t { kDeclared, kTraces, kLooseEnds };
+  Entrances entrances() const { return entrances_; }
+
   Library& library() { return library_; }
   const Body& graph() const { return graph_; }
+  // The oldest graphs write a placeholder's unknown shape as a scalar's.
+  bool MeansScalars() const {
+    constexpr int kFirstVersionWithScalarPlaceholders = 22;
+    return producer_version_ >= kFirstVersionWithScalarPlaceholders;
+  }
   // In the main graph, as "node" or "node:1".
   std::optional<SourceEdge> FindTensor(std::string_view name) const;
 
@@ -62,7 +85,15 @@ class MetaGraph {
   GraphSignature DecodeSignature(const std::string& name, const proto::SignatureDef& stored) const;
   absl::StatusOr<SourceEdge> DecodePort(const proto::TensorInfo& stored, SourcePort& port) const;
   absl::Status FindLoaderNodes(const proto::MetaGraphDef& stored);
-  void FindObjects(const proto::MetaGraphDef& stored);
+  void IndexNodes();
+  void FindObjects(std::string_view object_graph);
+  // In bare_module.cc.
+  void AddTraces(const proto::SavedObjectGraph& objects);
+  absl::Status AddCallOfTrace(const Trace& trace, const proto::SavedObjectGraph& objects,
+                              GraphSignature& signature);
+  absl::StatusOr<SourceEdge> TensorOfObject(int object, const proto::SavedObjectGraph& objects);
+  // In frozen_graph.cc.
+  GraphSignature SignatureOfLooseEnds() const;
 
   std::shared_ptr<const void> owner_;
   Library library_;
@@ -74,6 +105,8 @@ class MetaGraph {
   std::optional<int> initializer_node_;
   std::vector<GraphAsset> assets_;
   std::map<int, int> objects_;
+  std::map<int, int> nodes_of_objects_;  // Only for traces.
+  Entrances entrances_ = Entrances::kDeclared;
 };
 
 }  // namespace flatlite

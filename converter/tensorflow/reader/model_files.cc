@@ -19,9 +19,6 @@ using namespace std::string_view_literals;
 constexpr std::string_view kExportKeras =
     "Load it in Keras and export a SavedModel: keras.models.load_model(path).export('folder')";
 constexpr std::string_view kUnpackArchive = "Unpack it, and give the folder with saved_model.pb";
-constexpr std::string_view kWrapGraph =
-    "Import it with tf.compat.v1.import_graph_def, and export a SavedModel with "
-    "tf.compat.v1.saved_model.simple_save";
 constexpr std::string_view kRebuildModel =
     "Build the model in TensorFlow, restore it, and export a SavedModel";
 
@@ -121,16 +118,9 @@ absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
   for (const std::string& name : names) {
     const bool may_be_graph = name.ends_with(".pb") && !IsBesideGraph(name);
     FL_REQUIRE(!may_be_graph, lacks, ". If ", Quoted(name),
-               " is that file renamed, give it instead. If it is a frozen graph: ", kWrapGraph);
+               " is that file renamed, or a frozen graph, give it instead");
   }
   return Damaged(lacks, ". Give the folder that tf.saved_model.save or model.export wrote");
-}
-
-// A bare GraphDef starts with a node, where a SavedModel starts with a number.
-bool IsBareGraph(std::string_view bytes) {
-  if (bytes.starts_with("node {")) return true;
-  const auto fields = SplitMessage(bytes);
-  return fields && !fields->empty() && fields->front().number == 1;
 }
 
 }  // namespace
@@ -185,7 +175,6 @@ absl::Status ExplainUnreadableGraph(const std::string& path, const MappedFile& f
   if (IsBesideGraph(name)) {
     return is_instead("one of the files beside saved_model.pb", "Give their folder");
   }
-  if (IsBareGraph(bytes)) return is_instead("a frozen graph (a GraphDef)", kWrapGraph);
   return Damaged(Quoted(path),
                  " is truncated or damaged, or is not a SavedModel's saved_model.pb. Copy or "
                  "export the model again");

@@ -23,6 +23,7 @@ struct OperationDefinition {
   // Empty if unknown, when a node is taken to have one output or one list of them.
   std::optional<std::vector<Output>> outputs;
   SourceAttributes defaults;
+  bool says_types = false;
   // Roughly the bytes that each node must copy or look through. Zero for our own definitions.
   int64_t bytes_for_each_node = 0;
 };

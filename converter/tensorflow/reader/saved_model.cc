@@ -45,7 +45,11 @@ absl::StatusOr<std::string> EncodeTextModel(const std::string& path, std::string
   parser.SetRecursionLimit(100);
   proto::SavedModel model;
   FL_REQUIRE(parser.Parse(&stream, &model), Quoted(path), " does not parse: ", error.text);
-  return model.SerializeAsString();
+  if (model.meta_graphs_size() > 0) return model.SerializeAsString();
+  proto::GraphDef frozen;
+  FL_REQUIRE(parser.ParseFromString(std::string(text), &frozen), Quoted(path),
+             " does not parse: ", error.text);
+  return frozen.SerializeAsString();
 }
 
 // The strings or messages of one number. Empty if the message is malformed.
@@ -55,6 +59,14 @@ std::vector<std::string_view> FieldsNumbered(std::string_view message, int numbe
     if (field.number == number) contents.push_back(field.content);
   }
   return contents;
+}
+
+// A GraphDef's first field holds its nodes, where a SavedModel's is a number.
+bool IsFrozenGraph(std::string_view encoded) {
+  const std::vector<std::string_view> nodes =
+      FieldsNumbered(encoded, proto::GraphDef::kNodeFieldNumber);
+  return !nodes.empty() && FirstField(nodes[0], proto::NodeDef::kNameFieldNumber) &&
+         FirstField(nodes[0], proto::NodeDef::kOpFieldNumber);
 }
 
 std::vector<std::string> MetaInfoStrings(std::string_view meta_graph, int number) {
@@ -138,29 +150,36 @@ absl::StatusOr<std::unique_ptr<SavedModel>> SavedModel::Open(const std::string& 
     encoded = *shared;
     owner = shared;
   }
-  const auto meta_graphs = FieldsNumbered(encoded, proto::SavedModel::kMetaGraphsFieldNumber);
-  // Other protocol buffers have a second field too, but a SavedModel's first is a number.
-  if (meta_graphs.empty() || !FieldsNumbered(encoded, 1).empty() ||
-      FieldsNumbered(meta_graphs[0], proto::MetaGraphDef::kGraphDefFieldNumber).empty()) {
-    return ExplainUnreadableGraph(graph_path, *file);
-  }
-
   std::unique_ptr<SavedModel> model(new SavedModel);
   SavedModelSummary& summary = model->summary_;
-  for (const std::string_view meta_graph : meta_graphs) {
-    summary.tag_sets.push_back(MetaInfoStrings(meta_graph, MetaInfo::kTagsFieldNumber));
+  const auto meta_graphs = FieldsNumbered(encoded, proto::SavedModel::kMetaGraphsFieldNumber);
+  absl::StatusOr<std::unique_ptr<MetaGraph>> parsed;
+  if (IsFrozenGraph(encoded) && !graph_path.ends_with(".meta") &&
+      !graph_path.ends_with("keras_metadata.pb")) {
+    if (!tags.empty())
+      return WrongUsage("--tags is for SavedModels, and ", Quoted(graph_path),
+                        " is a frozen graph");
+    parsed = MetaGraph::ParseFrozen(encoded, std::move(owner));
+  } else if (meta_graphs.empty() || !FieldsNumbered(encoded, 1).empty() ||
+             FieldsNumbered(meta_graphs[0], proto::MetaGraphDef::kGraphDefFieldNumber).empty()) {
+    // Other protocol buffers have a second field too, but a SavedModel's first is a number.
+    return ExplainUnreadableGraph(graph_path, *file);
+  } else {
+    for (const std::string_view meta_graph : meta_graphs) {
+      summary.tag_sets.push_back(MetaInfoStrings(meta_graph, MetaInfo::kTagsFieldNumber));
+    }
+    FL_ASSIGN_OR_RETURN(const size_t chosen, ChooseMetaGraph(summary.tag_sets, tags));
+    summary.tensorflow_version =
+        Join(MetaInfoStrings(meta_graphs[chosen], MetaInfo::kTensorflowVersionFieldNumber));
+    summary.tags = summary.tag_sets[chosen];
+    parsed = MetaGraph::Parse(meta_graphs[chosen], std::move(owner));
   }
-  FL_ASSIGN_OR_RETURN(const size_t chosen, ChooseMetaGraph(summary.tag_sets, tags));
-  auto parsed = MetaGraph::Parse(meta_graphs[chosen], std::move(owner));
   FL_RETURN_IF_ERROR(InContext(parsed.status(), Cat(Quoted(graph_path), " is damaged")));
   model->meta_graph_ = *std::move(parsed);
   file->Release(file->bytes());
 
   const std::filesystem::path folder = std::filesystem::path(graph_path).parent_path();
   summary.folder = folder.empty() ? "." : folder.string();
-  summary.tensorflow_version =
-      Join(MetaInfoStrings(meta_graphs[chosen], MetaInfo::kTensorflowVersionFieldNumber));
-  summary.tags = summary.tag_sets[chosen];
   for (const GraphSignature& signature : model->meta_graph_->signatures()) {
     summary.signatures.push_back(signature.ports);
   }

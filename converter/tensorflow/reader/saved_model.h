@@ -29,9 +29,9 @@ struct SavedModelSummary {
 
 class SavedModel {
  public:
-  // `path` is the model's folder, its saved_model.pb or .pbtxt, or a folder of numbered versions.
-  // Without `tags`, it takes the meta graph tagged "serve", or else the only one. The error for any
-  // other kind of file (an archive, a Keras file, a frozen graph) says what to do with it.
+  // `path` is the model's folder, its saved_model.pb or .pbtxt, a folder of numbered versions, or a
+  // frozen graph. Without `tags`, it takes the meta graph tagged "serve", or else the only one. The
+  // error for any other kind of file (an archive, a Keras file) says what to do with it.
   static absl::StatusOr<std::unique_ptr<SavedModel>> Open(
       const std::string& path, const std::vector<std::string>& tags = {});
   ~SavedModel();

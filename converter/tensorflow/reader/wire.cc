@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "google/protobuf/message_lite.h"
+
 namespace flatlite {
 namespace {
 
@@ -54,6 +56,23 @@ std::optional<std::vector<WireField>> SplitMessage(std::string_view message) {
     fields.push_back({WireFormatLite::GetTagFieldNumber(tag), content, so_far.substr(start)});
   }
   return fields;
+}
+
+// It looks no further than needed for the usual layout.
+std::optional<std::string_view> FirstField(std::string_view message, int number) {
+  std::string_view rest = message;
+  if (TakeVarint(rest) == (uint64_t{8} * number | 2)) {
+    const std::optional<uint64_t> size = TakeVarint(rest);
+    return size ? TakeBytes(rest, *size) : std::nullopt;
+  }
+  for (const WireField& field : SplitMessage(message).value_or(std::vector<WireField>{})) {
+    if (field.number == number) return field.content;
+  }
+  return std::nullopt;
+}
+
+bool ParseEncoded(std::string_view encoded, google::protobuf::MessageLite& message) {
+  return encoded.size() <= INT32_MAX && message.ParseFromArray(encoded.data(), encoded.size());
 }
 
 }  // namespace flatlite

@@ -6,6 +6,10 @@
 #include <string_view>
 #include <vector>
 
+namespace google::protobuf {
+class MessageLite;
+}
+
 namespace flatlite {
 
 // Each removes what it reads from the front of `bytes`, and is empty if they end too soon.
@@ -24,5 +28,10 @@ struct WireField {
 
 // Skips numeric fields. Empty if the message is malformed.
 std::optional<std::vector<WireField>> SplitMessage(std::string_view message);
+
+// The first string or message of that number.
+std::optional<std::string_view> FirstField(std::string_view message, int number);
+
+bool ParseEncoded(std::string_view encoded, google::protobuf::MessageLite& message);
 
 }  // namespace flatlite

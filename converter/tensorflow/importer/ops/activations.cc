@@ -15,10 +15,8 @@ Results ImportLeakyRelu(NodeImporter& in) {
 }
 
 Results ImportSelu(NodeImporter& in) {
-  constexpr float kAlpha = 1.6732632423543772F;
-  constexpr float kScale = 1.0507009873554805F;
   const Expr elu = Apply(ops::Unary::kElu, in.Input(0));
-  return in(in.Emit(ops::LeakyRelu{kAlpha}, {elu})) * kScale;
+  return in(in.Emit(ops::LeakyRelu{kSeluAlpha}, {elu})) * kSeluScale;
 }
 
 // Neither overflows for large x nor reaches zero for very negative x.

@@ -5,9 +5,9 @@
 #include <numbers>
 
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/ops/fourier.h"
 #include "graph/compose/axes.h"
 #include "graph/compose/filling.h"
+#include "graph/compose/fourier.h"
 #include "graph/compose/products.h"
 #include "graph/compose/sizes.h"
 

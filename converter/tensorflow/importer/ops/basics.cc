@@ -1,7 +1,6 @@
 // Constants, casts, and operations that hand their input on.
 #include "converter/tensorflow/importer/neighbours.h"
 #include "converter/tensorflow/importer/operation.h"
-#include "converter/tensorflow/importer/precision/halves.h"
 #include "graph/compose/constant_weights.h"
 
 namespace flatlite::importer {
@@ -53,7 +52,7 @@ Results ImportCast(NodeImporter& in) {
   if (to == DType::kC64) return in.ComplexInput(0);
   Expr x = in.Input(0);
   if (!in.ok()) return x;
-  if (const std::optional<DType> half = in.imported()[0].narrowed_to) x = RoundedTo(in, x, *half);
+  if (const std::optional<DType> half = in.imported()[0].narrowed_to) x = RoundedTo(x, *half);
   if (to == DType::kF32 && x->dtype() == DType::kI8) return WeightsAsFloat(in, x);
   Imported result = CastTo(x, to);
   const std::optional<DType> named = in.FindAttr("DstT")->types[0].dtype;

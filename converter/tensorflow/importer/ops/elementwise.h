@@ -5,6 +5,9 @@
 
 namespace flatlite::importer {
 
+inline constexpr float kSeluAlpha = 1.6732632423543772F;
+inline constexpr float kSeluScale = 1.0507009873554805F;
+
 // Handlers for an operation that is one operator, or one formula of its inputs.
 Handler AsUnary(ops::Unary::Kind kind);
 Handler AsBinary(ops::Binary::Kind kind);

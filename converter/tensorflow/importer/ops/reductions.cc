@@ -4,7 +4,7 @@
 #include "graph/compose/axes.h"
 #include "graph/compose/filling.h"
 #include "graph/compose/formulas.h"
-#include "graph/compose/looping.h"
+#include "graph/compose/scanning.h"
 #include "graph/compose/sizes.h"
 #include "graph/ops/indexing.h"
 
@@ -40,44 +40,17 @@ Results ImportCumsum(NodeImporter& in) {
   return in.Emit(op, {in.Input(0), AsScalar(in, in.IndexInput(1))});
 }
 
-// Each round combines every element with the one twice as far back as in the round before.
-Expr Scan(NodeImporter& in, Expr (*combine)(Expr, Expr), double neutral) {
-  Expr x = in.Input(0);
+Expr ScanAsGiven(NodeImporter& in, Expr (*combine)(Expr, Expr), double neutral) {
+  const Expr x = in.Input(0);
   const int axis = CheckedAxis(in, in.KnownInt(1, "axis"), KnownRank(in, x));
-  const bool reverse = in.BoolAttr("reverse", false);
-  const bool exclusive = in.BoolAttr("exclusive", false);
-  const auto neutral_for = [&](Builder& at) { return at.Cast(at.Scalar(neutral), x->dtype()); };
-  if (x->dim(axis).is_number()) {
-    const auto shifted = [&](int64_t by) {
-      return reverse
-                 ? StrideAxis(in, PadAxis(in, x, axis, 0, by, neutral_for(in)), axis, by, 0, 1)
-                 : StrideAxis(in, PadAxis(in, x, axis, by, 0, neutral_for(in)), axis, 0, -by, 1);
-    };
-    const int64_t length = x->dim(axis).number();
-    if (exclusive) x = shifted(1);
-    for (int64_t distance = 1; distance < length; distance *= 2) x = combine(x, shifted(distance));
-    return x;
-  }
-  const auto shifted = [&](Builder& at, Value* y, Value* by) {
-    const Expr positions = Iota(at, SizeAlong(at, y, axis));
-    const Expr sources = reverse ? positions + by : positions - by;
-    const Expr nearest = Min(Max(sources, 0), SizeAlong(at, y, axis) - 1);
-    return Where(AlongAxis(at, Equal(sources, nearest), y->rank() - 1 - axis),
-                 at.Gather(y, nearest, axis), neutral_for(at));
-  };
-  if (exclusive) x = shifted(in, x, in.Int(1));
-  return in(RepeatWhile(
-      in, "scan", {x, in.Int(1), SizeAlong(in, x, axis)},
-      [](Builder& at, const Values& state) { return Expr(at, state[1]) < state[2]; },
-      [&](Builder& at, Values state) {
-        state[0] = combine(Expr(at, state[0]), shifted(at, state[0], state[1]));
-        state[1] = Expr(at, state[1]) * 2;
-        return state;
-      })[0]);
+  const ops::Cumsum how{in.BoolAttr("exclusive", false), in.BoolAttr("reverse", false)};
+  const Tensor* start = in.Cast(in.Scalar(neutral), x->dtype())->constant();
+  if (start == nullptr) return Refuse(in, "it does not take ", NumpyName(x->dtype()));
+  return Scan(in, x, axis, combine, *start, how);
 }
 
 Results ImportCumprod(NodeImporter& in) {
-  return Scan(
+  return ScanAsGiven(
       in, [](Expr a, Expr b) { return a * b; }, 1);
 }
 
@@ -168,7 +141,7 @@ Operations ReductionOperations() {
       {"Cumsum", 2, ImportCumsum},
       {"Cumprod", 2, ImportCumprod, kScan},
       {"CumulativeLogsumexp", 2,
-       [](NodeImporter& in) { return Scan(in, LogOfSummedExps, -kInfinity); }, kScan},
+       [](NodeImporter& in) { return ScanAsGiven(in, LogOfSummedExps, -kInfinity); }, kScan},
       {"TopK", 1, ImportTopK},
       {"TopKV2", 2, ImportTopK},
       {"ApproxTopK", 1, ImportApproxTopK, "Exact."},

@@ -8,6 +8,7 @@
 #include "converter/tensorflow/importer/ops/indexing.h"
 #include "graph/compose/axes.h"
 #include "graph/compose/filling.h"
+#include "graph/compose/scattering.h"
 #include "graph/compose/sizes.h"
 #include "graph/ops/buckets.h"
 #include "graph/ops/indexing.h"
@@ -15,23 +16,10 @@
 namespace flatlite::importer {
 namespace {
 
-using SegmentKind = ops::UnsortedSegment::Kind;
-
-Expr BySegment(NodeImporter& in, SegmentKind kind, Value* x, Value* ids, Value* count) {
-  return in(in.Emit(ops::UnsortedSegment{kind}, {x, ids, AsScalar(in, count)}));
-}
-
 // One more than the largest id, and zero if there is none.
 Expr SegmentCount(NodeImporter& in, Value* ids) {
   return Max(in(in.Reduce(ops::Reduce::kMax, ids, {0})), -1) + 1;
 }
-
-// A scatter into the first axes of a tensor, restated as one into the rows of a matrix.
-struct RowScatter {
-  Expr rows;
-  Expr updates;
-  Expr targets;  // The row of each update.
-};
 
 RowScatter AsRowScatter(NodeImporter& in, Value* x, Value* indices, Value* updates) {
   const int rank = KnownRank(in, x);
@@ -54,38 +42,17 @@ Expr PlacesInput(NodeImporter& in, int index) {
   return IgnoresBadIndices(in) ? in.SaturatedIndexInput(index) : in.IndexInput(index);
 }
 
-// Of several updates to one row, the last counts.
-Expr ReplaceRows(NodeImporter& in, const RowScatter& scatter) {
-  const Expr count = SizeAlong(in, scatter.rows, 0);
-  const Expr update_positions = Iota(in, SizeAlong(in, scatter.targets, 0)) + count;
-  const Expr last = BySegment(in, SegmentKind::kMax, update_positions, scatter.targets, count);
-  return in(in.Gather(in.Concat({scatter.rows, scatter.updates}, 0), Max(last, Iota(in, count))));
-}
-
 Results ImportScatterUpdate(NodeImporter& in) {
   const Expr x = in.Input(0);
   const RowScatter scatter = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
   return in.Reshape(ReplaceRows(in, scatter), in.ShapeOf(x));
 }
 
-// A segment's maximum starts from the lowest finite float, and its minimum from the highest. This
-// tells where that start is all there is, or has hidden an infinity.
-Expr LacksFiniteExtreme(NodeImporter& in, SegmentKind kind, Expr x, Value* ids, Value* count) {
-  const Expr counts = kind == SegmentKind::kMax ? NotEqual(x, -kInfinity) : NotEqual(x, kInfinity);
-  return BySegment(in, SegmentKind::kMax, CastTo(counts, DType::kI32), ids, count) < 1;
-}
-
 Handler AsScatterExtreme(SegmentKind kind) {
   return [kind](NodeImporter& in) {
     const Expr x = in.Input(0);
-    const auto [rows, updates, targets] = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
-    Value* count = in.DimOf(rows, 0);
-    const Expr extremes = BySegment(in, kind, updates, targets, count);
-    Expr changed = kind == SegmentKind::kMax ? Max(rows, extremes) : Min(rows, extremes);
-    if (IsFloat(x->dtype())) {
-      changed = Where(LacksFiniteExtreme(in, kind, updates, targets, count), rows, changed);
-    }
-    return in.Reshape(changed, in.ShapeOf(x));
+    const RowScatter scatter = AsRowScatter(in, x, PlacesInput(in, 1), in.Input(2));
+    return in.Reshape(CombineIntoRows(in, kind, scatter), in.ShapeOf(x));
   };
 }
 

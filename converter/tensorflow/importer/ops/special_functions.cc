@@ -26,7 +26,7 @@ Operations SpecialFunctionOperations() {
       {"Xlog1py", 2, AsFormula([](Expr x, Expr y) { return Where(Equal(x, 0), 0, x * Log1p(y)); })},
       {"Sin", 1, AsFormula(Sin)},
       {"Cos", 1, AsFormula(Cos)},
-      {"Tan", 1, AsFormula([](Expr x) { return Sin(x) / Cos(x); })},
+      {"Tan", 1, AsFormula(Tan)},
       {"Asin", 1, AsFormula([](Expr x) { return Atan2(x, OtherLeg(x)); })},
       {"Acos", 1, AsFormula([](Expr x) { return Atan2(OtherLeg(x), x); })},
       {"Atan", 1, ImportAtan},

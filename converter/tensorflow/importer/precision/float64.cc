@@ -281,7 +281,7 @@ bool InvolvesFloat64(const SourceNode& node) {
     const std::vector<SourceType>& types = attribute.second.types;
     return types.size() == 1 && (types[0].dtype == DType::kF64 || types[0].name == "complex128");
   };
-  return node.functions.empty() &&
+  return node.functions.empty() && node.computations.empty() &&
          (Float64ValueOf(node) || std::ranges::any_of(*node.attributes, names_float64));
 }
 

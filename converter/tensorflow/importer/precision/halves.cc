@@ -28,14 +28,6 @@ struct StepsByFunction {
 
 }  // namespace
 
-Expr RoundedTo(NodeImporter& in, Expr x, DType half) {
-  if (half == DType::kF16) return CastTo(CastTo(x, half), DType::kF32);
-  const Expr bits = in(in.Emit(ops::Bitcast{DType::kI32}, {x}));
-  const auto upper_half = [](Expr z) { return Combine(ops::Binary::kRightShift, z, 16); };
-  const Expr rounded = upper_half(bits + FloorMod(upper_half(bits), 2) + 0x7FFF) * 0x10000;
-  return in(in.Emit(ops::Bitcast{DType::kF32}, {rounded}));
-}
-
 void RoundHalvesWhereItShows(NodeImporter& in, Results& results) {
   const SourceNode& node = in.node();
   const DType half = DeclaredType(node, node.op == "Cast" ? "DstT" : "T").value_or(DType::kF32);
@@ -47,7 +39,7 @@ void RoundHalvesWhereItShows(NodeImporter& in, Results& results) {
   std::vector<bool>& is_ahead =
       in.parent().State<StepsByFunction>().is_ahead[&neighbours.function()];
   if (is_ahead.empty()) is_ahead = NodesAheadOfSteps(neighbours.function());
-  if (is_ahead[neighbours.IndexOf(node)]) results[0] = RoundedTo(in, in(results[0].value), half);
+  if (is_ahead[neighbours.IndexOf(node)]) results[0] = RoundedTo(in(results[0].value), half);
 }
 
 }  // namespace flatlite::importer

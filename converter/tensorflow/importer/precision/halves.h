@@ -6,9 +6,6 @@
 
 namespace flatlite::importer {
 
-// To the nearest number of a half-precision type, ties to even, as float32.
-Expr RoundedTo(NodeImporter& in, Expr x, DType half);
-
 // Rounds the node's half-precision result, if a floor, a comparison or the like follows it.
 void RoundHalvesWhereItShows(NodeImporter& in, Results& results);
 

@@ -1,0 +1,31 @@
+// XLA's gathers, scatters and slices. No index is an error: a read is moved into range, and a
+// write that does not fit is dropped.
+#pragma once
+
+#include "converter/xla/computations.h"
+#include "graph/compose/sizes.h"
+
+namespace flatlite::xla {
+
+// How a tensor of indices names windows of an operand. The windows together are a gather's result,
+// or a scatter's updates.
+struct IndexedWindows {
+  Ints window_axes;  // Of the windows together: those that run within a window.
+  Ints collapsed;    // Of the operand: those of which a window takes one element, and has no axis.
+  Ints indexed;      // Of the operand: the one that each component of an index is for.
+  Ints operand_batch;  // Of the operand and of the indices: those that go together.
+  Ints index_batch;
+  int64_t vector_axis = 0;  // Of the indices: the one that holds the components.
+};
+
+// `sizes` are a window's, along each axis of x.
+Expr GatherWindows(Builder& builder, Value* x, Value* indices, const IndexedWindows& how,
+                   const Sizes& sizes);
+
+Expr ScatterWindows(Builder& builder, Value* x, Value* indices, Value* updates,
+                    const IndexedWindows& how, Combiner combiner);
+
+// `starts` are int32 scalars.
+Expr SliceWithin(Builder& builder, Value* x, const Values& starts, const Sizes& sizes);
+
+}  // namespace flatlite::xla

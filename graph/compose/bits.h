@@ -1,0 +1,20 @@
+// The bits of integers, from the two builtins that there are: XOR and right shift.
+#pragma once
+
+#include "graph/compose/expression.h"
+
+namespace flatlite {
+
+Expr BitXor(Expr x, Expr y);
+Expr BitAnd(Expr x, Expr y);
+Expr BitOr(Expr x, Expr y);
+Expr BitNot(Expr x);
+
+// The count is clamped to the type's width less one. A signed number keeps its sign to the right.
+Expr ShiftedLeft(Expr x, Expr count);
+Expr ShiftedRight(Expr x, Expr count);
+
+// As int32.
+Expr CountOfOnes(Expr x);
+
+}  // namespace flatlite
