@@ -193,7 +193,9 @@ absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge&
         .status();
   };
   FL_RETURN_IF_ERROR(try_basics(true, int8, true));
-  if (!thorough && search.sqnr() >= bar &&
+  // A rounded variance ruins a few quiet rows, which an ample figure on few samples overlooks.
+  const bool normalizes = int8 && HasUnary(*measured.model, ops::Unary::kRsqrt);
+  if (!thorough && !(quick && normalizes) && search.sqnr() >= bar &&
       search.steady_sqnr() >= (quick ? kAmpleSqnr : kAmpleSqnrOfLargeModel)) {
     return search.Finish();
   }
@@ -211,9 +213,7 @@ absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge&
   }
 
   if (int8) {
-    if (HasUnary(*measured.model, ops::Unary::kRsqrt)) {
-      FL_RETURN_IF_ERROR(search.TryWith(&Recipe::normalize_by_l2, true));
-    }
+    if (normalizes) FL_RETURN_IF_ERROR(search.TryWith(&Recipe::normalize_by_l2, true));
     // Splitting gates makes a model larger and slower, so at normal effort it is a rescue.
     const bool gated = HasUnary(*measured.model, ops::Unary::kHardSwish) ||
                        HasUnary(*measured.model, ops::Unary::kLogistic);
