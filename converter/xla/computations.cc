@@ -38,6 +38,7 @@ Column SamplesOf(DType dtype) {
 // Whether the node sees only how its operands lie to each other, to zero and to the infinities.
 // Dividing by a zero tells its sign.
 bool OnlyCompares(const Node& node) {
+  if (node.op().Is<ops::Cast>() && node.input(0)->dtype() == DType::kBool) return true;
   const auto* binary = node.As<ops::Binary>();
   if (binary != nullptr && binary->kind == ops::Binary::kDiv) return ScalarOf(node.input(0)) == 1;
   const bool computes = binary != nullptr

@@ -12,6 +12,10 @@ AdjustSaturation T=float
 All keep_dims=false Tidx=int32
 Angle T=complex64 Tout=float
 Any keep_dims=false Tidx=int32
+ApplyAdagrad update_slots=true
+ApplyAdagradV2 update_slots=true
+ApplyAdam use_nesterov=false
+ApplyMomentum use_nesterov=false
 ApproxTopK [values indices] reduction_dimension=-1 recall_target=0.95 is_max_k=true
     reduction_input_size_override=-1 aggregate_to_topk=true
 ApproximateEqual tolerance=0.00001
@@ -25,6 +29,8 @@ AssignVariableOp [] validate_shape=false
 AudioSpectrogram magnitude_squared=false
 AvgPool data_format='NHWC'
 AvgPool3D data_format='NDHWC'
+AvgPool3DGrad data_format='NDHWC'
+AvgPoolGrad data_format='NHWC'
 BatchFunction [out_tensors*Tout]
 BatchMatMul adj_x=false adj_y=false grad_x=false grad_y=false
 BatchMatMulV2 adj_x=false adj_y=false grad_x=false grad_y=false
@@ -32,9 +38,11 @@ BatchMatMulV3 adj_x=false adj_y=false grad_x=false grad_y=false
 BatchToSpace Tidx=int32
 BatchToSpaceND Tblock_shape=int32 Tcrops=int32
 BiasAdd data_format='NHWC'
+BiasAddGrad data_format='NHWC'
 BlockLSTM [i cs f o ci co h] forget_bias=1.0 cell_clip=3.0 use_peephole=false
 BlockLSTMV2 [i cs f o ci co h] cell_clip=0.0 use_peephole=false
 BroadcastArgs T=int32
+BroadcastGradientArgs [r0 r1] T=int32
 BroadcastTo Tidx=int32
 CTCGreedyDecoder [decoded_indices decoded_values decoded_shape log_probability] merge_repeated=false
     blank_index=-1 T=float
@@ -51,9 +59,11 @@ ConjugateTranspose Tperm=int32
 ControlTrigger []
 Conv explicit_paddings= data_format='CHANNELS_LAST' dilations= batch_dims=1 groups=1
 Conv2D use_cudnn_on_gpu=true explicit_paddings= data_format='NHWC' dilations=1,1,1,1
+Conv2DBackpropFilter use_cudnn_on_gpu=true explicit_paddings= data_format='NHWC' dilations=1,1,1,1
 Conv2DBackpropInput use_cudnn_on_gpu=true explicit_paddings= data_format='NHWC' dilations=1,1,1,1
 Conv2DBackpropInputV2 use_cudnn_on_gpu=true explicit_paddings= data_format='NHWC' dilations=1,1,1,1
 Conv3D data_format='NDHWC' dilations=1,1,1,1,1
+Conv3DBackpropFilterV2 data_format='NDHWC' dilations=1,1,1,1,1
 Conv3DBackpropInput dilations=1,1,1,1,1
 Conv3DBackpropInputV2 data_format='NDHWC' dilations=1,1,1,1,1 Tshape=int32
 CropAndResize method='bilinear' extrapolation_value=0.0
@@ -65,6 +75,7 @@ DataFormatVecPermute T=int32 src_format='NHWC' dst_format='NCHW'
 DenseBincount binary_output=false
 DepthToSpace data_format='NHWC'
 DepthwiseConv2dNative explicit_paddings= data_format='NHWC' dilations=1,1,1,1
+DepthwiseConv2dNativeBackpropFilter explicit_paddings= data_format='NHWC' dilations=1,1,1,1
 DepthwiseConv2dNativeBackpropInput explicit_paddings= data_format='NHWC' dilations=1,1,1,1
 Dequantize mode='MIN_COMBINED' narrow_range=false axis=-1 dtype=float
 DisableCopyOnRead []
@@ -91,6 +102,12 @@ FractionalMaxPool [output row_pooling_sequence col_pooling_sequence] pseudo_rand
     overlapping=false deterministic=false seed=0 seed2=0
 FusedBatchNorm [y batch_mean batch_variance reserve_space_1 reserve_space_2] epsilon=0.0001
     exponential_avg_factor=1.0 data_format='NHWC' is_training=true
+FusedBatchNormGrad [x_backprop scale_backprop offset_backprop reserve_space_3 reserve_space_4]
+    epsilon=0.0001 data_format='NHWC' is_training=true
+FusedBatchNormGradV2 [x_backprop scale_backprop offset_backprop reserve_space_3 reserve_space_4]
+    epsilon=0.0001 data_format='NHWC' is_training=true
+FusedBatchNormGradV3 [x_backprop scale_backprop offset_backprop reserve_space_4 reserve_space_5]
+    epsilon=0.0001 data_format='NHWC' is_training=true
 FusedBatchNormV2 [y batch_mean batch_variance reserve_space_1 reserve_space_2] epsilon=0.0001
     exponential_avg_factor=1.0 data_format='NHWC' is_training=true
 FusedBatchNormV3 [y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3]
@@ -127,6 +144,7 @@ InvertPermutation T=int32
 LRN depth_radius=5 bias=1.0 alpha=1.0 beta=0.5 T=float
 LSTMBlockCell [i cs f o ci co h] forget_bias=1.0 cell_clip=3.0 use_peephole=false
 LeakyRelu alpha=0.2 T=float
+LeakyReluGrad alpha=0.2 T=float
 LinSpace Tidx=int32
 ListDiff [out idx] out_idx=int32
 LogMatrixDeterminant [sign log_abs_determinant]
@@ -149,6 +167,9 @@ MatrixTriangularSolve lower=true adjoint=false
 Max keep_dims=false Tidx=int32
 MaxPool T=float explicit_paddings= data_format='NHWC'
 MaxPool3D data_format='NDHWC'
+MaxPool3DGrad data_format='NDHWC' T=float TInput=float
+MaxPoolGrad explicit_paddings= data_format='NHWC' T=float
+MaxPoolGradV2 data_format='NHWC' T=float
 MaxPoolV2 T=float data_format='NHWC'
 MaxPoolWithArgmax [output argmax] Targmax=int64 include_batch_in_index=false
 Mean keep_dims=false Tidx=int32
@@ -157,6 +178,7 @@ Mfcc upper_frequency_limit=4000.0 lower_frequency_limit=20.0 filterbank_channel_
     dct_coefficient_count=13
 Min keep_dims=false Tidx=int32
 MirrorPad Tpaddings=int32
+MirrorPadGrad Tpaddings=int32
 Multinomial seed=0 seed2=0 output_dtype=int64
 MutableHashTable use_node_name_sharing=false
 MutableHashTableV2 use_node_name_sharing=false
@@ -208,7 +230,9 @@ Reshape Tshape=int32
 ResizeArea align_corners=false
 ResizeBicubic align_corners=false half_pixel_centers=false
 ResizeBilinear align_corners=false half_pixel_centers=false
+ResizeBilinearGrad align_corners=false half_pixel_centers=false
 ResizeNearestNeighbor align_corners=false half_pixel_centers=false
+ResizeNearestNeighborGrad align_corners=false half_pixel_centers=false
 ResourceGather batch_dims=0 validate_indices=true
 ResourceScatterAdd []
 ResourceScatterDiv []
@@ -288,6 +312,7 @@ StatelessTruncatedNormalV2 dtype=float Tshape=int32
 StatelessWhile [output*T] output_shapes= parallel_iterations=10
 StridedSlice begin_mask=0 end_mask=0 ellipsis_mask=0 new_axis_mask=0 shrink_axis_mask=0
 StridedSliceAssign begin_mask=0 end_mask=0 ellipsis_mask=0 new_axis_mask=0 shrink_axis_mask=0
+StridedSliceGrad begin_mask=0 end_mask=0 ellipsis_mask=0 new_axis_mask=0 shrink_axis_mask=0
 Sum keep_dims=false Tidx=int32
 Svd [s u v] compute_uv=true full_matrices=false
 Switch [output_false output_true]
@@ -333,7 +358,14 @@ VariableShape out_type=int32
 Where T=bool
 While [output*T] output_shapes= parallel_iterations=10
 WriteFile []
+XlaBroadcastHelper [lhs_output rhs_output]
+XlaCallModule [output*Tout] dim_args_spec= platforms= function_list= has_token_input_output=false
+    disabled_checks=
 XlaConvV2 batch_group_count=1
+XlaKeyValueSort [sorted_keys sorted_values]
+XlaVariadicReduce [output*N]
+XlaVariadicReduceV2 [outputs*T]
+XlaVariadicSort [outputs*T]
 _SwitchN [outputs*num_outs]
 )";
 }
