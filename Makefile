@@ -72,7 +72,7 @@ sanitize: configure
 testdata: peers
 	@scripts/install-packages dataset-fashion-mnist
 	cd testdata && $(PEERS)/bin/python -m generate
-	cd tests/conformance && TF_ENABLE_ONEDNN_OPTS=0 $(PEERS)/bin/python -m operation_cases ../../testdata/operations
+	TF_ENABLE_ONEDNN_OPTS=0 $(PEERS)/bin/python tests/conformance/record_sweeps.py
 
 lint: linters
 	@clang-format --dry-run --Werror $(CXX_SOURCES)

@@ -199,37 +199,59 @@ Values TapsOf(Builder& builder, Value* x, const Windows& windows) {
   return taps;
 }
 
-Expr ScatterToSelected(Builder& builder, Value* x, Value* source, Combiner selector,
-                       Windows windows) {
-  const int rank = KnownRank(builder, x);
-  if (!Complete(builder, windows, rank)) return {builder, x};
-  const Expr padded =
-      PadOrCrop(builder, x, builder.Constant(NeutralFor(selector, x->dtype())), windows.padding);
+namespace {
+
+// Adds each of `addends`, whose last axes count the windows, at the position `tap` of its window.
+Expr ScatterToTaps(Builder& builder, Value* padded, Expr tap, Expr addends,
+                   const Windows& windows) {
+  const int rank = KnownRank(builder, padded);
+  const int first_axis = KnownRank(builder, addends) - rank;
   const Sizes sizes = SizesOf(builder, padded, 0, rank);
-  const Expr count = ProductOf(builder, sizes);
-  const ops::ArgReduce first_best{selector == Combiner::kMax ? ops::ArgReduce::kMax
-                                                             : ops::ArgReduce::kMin};
-  Expr tap(builder, builder.Emit(first_best,
-                                 {builder.Pack(TapsOf(builder, padded, windows)), builder.Int(0)}));
-  // The flat place of each window's chosen element.
   Expr places(builder, builder.Int(0));
   for (int axis = rank - 1; axis >= 0 && builder.ok(); --axis) {
-    Expr along =
-        AlongAxis(builder, Iota(builder, SizeAlong(builder, tap, axis)) * windows.strides[axis],
-                  rank - 1 - axis);
+    const Expr starts =
+        Iota(builder, SizeAlong(builder, addends, first_axis + axis)) * windows.strides[axis];
+    Expr along = AlongAxis(builder, starts, rank - 1 - axis);
     if (windows.sizes[axis] > 1) {
       along = along + FloorMod(tap, windows.sizes[axis]);
       tap = FloorDiv(tap, windows.sizes[axis]);
     }
     places = places + along * ProductOf(builder, sizes, axis + 1);
   }
-  const Expr addends = ReshapeTo(builder, source, {-1});
+  const Expr count = ProductOf(builder, sizes);
+  const Expr flat = ReshapeTo(builder, addends, {-1});
   const Expr sums =
-      BySegment(builder, SegmentKind::kSum, addends, ReshapeTo(builder, places, {-1}), count);
+      BySegment(builder, SegmentKind::kSum, flat, ReshapeTo(builder, places, {-1}), count);
   Sizes removed;
   for (const ValueOrNumber& amount : windows.padding)
     removed.emplace_back(0 - ExprOfSize(builder, amount));
   return PadOrCrop(builder, ReshapeTo(builder, sums, sizes), nullptr, removed);
+}
+
+}  // namespace
+
+Expr ScatterToSelected(Builder& builder, Value* x, Value* source, Combiner selector,
+                       Windows windows) {
+  if (!Complete(builder, windows, KnownRank(builder, x))) return {builder, x};
+  const Expr padded =
+      PadOrCrop(builder, x, builder.Constant(NeutralFor(selector, x->dtype())), windows.padding);
+  const ops::ArgReduce first_best{selector == Combiner::kMax ? ops::ArgReduce::kMax
+                                                             : ops::ArgReduce::kMin};
+  const Expr tap(builder, builder.Emit(first_best, {builder.Pack(TapsOf(builder, padded, windows)),
+                                                    builder.Int(0)}));
+  return ScatterToTaps(builder, padded, tap, {builder, source}, windows);
+}
+
+Expr ScatterToAllLargest(Builder& builder, Value* x, Value* largest, Value* source, double margin,
+                         Windows windows) {
+  const int rank = KnownRank(builder, x);
+  if (!Complete(builder, windows, rank)) return {builder, x};
+  const Expr padded = PadOrCrop(
+      builder, x, builder.Constant(NeutralFor(Combiner::kMax, x->dtype())), windows.padding);
+  const Expr taps(builder, builder.Pack(TapsOf(builder, padded, windows)));
+  const Expr addends = Where(Abs(taps - largest) < margin, Expr(builder, source), 0);
+  const Expr each_tap = AlongAxis(builder, Iota(builder, SizeAlong(builder, taps, 0)), rank);
+  return ScatterToTaps(builder, padded, each_tap, addends, windows);
 }
 
 Expr SelectAndScatter(Builder& builder, Value* x, Value* source, Value* initial,

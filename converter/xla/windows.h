@@ -27,7 +27,11 @@ Expr ReduceWindowsOfSizes(Builder& builder, Value* x, Value* initial, Combiner c
 Expr ScatterToSelected(Builder& builder, Value* x, Value* source, Combiner selector,
                        Windows windows);
 
-// The same, as XLA has it: with a function that selects, one that adds, and a start.
+// The same at every element that is within `margin` of its window's `largest`.
+Expr ScatterToAllLargest(Builder& builder, Value* x, Value* largest, Value* source, double margin,
+                         Windows windows);
+
+// The first, as XLA has it: with a function that selects, one that adds, and a start.
 Expr SelectAndScatter(Builder& builder, Value* x, Value* source, Value* initial,
                       const Function& select, const Function& scatter, const Windows& windows);
 

@@ -87,6 +87,12 @@ def run_litert(file, samples, signature="serving_default", reference=False):
     return [runner(**sample) for sample in samples]
 
 
+def shape_flags(sample):
+    """Pins each input to the shape that it has in the sample."""
+    shapes = {name: ",".join(map(str, x.shape)) for name, x in sample.items() if x.ndim > 0}
+    return [word for name, shape in shapes.items() for word in ("--input-shape", f"{name}={shape}")]
+
+
 def random_samples(count, seed=0, **shapes):
     """Samples of float32 in [-1, 1), for inputs of these shapes."""
     rng = np.random.default_rng(seed)

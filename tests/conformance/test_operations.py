@@ -4,7 +4,7 @@ import numpy as np
 import operation_cases
 import pytest
 import tensorflow as tf
-from harness import assert_close, export_function, run_litert
+from harness import assert_close, export_function, run_litert, shape_flags
 
 TOLERANCE = 3e-5
 
@@ -20,11 +20,7 @@ def sweep(tmp_path_factory):
 def test_matches_tensorflow(flatlite, sweep, name, pinned):
     folder, calls = sweep
     inputs, outputs = calls[name]
-    flags = ["--signature", name]
-    for key, array in inputs.items():
-        if pinned and array.ndim > 0:
-            flags += ["--input-shape", f"{key}={','.join(map(str, array.shape))}"]
-    file = flatlite.convert(folder, *flags)
+    file = flatlite.convert(folder, "--signature", name, *(shape_flags(inputs) if pinned else []))
     assert_close(run_litert(file, [inputs], name), [outputs], TOLERANCE)
     if name in operation_cases.edges.CASES:  # Its XNNPACK has quirks of its own.
         older = tf.lite.Interpreter(str(file)).get_signature_runner(name)

@@ -1,11 +1,14 @@
-// The targets for SavedModels, their checkpoints and .tflite files.
+// The targets for SavedModels, their checkpoints, their StableHLO and .tflite files.
 #include <algorithm>
 #include <filesystem>
 
 #include "converter/pipeline.h"
+#include "converter/stablehlo/bytecode/module.h"
+#include "converter/stablehlo/import.h"
 #include "converter/tensorflow/reader/checkpoint.h"
 #include "converter/tensorflow/reader/crc32c.h"
 #include "converter/tensorflow/reader/wire.h"
+#include "graph/verifier.h"
 #include "samples/random_samples.h"
 #include "schema/savedmodel/saved_model.pb.h"
 #include "tests/fuzz/messages.h"
@@ -194,6 +197,56 @@ std::vector<std::string> GraphSeeds() {
         Bundle({LeanGraph(ContentOf(folder + "/saved_model.pb")),
                 ContentOf(Cat(folder, '/', kIndexFile)), ContentOf(Cat(folder, '/', kShardFile))});
     if (seed.size() < kMaxSeedBytes) seeds.push_back(std::move(seed));
+  }
+  return seeds;
+}
+
+// The input is a module, which is given tensors of the types that it declares.
+bool RunStablehlo(std::string_view input) {
+  absl::StatusOr<stablehlo::Module> module = stablehlo::Module::Read(input);
+  const stablehlo::Region* main = module.ok() ? module->FindFunction("main") : nullptr;
+  if (main == nullptr) return false;
+  Model model;
+  Function& function = model.AddFunction("main");
+  stablehlo::ModuleCall call{
+      .bytecode = input, .origin = std::make_shared<Origin>(), .call_back = [](auto&&...) {
+        return Unsupported("there is nothing to call back");
+      }};
+  Signature signature{.name = "main", .function = "main"};
+  for (const int index : main->argument_types) {
+    const stablehlo::DeclaredType& type = module->tables().TypeAt(index);
+    if (type.kind != stablehlo::DeclaredType::kTensor) continue;
+    Ints dims;
+    for (const Dim& dim : type.shape.dims()) dims.push_back(dim.number_or(3));
+    const auto is_large = [](int64_t size) { return size > 64; };
+    if (dims.size() > 6 || std::ranges::any_of(dims, is_large) || type.dtype == DType::kC64)
+      return false;
+    const DType held = IsFloat(type.dtype) ? DType::kF32 : type.dtype;
+    signature.inputs.push_back(Cat("x", call.arguments.size()));
+    call.arguments.push_back({function.AddInput(signature.inputs.back(), {held, Shape(dims)})});
+  }
+  const auto results = stablehlo::ImportModule(call, function);
+  if (absl::IsInternal(results.status())) testing::Must(results.status());
+  if (!results.ok()) return false;
+  Values outputs;
+  for (const stablehlo::Parts& result : *results) {
+    signature.outputs.push_back(Cat("y", signature.outputs.size()));
+    outputs.push_back(result.real);
+  }
+  function.SetOutputs(outputs);
+  model.signatures().push_back(std::move(signature));
+  testing::Must(Verify(model));
+  return RunSignatures(model);
+}
+
+std::vector<std::string> StablehloSeeds() {
+  proto::SavedModel model;
+  std::vector<std::string> seeds;
+  if (!model.ParseFromString(ContentOf(testing::TestData("stablehlo/saved_model.pb")))) return {};
+  for (const proto::NodeDef& node : model.meta_graphs(0).graph_def().node()) {
+    for (const proto::AttrEntry& attribute : node.attr()) {
+      if (attribute.key() == "module") seeds.push_back(attribute.value().s());
+    }
   }
   return seeds;
 }

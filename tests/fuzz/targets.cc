@@ -15,6 +15,7 @@ std::span<const Target> AllTargets() {
   static constexpr std::array kTargets{
       Target{"checkpoint", RunCheckpoint, CheckpointSeeds},
       Target{"graph", RunGraph, GraphSeeds, true},
+      Target{"stablehlo", RunStablehlo, StablehloSeeds},
       Target{"tflite", RunTflite, TfliteSeeds},
       Target{"npy", RunNpy, NpySeeds},
       Target{"npz", RunNpz, NpzSeeds},

@@ -22,6 +22,7 @@ std::span<const Target> AllTargets();
 
 bool RunCheckpoint(std::string_view input);
 bool RunGraph(std::string_view input);
+bool RunStablehlo(std::string_view input);
 bool RunTflite(std::string_view input);
 bool RunNpy(std::string_view input);
 bool RunNpz(std::string_view input);
@@ -29,6 +30,7 @@ bool RunCsv(std::string_view input);
 
 std::vector<std::string> CheckpointSeeds();
 std::vector<std::string> GraphSeeds();
+std::vector<std::string> StablehloSeeds();
 std::vector<std::string> TfliteSeeds();
 std::vector<std::string> NpySeeds();
 std::vector<std::string> NpzSeeds();

@@ -264,6 +264,18 @@ TEST(Loops, RowRulesAndTheirGuards) {
       });
 }
 
+TEST(Loops, DropsOnlyTheBoundsThatACounterNeverMeets) {
+  const auto keeps = [](std::string_view kind, int bound) {
+    const std::string next = Cat("add(h, cast(", kind, "(i, ", bound, ")) to=f32)");
+    return Optimized({kVector, {{"h", "f32[4]", "x", next}}, "h_last"}).find(kind) !=
+           std::string::npos;
+  };
+  EXPECT_FALSE(keeps("maximum", 0));
+  EXPECT_FALSE(keeps("minimum", 2));
+  EXPECT_TRUE(keeps("maximum", 1));
+  EXPECT_TRUE(keeps("minimum", 1));
+}
+
 TEST(Loops, UnpacksRowsOnlyIfMostAreTaken) {
   const Pass unpack = [](Model& model) { return UnpackGatheredRows(*model.functions()[0]); };
   ExpectOperators(

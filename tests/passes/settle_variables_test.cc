@@ -11,7 +11,8 @@ namespace flatlite::testing {
 namespace {
 
 // Gives the operators that are left, after checking three calls in a row.
-std::string Settled(std::string_view functions, std::string_view body) {
+std::string Settled(std::string_view functions, std::string_view body,
+                    bool only_unchanged = false) {
   const Model original = ModelOf(Cat(R"(
       function start:
         assign_variable(var_handle() name="v", [1.0, 2.0])
@@ -25,7 +26,11 @@ std::string Settled(std::string_view functions, std::string_view body) {
       )",
                                      body));
   Model model = original.Clone();
-  Must(SettleVariables(model));
+  if (only_unchanged) {
+    FreezeUnchangedVariables(model);
+  } else {
+    Must(SettleVariables(model));
+  }
   Must(Verify(model));
   Interpreter before(original);
   Interpreter after(model);
@@ -75,6 +80,17 @@ TEST(SettleVariables, MasksPrunedWeightsOnce) {
       Settled("", Cat("assign_variable(v, mul(read_variable(v) results=(f32[2]), [0.0, 1.0]))",
                       kReadAndReturn)),
       "mul");
+}
+
+TEST(FreezeUnchangedVariables, TakesOnlyThoseThatGetTheirOwnValue) {
+  const auto assigning = [](std::string_view value) {
+    return Settled("",
+                   Cat("old = read_variable(v) results=(f32[2]); assign_variable(v, ", value, ")",
+                       kReadAndReturn),
+                   true);
+  };
+  EXPECT_EQ(assigning("old"), "mul");
+  EXPECT_THAT(assigning("neg(old)"), ::testing::HasSubstr("read_variable"));
 }
 
 TEST(SettleVariables, KeepsState) {

@@ -7,7 +7,7 @@ and the outputs y0, y1, ... that TensorFlow gave.
 import numpy as np
 import tensorflow as tf
 
-from . import edges, elementwise, layers, signals, tensors, variants
+from . import algebra, edges, elementwise, gradients, layers, signals, tensors, variants, xla_nodes
 from .common import v1
 
 CASES = {
@@ -17,7 +17,9 @@ CASES = {
     **signals.CASES,
     **edges.CASES,
     **variants.CASES,
-    **variants.XLA_CASES,
+    **gradients.CASES,
+    **algebra.CASES,
+    **xla_nodes.CASES,
 }
 
 
@@ -25,13 +27,17 @@ def _numbered(prefix, values):
     return {f"{prefix}{index}": value for index, value in enumerate(tf.nest.flatten(values))}
 
 
-def _record(name, seed):
-    function, *inputs = CASES[name]
-    if name in variants.XLA_CASES:
+def in_tensorflow(name, function, arrays):
+    if name in xla_nodes.CASES:
         function = tf.function(function, jit_compile=True, autograph=False)
+    return function(*map(tf.constant, arrays))
+
+
+def _record(name, case, seed, run):
+    function, *inputs = case
     rng = np.random.default_rng(seed)
     arrays = [spec.draw(rng) for spec in inputs]
-    outputs = tf.nest.flatten(function(*map(tf.constant, arrays)))
+    outputs = tf.nest.flatten(run(name, function, arrays))
     return _numbered("x", arrays), _numbered("y", [np.asarray(y) for y in outputs])
 
 
@@ -43,13 +49,13 @@ def _signature(inputs, outputs):
     )
 
 
-def export(folder, seed):
+def export(folder, seed, cases=CASES, run=in_tensorflow):
     """Returns {case: (inputs, outputs)}."""
-    calls = {name: _record(name, seed) for name in CASES}
+    calls = {name: _record(name, case, seed, run) for name, case in cases.items()}
     signatures = {}
     # One plain graph takes far less time to build than a function for each case.
     with tf.Graph().as_default(), v1.Session() as session:
-        for name, (function, *specs) in CASES.items():
+        for name, (function, *specs) in cases.items():
             inputs, outputs = calls[name]
             with tf.name_scope(name):
                 fed = [v1.placeholder(spec.dtype, spec.declared_shape()) for spec in specs]

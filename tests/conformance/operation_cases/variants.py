@@ -1,24 +1,8 @@
-"""Quantization, random numbers, old spellings, and what only XLA runs on a CPU."""
+"""Quantization, random numbers and old spellings."""
 
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python import xla
-from tensorflow.compiler.xla import xla_data_pb2
 
-from .common import CUBE, ROWS, SQUARES, floats, ints, m, nchw, nn, raw, weights
-
-
-def convolution_numbers(batch, feature, spatial):
-    return xla_data_pb2.ConvolutionDimensionNumbers(
-        input_batch_dimension=batch,
-        input_feature_dimension=feature,
-        input_spatial_dimensions=spatial,
-        kernel_input_feature_dimension=2,
-        kernel_output_feature_dimension=3,
-        kernel_spatial_dimensions=[0, 1],
-        output_batch_dimension=batch,
-        output_feature_dimension=feature,
-        output_spatial_dimensions=spatial,
-    )
+from .common import CUBE, ROWS, SQUARES, ints, m, raw, weights
 
 
 def any_seed():
@@ -136,86 +120,5 @@ CASES = {
             m.reduce_sum(tf.random.shuffle(x), 0),
         ],
         ROWS,
-    ),
-}
-
-XLA_CASES = {
-    "xla_convolution": (
-        lambda x: [
-            xla.conv(
-                x,
-                weights(3, 2, 4, 2),
-                [2, 1],
-                [[1, 0], [2, 1]],
-                [1, 2],
-                [1, 2],
-                convolution_numbers(0, 3, [1, 2]),
-                use_v2=True,
-            ),
-            xla.conv(
-                nchw(x),
-                weights(3, 3, 1, 4),
-                [1, 1],
-                [[1, 1], [1, 1]],
-                [1, 1],
-                [1, 1],
-                convolution_numbers(0, 1, [2, 3]),
-                4,
-            ),
-        ],
-        floats(2, 9, 8, 4),
-    ),
-    "xla_dot": (
-        lambda x, y: xla.dot_general(
-            x,
-            y,
-            xla_data_pb2.DotDimensionNumbers(
-                lhs_contracting_dimensions=[2],
-                rhs_contracting_dimensions=[0],
-                lhs_batch_dimensions=[1],
-                rhs_batch_dimensions=[2],
-            ),
-            use_v2=True,
-        ),
-        floats(2, 3, 4),
-        floats(4, 5, 3),
-    ),
-    "xla_slices": (
-        lambda x, i: [
-            xla.dynamic_slice(x, i, [2, 3]),
-            xla.dynamic_update_slice(x, x[:2, :2] * 2, i),
-        ],
-        floats(4, 6),
-        ints(2, hi=6),
-    ),
-    "channels_first_layers": (
-        lambda x: [
-            nn.conv2d(x, weights(3, 3, 4, 2), [2, 1], "SAME", "NCHW"),
-            nn.depthwise_conv2d(x, weights(3, 3, 4, 2), [1, 1, 2, 2], "VALID", "NCHW"),
-            nn.conv2d_transpose(x, weights(3, 3, 2, 4), [2, 2, 12, 16], 2, data_format="NCHW"),
-            nn.max_pool2d(x, [2, 3], 2, "SAME", "NCHW"),
-            nn.avg_pool2d(x, 2, [1, 2], "VALID", "NCHW"),
-            nn.space_to_depth(x, 2, data_format="NCHW"),
-            nn.depth_to_space(x, 2, data_format="NCHW"),
-        ],
-        floats(2, 4, 6, 8),
-    ),
-    "channels_first_volumes": (
-        lambda x: [
-            nn.conv3d(x, weights(2, 2, 2, 2, 4), [1, 1, 1, 2, 1], "SAME", "NCDHW"),
-            nn.max_pool3d(x, 2, 2, "SAME", "NCDHW"),
-        ],
-        floats(2, 4, 3, 5, 4),
-    ),
-    "transposed_variants": (
-        lambda x: [
-            nn.conv2d_transpose(x, weights(3, 3, 2, 4), [2, 9, 8, 2], 1, dilations=2),
-            nn.conv2d_transpose(x, weights(3, 3, 3, 4), [2, 18, 16, 6], 2),
-        ],
-        floats(2, 9, 8, 4),
-    ),
-    "approximate_top_k": (
-        lambda x: [*m.approx_max_k(x, 2), *m.approx_min_k(x, 2, 1)],
-        floats(2, 4, 6),
     ),
 }

@@ -87,8 +87,13 @@ Handler AsMaxPoolGradient(int axis_count) {
     const Pooling pooling = ReadPooling(in, axis_count);
     const xla::Windows windows =
         WindowsOver(in, SizesOf(in, x, 1, axis_count + 1), pooling.sliding, pooling.size);
-    return ImageResult(in, xla::ScatterToSelected(in, x, gradient, xla::Combiner::kMax, windows),
-                       axis_count);
+    // In three dimensions, TensorFlow's kernel gives the gradient to all that are this near.
+    constexpr double kTie = 1e-5;
+    const Expr result = axis_count == 3
+                            ? xla::ScatterToAllLargest(in, x, ImageInput(in, 1, axis_count),
+                                                       gradient, kTie, windows)
+                            : xla::ScatterToSelected(in, x, gradient, xla::Combiner::kMax, windows);
+    return ImageResult(in, result, axis_count);
   };
 }
 

@@ -196,11 +196,12 @@ TEST(ImportTypes, AStepAfterFloat64ArithmeticIsRefused) {
 }
 
 TEST(ImportXla, RejectsDimensionNumbersThatAreNoAxes) {
-  for (const char* numbers : {"\n\5\1", "\n\1\177\22\1\1"}) {
+  for (const auto& [numbers, words] : {std::pair("\n\5\1", "'dimension_numbers' is malformed"),
+                                       {"\n\1\177\22\1\1", "do not fit the rank 2"}}) {
     SourceBuilder source;
     const SourceEdge x = source.Input("x", {2, 2});
     const SourceEdge y = source.Node("XlaDotV2", {x, x}, {{"dimension_numbers", numbers}});
-    ExpectError(Import(source.Return({y})).status(), kDamaged, "'dimension_numbers' is malformed");
+    ExpectError(Import(source.Return({y})).status(), kDamaged, words);
   }
 }
 

@@ -1,5 +1,5 @@
-// Runs testdata/operations, a sweep of operations with the results that TensorFlow gave. Its cases
-// are in tests/conformance/operation_cases/.
+// Runs testdata/operations and testdata/stablehlo, sweeps of operations with the results that
+// TensorFlow and JAX gave. Their cases are in tests/conformance/operation_cases/ and jax_cases/.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -16,26 +16,29 @@ namespace {
 
 using testing::Must;
 
-SavedModel& Sweep() {
-  static SavedModel* const model =
-      Must(SavedModel::Open(testing::TestData("operations"))).release();
-  return *model;
-}
-
-std::vector<std::string> SweepCases() {
-  std::vector<std::string> names;
-  for (const SourceSignature& signature : Sweep().summary().signatures) {
-    if (!signature.name.starts_with("recorded/")) names.push_back(signature.name);
+class Sweep : public ::testing::TestWithParam<std::string> {
+ protected:
+  std::vector<std::string> SweepCases() const {
+    std::vector<std::string> names;
+    for (const SourceSignature& signature : model_->summary().signatures) {
+      if (!signature.name.starts_with("recorded/")) names.push_back(signature.name);
+    }
+    return names;
   }
-  return names;
-}
 
-SourceGraph SourceOfCase(const std::string& name) {
-  return Must(InlineSignatures(Sweep(), {.signatures = {name}}));
-}
+  SourceGraph SourceOfCase(const std::string& name) const {
+    return Must(InlineSignatures(*model_, {.signatures = {name}}));
+  }
 
-TEST(ImportedOperations, GiveTensorFlowsResults) {
-  ASSERT_GT(SweepCases().size(), 100);
+ private:
+  std::unique_ptr<SavedModel> model_ = Must(SavedModel::Open(testing::TestData(GetParam())));
+};
+
+INSTANTIATE_TEST_SUITE_P(Of, Sweep, ::testing::Values("operations", "stablehlo"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(Sweep, GivesTheRecordedResults) {
+  ASSERT_GT(SweepCases().size(), 40);
   for (const std::string& name : SweepCases()) {
     const SourceGraph source = SourceOfCase(name);
     const auto& ports = source.signatures[0].inputs;
@@ -111,7 +114,7 @@ void Damage(SourceFunction& function, std::mt19937& random) {
   }
 }
 
-TEST(ImportedOperations, ThatAreDamagedGiveASoundGraphOrAnError) {
+TEST_P(Sweep, WithDamagedNodesGivesASoundGraphOrAnError) {
   std::mt19937 random(1);
   for (const std::string& name : SweepCases()) {
     const SourceGraph intact = SourceOfCase(name);

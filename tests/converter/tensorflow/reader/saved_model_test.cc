@@ -82,7 +82,6 @@ TEST(Reader, SaysWhatWasGivenInsteadOfAModel) {
       {"\x1f\x8b\x08", "gzip archive"},
       {std::string(257, 'a') + "ustar", "tar archive"},
       {"<!DOCTYPE html>", "web page"},
-      {"\n\3\n\1x", "frozen graph"},
       {"version https://git-lfs.github.com/spec/v1", "git lfs pull"},
       {"", "is empty"},
   };

@@ -1,12 +1,12 @@
-"""python -m operation_cases FOLDER, from tests/conformance/, writes the sweep for `make test`."""
+"""Writes the sweeps of operations into testdata/, for `make test`."""
 
-import sys
 import tempfile
 from pathlib import Path
 
+import jax_cases
+import operation_cases
+from harness import TESTDATA
 from tensorflow.core.protobuf import saved_model_pb2
-
-from . import export
 
 
 def shorten(meta_graph):
@@ -28,11 +28,12 @@ def shorten(meta_graph):
     meta_graph.collection_def.clear()
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    export(Path(scratch, "model"), seed=1)
-    model = saved_model_pb2.SavedModel.FromString(
-        Path(scratch, "model/saved_model.pb").read_bytes()
-    )
-shorten(model.meta_graphs[0])
-Path(sys.argv[1]).mkdir(exist_ok=True)
-Path(sys.argv[1], "saved_model.pb").write_bytes(model.SerializeToString(deterministic=True))
+for name, sweep in {"operations": operation_cases, "stablehlo": jax_cases}.items():
+    with tempfile.TemporaryDirectory() as scratch:
+        sweep.export(Path(scratch, "model"), seed=1)
+        model = saved_model_pb2.SavedModel.FromString(
+            Path(scratch, "model/saved_model.pb").read_bytes()
+        )
+    shorten(model.meta_graphs[0])
+    (TESTDATA / name).mkdir(exist_ok=True)
+    (TESTDATA / name / "saved_model.pb").write_bytes(model.SerializeToString(deterministic=True))
