@@ -36,6 +36,16 @@ absl::Status CheckInputs(const Signature& signature, const Function& function,
 
 absl::Status OutOfMemory() { return Unsupported("there is not enough memory to run the model"); }
 
+std::vector<Tensor> UnboundInputs(const Function& function, std::span<const Ints> input_dims) {
+  const Values& declared = function.inputs();
+  std::vector<Tensor> inputs;
+  for (size_t i = 0; i < input_dims.size(); ++i) {
+    const DType dtype = i < declared.size() ? declared[i]->dtype() : DType::kF32;
+    inputs.push_back(Tensor::Unbound(dtype, input_dims[i], nullptr));
+  }
+  return inputs;
+}
+
 }  // namespace
 
 absl::StatusOr<FunctionPlan*> Session::PlanFor(const Function& function, TensorRefs inputs) {
@@ -112,12 +122,7 @@ absl::StatusOr<std::span<const Tensor>> Interpreter::Run(const Signature& signat
 absl::StatusOr<MemoryPlan> Interpreter::Plan(const Signature& signature,
                                              std::span<const Ints> input_dims) try {
   Session& session = parts_->session;
-  const Values& declared = session.model.FunctionOf(signature).inputs();
-  std::vector<Tensor> inputs;
-  for (size_t i = 0; i < input_dims.size(); ++i) {
-    const DType dtype = i < declared.size() ? declared[i]->dtype() : DType::kF32;
-    inputs.push_back(Tensor::Unbound(dtype, input_dims[i], nullptr));
-  }
+  const std::vector<Tensor> inputs = UnboundInputs(session.model.FunctionOf(signature), input_dims);
   FL_ASSIGN_OR_RETURN(const Function* function, parts_->Begin(signature, inputs));
   session.plans.clear();  // So that only this signature's functions are counted.
   FL_ASSIGN_OR_RETURN(const FunctionPlan* plan, session.PlanFor(*function, parts_->inputs));
@@ -126,6 +131,19 @@ absl::StatusOr<MemoryPlan> Interpreter::Plan(const Signature& signature,
     if (entry.second != nullptr) memory.arena_bytes += entry.second->arena_bytes();
   }
   return memory;
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
+}
+
+absl::StatusOr<std::vector<Shape>> Interpreter::OutputShapes(const Signature& signature,
+                                                             std::span<const Ints> input_dims) try {
+  Session& session = parts_->session;
+  const std::vector<Tensor> inputs = UnboundInputs(session.model.FunctionOf(signature), input_dims);
+  FL_ASSIGN_OR_RETURN(const Function* function, parts_->Begin(signature, inputs));
+  FL_ASSIGN_OR_RETURN(const FunctionPlan* plan, session.PlanFor(*function, parts_->inputs));
+  std::vector<Shape> shapes;
+  for (size_t i = 0; i < function->outputs().size(); ++i) shapes.push_back(plan->output_shape(i));
+  return shapes;
 } catch (const std::bad_alloc&) {
   return OutOfMemory();
 }

@@ -56,6 +56,10 @@ class Interpreter {
   // function and all that this runs, and the blocks only its own.
   absl::StatusOr<MemoryPlan> Plan(const Signature& signature, std::span<const Ints> input_dims);
 
+  // The outputs' shapes for inputs of these, as far as they are known without a run.
+  absl::StatusOr<std::vector<Shape>> OutputShapes(const Signature& signature,
+                                                  std::span<const Ints> input_dims);
+
   // Forgets variables and tables, as if nothing had run.
   void ResetState();
 

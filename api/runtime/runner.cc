@@ -50,6 +50,27 @@ NamedArrays Runner::Run(const NamedArrays& inputs, std::string_view signature) {
   });
 }
 
+std::vector<TensorSpec> Runner::OutputsFor(const std::vector<std::vector<int64_t>>& input_shapes,
+                                           std::string_view signature) {
+  return WithinMemory([&] {
+    const Signature& called = *OrThrow(loaded_->model.FindSignature(signature));
+    for (const Ints& dims : input_shapes) {
+      if (const std::string problem = CheckDims(dims); !problem.empty()) {
+        throw Error(ErrorKind::kWrongUsage, problem);
+      }
+    }
+    const std::vector<Shape> shapes =
+        OrThrow(loaded_->interpreter.OutputShapes(called, input_shapes));
+    std::vector<TensorSpec> outputs;
+    for (size_t i = 0; i < shapes.size(); ++i) {
+      Type type = loaded_->model.FunctionOf(called).outputs()[i]->type();
+      type.shape = shapes[i];
+      outputs.push_back(SpecOf(called.outputs[i], type));
+    }
+    return outputs;
+  });
+}
+
 void Runner::ResetState() { loaded_->interpreter.ResetState(); }
 
 }  // namespace flatlite

@@ -50,6 +50,11 @@ class Runner {
   // Inputs have exactly their declared types. Variables keep their values from run to run.
   NamedArrays Run(const NamedArrays& inputs, std::string_view signature = {});
 
+  // The outputs for inputs of these shapes, in the signature's order, without a run. Sizes that
+  // depend on data stay unknown.
+  std::vector<TensorSpec> OutputsFor(const std::vector<std::vector<int64_t>>& input_shapes,
+                                     std::string_view signature = {});
+
   // Returns variables to their initial values.
   void ResetState();
 
