@@ -34,7 +34,7 @@ class Command {
  public:
   struct Help {
     std::string name;
-    std::string summary;
+    std::string summary;  // Empty hides the command from --help.
     std::string examples;
   };
 
@@ -56,5 +56,6 @@ std::unique_ptr<Command> MakeInspectCommand();
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeCompareCommand();
 std::unique_ptr<Command> MakeBenchCommand();
+std::unique_ptr<Command> MakeServeCommand();
 
 }  // namespace flatlite::cli

@@ -88,8 +88,8 @@ void SetInOrder(const CLI::App& app, const DeclaredOptions& options) {
 
 }  // namespace
 
-Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands, int argc,
-                          char** argv, Console& console) {
+Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
+                          const std::vector<std::string>& arguments, Console& console) {
   CLI::App app(
       "Converts TensorFlow SavedModels to .tflite files, and quantizes, checks and runs them.",
       "flatlite");
@@ -105,17 +105,21 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
     subcommand->footer("Examples:\n" + help.examples.substr(0, help.examples.size() - 1));
     subcommand->allow_extras();
     DeclareOptions(*command, *subcommand, options);
-    names.push_back(help.name);
+    if (help.summary.empty()) {
+      subcommand->group("");
+    } else {
+      names.push_back(help.name);
+    }
   }
   app.footer("'flatlite SUBCOMMAND --help' lists its options.");
 
-  if (argc == 2 && std::string_view(argv[1]) == "help") {
+  if (arguments.size() == 1 && arguments[0] == "help") {
     console.Print(app.help());
     return nullptr;
   }
   std::string problem = "a subcommand is missing";
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text, text);
@@ -126,13 +130,14 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
       throw UsageError(error.what(), ". 'flatlite ", app.get_subcommands()[0]->get_name(),
                        " --help' lists the options");
     }
-    if (argv[1][0] != '-') problem = Quoted(argv[1]) + " is not a subcommand";
+    if (!arguments[0].starts_with('-')) problem = Quoted(arguments[0]) + " is not a subcommand";
   }
-  for (size_t i = 0; i < commands.size(); ++i) {
-    if (!app.got_subcommand(names[i])) continue;
-    RefuseExtras(*app.get_subcommand(names[i]));
-    SetInOrder(*app.get_subcommand(names[i]), options);
-    return commands[i].get();
+  for (const auto& command : commands) {
+    const CLI::App* subcommand = app.get_subcommand(command->help().name);
+    if (!app.got_subcommand(subcommand)) continue;
+    RefuseExtras(*subcommand);
+    SetInOrder(*subcommand, options);
+    return command.get();
   }
   throw UsageError(problem, ". Use one of ", Join(names), ", or --help");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "cli/command.h"
@@ -9,7 +10,7 @@ namespace flatlite::cli {
 
 // Sets the options of the command that the arguments name, in the order given, and returns it.
 // Returns null after printing the help or the version. Throws an Error on wrong usage.
-Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands, int argc,
-                          char** argv, Console& console);
+Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
+                          const std::vector<std::string>& arguments, Console& console);
 
 }  // namespace flatlite::cli

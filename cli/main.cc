@@ -6,6 +6,7 @@
 
 #include "cli/command_line.h"
 #include "cli/json_output.h"
+#include "cli/tflite_convert_flags.h"
 #include "support/errors.h"
 #include "support/heap.h"
 #include "support/temporary_names.h"
@@ -18,10 +19,11 @@ int RunCommandLine(int argc, char** argv, Console& console) {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
        {MakeConvertCommand, MakeBuildCommand, MakeModesCommand, MakeInspectCommand, MakeRunCommand,
-        MakeCompareCommand, MakeBenchCommand}) {
+        MakeCompareCommand, MakeBenchCommand, MakeServeCommand}) {
     commands.push_back(make());
   }
-  Command* command = ParseCommandLine(commands, argc, argv, console);
+  Command* command =
+      ParseCommandLine(commands, RespellTfliteConvertCall({argv + 1, argv + argc}), console);
   const int code = command == nullptr ? 0 : command->Run(console);
   if (std::ferror(stdout) != 0)
     throw Error(ErrorKind::kBadInput, "cannot write to standard output");

@@ -7,6 +7,10 @@
 
 namespace flatlite::cli {
 
+// tflite_convert has no subcommand, and spells some values in ways that the parser does not take.
+// Other arguments come back as they are.
+std::vector<std::string> RespellTfliteConvertCall(const std::vector<std::string>& arguments);
+
 // The flags of TensorFlow's tflite_convert. Each is honoured, refused or warned of.
 class TfliteConvertFlags {
  public:
@@ -20,6 +24,7 @@ class TfliteConvertFlags {
  private:
   Option WithoutEffect(const std::string& name, const std::string& value, const std::string& why);
   void ApplyShapes();
+  void ApplyQuantization();
 
   ConvertRequest& request_;
   std::string model_;
@@ -27,6 +32,7 @@ class TfliteConvertFlags {
   std::string output_;
   std::string input_arrays_;
   std::string input_shapes_;
+  std::string inference_type_;
   bool quantize_ = false;
   bool float16_ = false;
   std::vector<std::string> warnings_;

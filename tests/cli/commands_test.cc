@@ -170,6 +170,22 @@ TEST_F(Commands, TfliteConvertFlagsGiveTheSameFile) {
   EXPECT_TRUE(Content("m.tflite") == Content("old.tflite"));
 }
 
+TEST_F(Commands, TfliteConvertNeedsNoSubcommandAndKeepsItsSpellings) {
+  Succeed(ConvertCnn({"--quantize", "dynamic"}));
+  Succeed({"--saved_model_dir", TestModel("keras3_export"), "--allow_custom_ops", "False",
+           "--saved_model_signature_key=serving_default,serve", "--inference_input_type=float",
+           "--inference_type=uint8", "--quantize_weights", "--drop_control_dependency",
+           "--custom_opdefs=", "-o", "old.tflite"});
+  EXPECT_TRUE(Content("m.tflite") == Content("old.tflite"));
+  ExpectFailure({"--output_file=x.tflite"}, 2, "MODEL is missing");
+  ExpectFailure(ConvertCnn({"--quantize_to_float16"}), 0, "tflite_convert ignores it");
+}
+
+TEST_F(Commands, KerasFileAsModelNamesTheFlag) {
+  Write("model.h5", "\x89HDF\r\n\x1a\n");
+  ExpectFailure({"convert", "model.h5", "-o", "m.tflite"}, 1, "--keras_model_file");
+}
+
 TEST_F(Commands, OptionsWithoutEffectAreWarnedOf) {
   ExpectFailure(ConvertCnn({"--calibration", Recording("keras3_export")}), 0,
                 "--calibration has no effect");

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 constexpr std::string_view kExportKeras =
-    "Load it in Keras and export a SavedModel: keras.models.load_model(path).export('folder')";
+    "If you trust it, have Keras export it: python -m flatlite convert --keras_model_file=FILE";
 constexpr std::string_view kUnpackArchive = "Unpack it, and give the folder with saved_model.pb";
 constexpr std::string_view kRebuildModel =
     "Build the model in TensorFlow, restore it, and export a SavedModel";
