@@ -10,7 +10,13 @@ import sys
 from pathlib import Path
 
 OUTPUT = Path(__file__).resolve().parent.parent / "python" / "flatlite" / "_keywords.py"
-CLASSES = {"ConvertOptions": "convert", "RunOptions": "run", "SelectionOptions": "inspect"}
+CLASSES = {
+    "ConvertOptions": "convert",
+    "RunOptions": "run",
+    "CompareOptions": "compare",
+    "BenchOptions": "bench",
+    "SelectionOptions": "inspect",
+}
 # The functions take these as arguments of their own, or have no use for them.
 ARGUMENTS = {"help", "json", "output", "input", "calibration", "validation", "layers"}
 # By what --help calls the value. Any other is a path.
@@ -43,7 +49,7 @@ def options_of(program: str, command: str) -> dict[str, str]:
     """Each keyword, and what --help calls its value."""
     text = subprocess.run([program, command, "--help"], capture_output=True, text=True, check=True)
     # Those with underscores are tflite_convert's.
-    found = re.findall(r"^  (?:-\w,)?--([a-z-]+)(?: (\S+))?(?: |$)", text.stdout, re.MULTILINE)
+    found = re.findall(r"^  (?:-\w,)?--([a-z0-9-]+)(?: (\S+))?(?: |$)", text.stdout, re.MULTILINE)
     return {name.replace("-", "_"): value for name, value in found if name not in ARGUMENTS}
 
 

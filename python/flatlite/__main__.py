@@ -1,5 +1,5 @@
 """`python -m flatlite` is the command line."""
 
-from ._program import main
+from ._command_line import main
 
 main()

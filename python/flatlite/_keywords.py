@@ -31,6 +31,8 @@ class ConvertOptions(TypedDict, total=False):
     integer_only: bool
     keep_float: str | Iterable[str]
     per_tensor: str | Iterable[str]
+    int8_weights: str | Iterable[str]
+    int4_weights: str | Iterable[str]
     quantize_layer: str | Iterable[str]
     image_mean: float | Sequence[float]
     image_std: float | Sequence[float]
@@ -63,6 +65,31 @@ class RunOptions(TypedDict, total=False):
     image_channels: Literal["rgb", "bgr"]
 
 
+class CompareOptions(TypedDict, total=False):
+    tags: str | Iterable[str]
+    signature: str
+    max_samples: int
+    kernels: Literal["fast", "reference"]
+    threads: int
+    max_loop_iterations: int
+    image_mean: float | Sequence[float]
+    image_std: float | Sequence[float]
+    image_resize: Literal["stretch", "crop"]
+    image_channels: Literal["rgb", "bgr"]
+
+
+class BenchOptions(TypedDict, total=False):
+    runs: int
+    signature: str
+    kernels: Literal["fast", "reference"]
+    threads: int
+    max_loop_iterations: int
+    image_mean: float | Sequence[float]
+    image_std: float | Sequence[float]
+    image_resize: Literal["stretch", "crop"]
+    image_channels: Literal["rgb", "bgr"]
+
+
 class SelectionOptions(TypedDict, total=False):
     signature: str | Iterable[str]
     tags: str | Iterable[str]
@@ -84,6 +111,8 @@ REPEATED = {
     "cut_input",
     "cut_output",
     "input_shape",
+    "int4_weights",
+    "int8_weights",
     "keep_float",
     "per_tensor",
     "quantize_layer",

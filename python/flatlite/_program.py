@@ -6,10 +6,9 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn, Union
+from typing import Any, Union
 
 from ._errors import InternalError, error_from_json, warn
 
@@ -27,14 +26,15 @@ def program() -> Path:
     return path.absolute()
 
 
-def call(subcommand: str, path: StrPath, flags: Sequence[str]) -> Any:
+def call(subcommand: str, paths: Sequence[StrPath], flags: Sequence[str]) -> Any:
     """Returns the result that --json prints, or raises its error."""
-    command = [str(program()), subcommand, "--json", *flags, "--", os.fspath(path)]
+    command = [str(program()), subcommand, "--json", *flags, "--", *paths]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     try:
         document = json.loads(done.stdout)
     except ValueError:
-        raise InternalError(_describe_abrupt_end(done)) from None
+        printed = done.stderr.decode(errors="replace")
+        raise InternalError(f"{describe_end(done.returncode)}\n{printed}".rstrip()) from None
     for message in document["warnings"]:
         warn(message)
     if not document["ok"]:
@@ -42,22 +42,10 @@ def call(subcommand: str, path: StrPath, flags: Sequence[str]) -> Any:
     return document["result"]
 
 
-def _describe_abrupt_end(done: subprocess.CompletedProcess[bytes]) -> str:
-    if done.returncode == -signal.SIGKILL:
-        end = "was killed, perhaps for lack of memory"
-    elif done.returncode < 0:
-        end = f"was ended by signal {-done.returncode}"
-    else:
-        end = f"ended with exit code {done.returncode} and no result"
-    return f"the flatlite program {end}\n{done.stderr.decode(errors='replace')}".rstrip()
-
-
-def main() -> NoReturn:
-    """Becomes the program."""
-    try:
-        path = program()
-    except InternalError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would keep that.
-    os.execv(path, ["flatlite", *sys.argv[1:]])
+def describe_end(code: int) -> str:
+    """Of a program that gave no result."""
+    if code >= 0:
+        return f"the flatlite program ended with exit code {code} and no result"
+    if code == -signal.SIGKILL:
+        return "the flatlite program was killed, perhaps for lack of memory"
+    return f"the flatlite program was ended by signal {-code}"

@@ -96,3 +96,18 @@ class Inspection(TypedDict):
     saved_model: SavedModel | None
     file: File | None
     refusal: dict[str, Any] | None
+
+
+class Benchmark(TypedDict):
+    signature: str
+    inputs: list[Tensor]
+    threads: int
+    runs: int
+    first_seconds: float
+    min_seconds: float
+    median_seconds: float
+    p90_seconds: float
+    arena_bytes: int
+    scratch_bytes: int
+    operators: list[dict[str, Any]]
+    layers: list[dict[str, Any]]

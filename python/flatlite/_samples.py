@@ -5,23 +5,21 @@ from __future__ import annotations
 import os
 import random
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Callable, Optional, Union
+from typing import Any, Callable, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import UsageError, warn
+from ._inputs import InputsOf, Ordering, rows_of
 from ._program import StrPath
 
 # A path; an array of all samples, or one for each input; or samples one at a time.
 Samples = Union[
     StrPath, NDArray[Any], Mapping[str, Any], Iterable[Any], Callable[[], Iterable[Any]]
 ]
-
-# Gives the names of a signature's inputs by position. None is the default signature.
-InputNames = Callable[[Optional[str]], Sequence[str]]
 
 # An only input takes an only array, whatever its name.
 _UNNAMED = "arr_0"
@@ -81,7 +79,8 @@ class _SpreadFiles:
 def write_samples(
     samples: Samples,
     folder: Path,
-    input_names: InputNames,
+    inputs_of: InputsOf,
+    ordering: Ordering,
     limit: int | None,
     signature: str | None = None,
     *,
@@ -108,16 +107,14 @@ def write_samples(
         )
     most = max(limit, _MOST_READ) if limit and spread else limit
     kept: dict[str | None, _SpreadFiles] = {}
-    item: Any
-    for item in stream:
-        owner, sample = item if _names_signature(item) else (signature, item)
+    for owner, sample in _named_samples(stream, signature, inputs_of, ordering):
         if owner not in kept:
             kept[owner] = _SpreadFiles(folder / str(len(kept)), limit)
         if spread and owner == signature and kept[owner].seen == most:
             warn(f"the samples had not ended after {most}, so only those were picked from")
             break
         if place := kept[owner].next_file():
-            _write_npz(place, _by_name(sample, owner, input_names))
+            _write_npz(place, sample)
         if not spread and owner == signature and kept[owner].seen == most:
             break
     if not kept:
@@ -134,20 +131,33 @@ def _names_signature(item: Any) -> bool:
     )
 
 
-def _by_name(sample: Any, signature: str | None, input_names: InputNames) -> Mapping[str, Any]:
-    if isinstance(sample, Mapping):
-        return sample
-    if not isinstance(sample, (list, tuple)):
-        return {_UNNAMED: sample}
-    if len(sample) == 1:
-        return {_UNNAMED: sample[0]}
-    names = input_names(signature)
-    if len(names) != len(sample):
-        raise UsageError(
-            f"a sample is a list of {len(sample)} values, but the inputs are {list(names)}. "
-            "Give one array for each input, without labels"
-        )
-    return dict(zip(names, sample))
+def _named_samples(
+    stream: Iterable[Any], signature: str | None, inputs_of: InputsOf, ordering: Ordering
+) -> Iterator[tuple[str | None, Mapping[str, Any]]]:
+    """Each with its signature. The first list for a signature settles the order of all."""
+    orders: dict[str | None, Sequence[str]] = {}
+    for item in stream:
+        owner, sample = item if _names_signature(item) else (signature, item)
+        if isinstance(sample, Mapping):
+            named = {name: _storable(value) for name, value in sample.items()}
+        elif not isinstance(sample, (list, tuple)):
+            named = {_UNNAMED: _storable(sample)}
+        elif len(sample) == 1:
+            named = {_UNNAMED: _storable(sample[0])}
+        else:
+            inputs = inputs_of(owner)
+            if len(inputs) != len(sample):
+                raise UsageError(
+                    f"a sample is a list of {len(sample)} values, but the inputs are "
+                    f"{[each['name'] for each in inputs]}. Give one array for each, without labels"
+                )
+            arrays = [_storable(value) for value in sample]
+            if owner not in orders:
+                orders[owner] = ordering(arrays, inputs)
+            named = dict(zip(orders[owner], arrays))
+        may_be_batch = all(array.ndim > 0 and len(array) > 1 for array in named.values())
+        for row in rows_of(named, inputs_of(owner)) if may_be_batch else [named]:
+            yield owner, row
 
 
 def _write_npz(file: Path, arrays: Mapping[str, Any]) -> None:

@@ -44,9 +44,13 @@ class TargetSpec:
         self,
         supported_ops: Iterable[Any] | None = None,
         supported_types: Iterable[Any] | None = None,
+        experimental_select_user_tf_ops: Iterable[str] | None = None,
+        experimental_supported_backends: Iterable[str] | None = None,
     ) -> None:
         self.supported_ops: Iterable[Any] = supported_ops or {OpsSet.TFLITE_BUILTINS}
         self.supported_types: Iterable[Any] = supported_types or set()
+        self.experimental_select_user_tf_ops = experimental_select_user_tf_ops or set()
+        self.experimental_supported_backends = experimental_supported_backends
 
 
 class RepresentativeDataset:
@@ -60,10 +64,19 @@ _INT8_OPS = OpsSet.TFLITE_BUILTINS_INT8.name
 _INT16X8_OPS = OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8.name
 
 
-def quantization_options(optimizations: Any, target_spec: Any, has_samples: bool) -> ConvertOptions:
-    """Chooses the mode that TensorFlow would."""
-    goals = _names("optimizations", optimizations, _enum_name, Optimize.__members__)
-    ops = _names("supported_ops", target_spec.supported_ops, _enum_name, OpsSet.__members__)
+def quantization_options(
+    optimizations: Any,
+    target_spec: Any,
+    has_samples: bool,
+    plain_operators: Callable[[], Collection[str]],
+) -> ConvertOptions:
+    """Chooses the mode that TensorFlow would.
+
+    `plain_operators` gives those of a conversion without options, which show any rounding that the
+    model was trained with.
+    """
+    goals = _names("optimizations", optimizations, enum_name, Optimize.__members__)
+    ops = _names("supported_ops", target_spec.supported_ops, enum_name, OpsSet.__members__)
     types = _names(
         "supported_types", target_spec.supported_types, _dtype_name, ("float32", "float16", "int8")
     )
@@ -95,12 +108,12 @@ def quantization_options(optimizations: Any, target_spec: Any, has_samples: bool
             "quantize": "int16x8" if _INT16X8_OPS in ops else "int8",
             "integer_only": integer_only,
         }
+    operators = plain_operators()
+    if "QUANTIZE" in operators and _INT16X8_OPS not in ops:
+        return {"quantize": "int8", "integer_only": integer_only}  # On the ranges that it carries.
     if wants_integers:
-        raise UsageError(
-            "integer quantization needs a representative_dataset. A model that was trained with "
-            "quantization needs none: leave target_spec as it is"
-        )
-    return {"quantize": "dynamic"}
+        raise UsageError("integer quantization needs a representative_dataset")
+    return {"quantize": "none" if "DEQUANTIZE" in operators else "dynamic"}
 
 
 def io_type(attribute: str, dtype: Any) -> IoType:
@@ -120,10 +133,10 @@ def _names(
     return names
 
 
-def _enum_name(value: Any) -> str:
+def enum_name(value: Any) -> str:
     return str(getattr(value, "name", value))
 
 
 def _dtype_name(dtype: Any) -> str:
     # np.int8 is a class, while TensorFlow's and NumPy's dtype objects have a name.
-    return dtype.__name__ if isinstance(dtype, type) else _enum_name(dtype)
+    return dtype.__name__ if isinstance(dtype, type) else enum_name(dtype)

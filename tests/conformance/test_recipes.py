@@ -3,30 +3,23 @@
 Each recipe sets what TensorFlow's guide does, with TensorFlow's own enums, dtypes and data sets.
 """
 
-import sys
-
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
-from harness import ROOT, TESTDATA, assert_close, lowest_sqnr, random_samples, run_tensorflow
+from flatlite import TFLiteConverter
+from harness import TESTDATA, assert_close, lowest_sqnr, random_samples, run_tensorflow
 
-sys.path.insert(0, str(ROOT / "python"))
-
-from flatlite import TFLiteConverter  # noqa: E402
-
-pytestmark = pytest.mark.filterwarnings("error::flatlite.FlatliteWarning")
+pytestmark = [
+    pytest.mark.usefixtures("package_calls_program"),
+    pytest.mark.filterwarnings("error::flatlite.FlatliteWarning"),
+]
 
 MODEL = str(TESTDATA / "fashion_cnn/model")
 IMAGES = np.load(TESTDATA / "fashion_cnn/calibration.npy").reshape(-1, 28, 28, 1)
 SAMPLES = [{"image": image[np.newaxis].astype(np.float32)} for image in IMAGES[100:]]
 OPS_16X8 = tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
-
-
-@pytest.fixture(autouse=True)
-def built_program(program, monkeypatch):
-    monkeypatch.setenv("FLATLITE_PROGRAM", str(program))
 
 
 @pytest.fixture(scope="module")

@@ -93,6 +93,21 @@ def test_run_gives_what_tensorflow_recorded(name, output):
             np.testing.assert_allclose(value.ravel(), recorded[key].ravel(), atol=1e-5)
 
 
+def test_tools_take_a_path_or_bytes(output):
+    flatlite.convert(DENSE, output)
+    content = output.read_bytes()
+    assert flatlite.inspect(content) == flatlite.inspect(output)
+    flatlite.convert(DENSE, output, quantize="float16")
+    same = flatlite.compare(DENSE, content, ROWS)
+    rounded = flatlite.compare(content, output.read_bytes(), ([row] for row in ROWS))
+    assert set(same) == set(flatlite.Accuracy.__annotations__)
+    assert same["samples"] == rounded["samples"] == 12
+    assert same["outputs"][0]["max_error"] < 1e-6 < rounded["outputs"][0]["max_error"]
+    timed = flatlite.bench(content, itertools.repeat([ROWS[:5]]), runs=3)
+    assert set(timed) == set(flatlite.Benchmark.__annotations__)
+    assert (timed["runs"], timed["inputs"][0]["shape"]) == (3, [5, 6])
+
+
 def test_errors_carry_their_fields(output):
     with pytest.raises(flatlite.UnsupportedError) as refusal:
         flatlite.convert(TESTDATA / "unsupported/model", output)
