@@ -104,6 +104,15 @@ TEST_F(Api, RunnerRefusesWrongInputs) {
   }
 }
 
+TEST_F(Api, RunnerTellsOutputShapesWithoutARun) {
+  ConvertTestModel("keras3_export");
+  Runner runner = Runner::FromFile(file_);
+  EXPECT_EQ(runner.OutputsFor({{5, 12, 12, 3}}).at(0).shape, (std::vector<int64_t>{5, 4}));
+  EXPECT_EQ(ErrorFrom([&] { runner.OutputsFor({{-5, 12, 12, 3}}); }).kind, ErrorKind::kWrongUsage);
+  const std::string message = ErrorFrom([&] { runner.OutputsFor({{5, 12}}); }).what();
+  EXPECT_NE(message.find("[5,12]"), std::string::npos) << message;
+}
+
 TEST_F(Api, CallbacksFeedSamplesAndHearProgress) {
   ConvertOptions options = Int8FromCallback();
   int steps = 0;

@@ -171,7 +171,8 @@ TEST_F(Commands, TfliteConvertFlagsGiveTheSameFile) {
 }
 
 TEST_F(Commands, TfliteConvertNeedsNoSubcommandAndKeepsItsSpellings) {
-  Succeed(ConvertCnn({"--quantize", "dynamic"}));
+  Succeed(ConvertCnn(
+      {"--quantize", "dynamic", "--signature", "serving_default", "--signature", "serve"}));
   Succeed({"--saved_model_dir", TestModel("keras3_export"), "--allow_custom_ops", "False",
            "--saved_model_signature_key=serving_default,serve", "--inference_input_type=float",
            "--inference_type=uint8", "--quantize_weights", "--drop_control_dependency",

@@ -128,7 +128,7 @@ def test_errors_carry_their_fields(output):
     ("options", "words"),
     [
         (dict(quantise="int8"), "Did you mean 'quantize'"),
-        (dict(quantize="int4"), "is not one of"),
+        (dict(quantize="int7"), "is not one of"),
         (dict(strip="no"), "True or False"),
         (dict(quantize="int8", calibration=iter([])), "no samples"),
         (dict(quantize="int8", calibration=[(ROWS[0], 1)]), "without labels"),
