@@ -3,6 +3,7 @@
 #include "cli/convert_request.h"
 #include "cli/json_output.h"
 #include "cli/markdown_summary.h"
+#include "cli/metadata_text.h"
 #include "cli/tflite_convert_flags.h"
 #include "cli/values.h"
 
@@ -51,7 +52,7 @@ std::string DescribeConversion(const ConversionReport& report) {
   for (const std::string& file : report.files_written) {
     if (file != report.output) text += Cat("wrote ", Printable(file), '\n');
   }
-  text += DescribeSignatures(report.file.signatures);
+  text += DescribeSignatures(report.file.signatures) + DescribeMetadata(report.file.metadata);
   if (report.micro_arena_bytes) {
     text += Cat("TFLite Micro needs an arena of ", *report.micro_arena_bytes, " bytes, or up to ",
                 report.cmsis_nn_arena_bytes.value_or(0), " with CMSIS-NN\n");

@@ -60,6 +60,9 @@ OptionGroup MainOptions(ConvertRequest& request) {
             SetSwitch(options.state_as_io)},
            {"--strip", "", "Drop the names of tensors, for the smallest file",
             SetSwitch(options.strip)},
+           {"--labels", "[OUTPUT=]FILE...",
+            "The classes' names, one a line, for the metadata (default: class folders)",
+            [&options](const std::string& text) { SetText(options.labels.emplace_back())(text); }},
            ThreadsOption(options.threads)}};
 }
 
@@ -140,6 +143,7 @@ std::vector<std::string> ConvertRequest::Paths() const {
       model, output, options.expect, options.expect_input, options.report, options.depfile};
   for (const SampleSource& source : options.calibration) paths.push_back(source.path);
   for (const SampleSource& source : options.validation) paths.push_back(source.path);
+  paths.insert(paths.end(), options.labels.begin(), options.labels.end());
   std::erase(paths, "");
   return paths;
 }

@@ -1,4 +1,5 @@
 #include "cli/json_output.h"
+#include "cli/metadata_text.h"
 #include "cli/shared_options.h"
 #include "cli/values.h"
 
@@ -46,7 +47,8 @@ std::string DescribeInspection(const Inspection& inspection, bool each_layer) {
   const FileSummary& file = *inspection.file;
   text += inspection.saved_model
               ? "it converts, in float to " + DescribeSizes(file)
-              : Cat("a .tflite file: ", DescribeSizes(file), DescribeSignatures(file.signatures));
+              : Cat("a .tflite file: ", DescribeSizes(file), DescribeSignatures(file.signatures),
+                    DescribeMetadata(file.metadata));
   return text + DescribeOperators(file, each_layer);
 }
 

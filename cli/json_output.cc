@@ -58,6 +58,20 @@ struct Encoder {
             {"type", NameOf(layer.type)},
             {"constant_bytes", layer.constant_bytes}};
   }
+  static Json Of(const OutputLabels& labels) {
+    return {{"output", labels.output}, {"names", labels.names}};
+  }
+  static Json Of(const MetadataSummary& metadata) {
+    return {{"name", metadata.name},
+            {"description", metadata.description},
+            {"author", metadata.author},
+            {"license", metadata.license},
+            {"image_mean", metadata.images.mean},
+            {"image_std", metadata.images.deviation},
+            {"image_resize", metadata.images.crop ? "crop" : "stretch"},
+            {"image_channels", metadata.images.bgr ? "bgr" : "rgb"},
+            {"labels", Of(metadata.labels)}};
+  }
   static Json Of(const FileSummary& file) {
     return {{"bytes", file.bytes},
             {"constant_bytes", file.constant_bytes},
@@ -65,7 +79,8 @@ struct Encoder {
             {"variables", file.variables},
             {"signatures", Of(file.signatures)},
             {"operators", Of(file.operators)},
-            {"layers", Of(file.layers)}};
+            {"layers", Of(file.layers)},
+            {"metadata", Of(file.metadata)}};
   }
   static Json Of(const AgreementCount& count) {
     return {{"same", count.same}, {"total", count.total}};
@@ -228,10 +243,17 @@ struct Encoder {
             {"file", Of(inspection.file)},
             {"refusal", Of(inspection.refusal)}};
   }
+  static Json Of(const ClassScore& one) {
+    return {{"label", one.label}, {"name", one.name}, {"score", one.score}};
+  }
+  static Json Of(const Classification& one) {
+    return {{"row", one.row}, {"file", one.file}, {"output", one.output}, {"best", Of(one.best)}};
+  }
   static Json Of(const RunReport& report) {
     return {{"signature", report.signature},
             {"samples", report.samples},
-            {"arrays", Of(report.arrays)}};
+            {"arrays", Of(report.arrays)},
+            {"classes", Of(report.classes)}};
   }
   static Json Of(const TimeShare& share) {
     return {

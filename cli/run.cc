@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/json_output.h"
 #include "cli/shared_options.h"
 #include "cli/values.h"
@@ -5,8 +7,9 @@
 namespace flatlite::cli {
 namespace {
 
+constexpr size_t kShown = 20;
+
 std::string DescribeRun(const RunReport& report, const std::string& output) {
-  constexpr size_t kShown = 20;
   TableRows rows;
   for (const TensorSpec& array : report.arrays) {
     if (rows.size() == kShown) {
@@ -19,12 +22,34 @@ std::string DescribeRun(const RunReport& report, const std::string& output) {
              Table(rows));
 }
 
+std::string DescribeClasses(const std::vector<Classification>& classes, size_t most) {
+  TableRows rows;
+  const bool has_heads =
+      classes.size() > 1 && std::ranges::any_of(classes, [&](const Classification& one) {
+        return one.output != classes[0].output;
+      });
+  for (const Classification& one : classes) {
+    if (rows.size() == most) {
+      rows.push_back({Cat("and ", classes.size() - most, " more")});
+      break;
+    }
+    std::vector<std::string>& cells = rows.emplace_back();
+    cells.push_back(one.file.empty() ? Cat("row ", one.row) : Printable(one.file));
+    if (has_heads) cells.push_back(Printable(one.output));
+    for (const ClassScore& best : one.best) {
+      cells.push_back(Cat(best.name.empty() ? Cat("class ", best.label) : Printable(best.name), ' ',
+                          Significant(best.score, 3)));
+    }
+  }
+  return Table(rows);
+}
+
 class RunCommand final : public Command {
  public:
   Help help() const override {
-    return {"run", "Run a .tflite file on samples, and write its outputs",
+    return {"run", "Run a .tflite file on samples, and write its outputs or print the best classes",
             "  flatlite run model.tflite --input inputs.npy -o outputs.npz\n"
-            "  flatlite run model.tflite --input photos --image-std 255 -o outputs.npz\n"};
+            "  flatlite run model.tflite --input photo.jpg\n"};
   }
 
   std::vector<OptionGroup> Options() override {
@@ -33,20 +58,26 @@ class RunCommand final : public Command {
     running.options.push_back(LoopBoundOption(feed_.runner));
     return {{"Options",
              {{"FILE", "", "The .tflite file", SetText(model_)},
-              {"-o,--output", "OUT.npz", "Gets an array for each output", SetText(output_)}}},
+              {"-o,--output", "OUT.npz", "Gets an array for each output. A classifier needs none",
+               SetText(output_)}}},
             running,
             ImageOptionGroup(feed_.images)};
   }
 
   int Run(Console& console) override {
     RequireTfliteFile(model_);
-    RequireArgument(output_, "-o OUT.npz");
-    if (!output_.ends_with(".npz")) {
+    if (!output_.empty() && !output_.ends_with(".npz")) {
       console.Warn(Cat(Quoted(output_), " will be an .npz archive, whatever its name"));
     }
     feed_.callbacks = console.callbacks();
     const RunReport report = RunSamples(model_, output_, feed_);
-    console.Print(console.json() ? ToJson(report, console) : DescribeRun(report, output_));
+    if (console.json()) {
+      console.Print(ToJson(report, console));
+    } else if (output_.empty()) {
+      console.Print(DescribeClasses(report.classes, SIZE_MAX));
+    } else {
+      console.Print(DescribeRun(report, output_) + DescribeClasses(report.classes, kShown));
+    }
     return 0;
   }
 

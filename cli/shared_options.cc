@@ -72,7 +72,7 @@ OptionGroup SelectionOptions(ModelSelection& select) {
 
 OptionGroup ImageOptionGroup(ImageSettings& images) {
   return {
-      "Images as samples, where a pixel of 0 to 255 becomes (pixel - mean) / std",
+      "Images, where a pixel of 0 to 255 becomes (pixel - mean) / std",
       {{"--image-mean", "X[,Y,Z]", "One number, or one for each channel (0 with only --image-std)",
         SetReals(images.mean)},
        {"--image-std", "X[,Y,Z]", "Likewise. A float input needs one of the two; 1 feeds 0 to 255",

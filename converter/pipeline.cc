@@ -3,6 +3,7 @@
 #include <deque>
 #include <filesystem>
 
+#include "converter/describing.h"
 #include "converter/loading.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/opaque.h"
@@ -29,6 +30,7 @@ struct Conversion {
   PipelineResult result;
   QuantizeSamples samples;
   Model imported;  // For --verify.
+  std::optional<NewMetadata> metadata;
 
   Model& model() { return result.model; }
 
@@ -71,6 +73,12 @@ absl::Status RequireOnlyCopying(const Model& model, const ConvertOptions& option
   return absl::OkStatus();
 }
 
+absl::Status PlanMetadataOf(Conversion& c) {
+  FL_ASSIGN_OR_RETURN(c.metadata,
+                      PlanMetadata(c.model(), c.options, c.target, c.samples, c.monitor));
+  return absl::OkStatus();
+}
+
 // Settles what the signatures are, and so what samples they take.
 absl::Status FinishImport(Conversion& c) {
   if (c.options.state_as_io) FL_RETURN_IF_ERROR(TurnStateIntoIo(c.model()));
@@ -78,7 +86,7 @@ absl::Status FinishImport(Conversion& c) {
     FL_ASSIGN_OR_RETURN(c.samples, c.open_samples(c.model()));
   }
   if (c.options.verify) c.imported = c.model().Clone();
-  return absl::OkStatus();
+  return PlanMetadataOf(c);
 }
 
 // Loops come out leaner once their variables are gone, and what they leave may settle more.
@@ -144,8 +152,11 @@ absl::Status VerifyRewrites(Conversion& c) {
 }
 
 absl::Status QuantizeModel(Conversion& c) {
+  ConvertOptions options = c.options;
+  if (options.max_size && c.metadata)
+    *options.max_size -= std::min(*options.max_size, c.metadata->bytes());
   FL_ASSIGN_OR_RETURN(c.result.quantization,
-                      Quantize(c.model(), c.options, c.target, c.samples, c.monitor));
+                      Quantize(c.model(), options, c.target, c.samples, c.monitor));
   return absl::OkStatus();
 }
 
@@ -236,10 +247,18 @@ absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::s
                          ? RequireOnlyCopying(conversion.model(), options)
                          : RunStages(conversion));
 
+  if (HoldsOpaque(conversion.model())) FL_RETURN_IF_ERROR(PlanMetadataOf(conversion));
+
   PipelineResult& result = conversion.result;
   DiscardingSink nowhere;
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;
   WriteOptions how{.strip_names = options.strip};
+  if (const std::optional<NewMetadata>& metadata = conversion.metadata) {
+    AttachMetadata(metadata->description, result.model, monitor);
+    how.attached_zip = std::as_bytes(std::span(metadata->attached_zip));
+    result.files_read.insert(result.files_read.end(), metadata->files_read.begin(),
+                             metadata->files_read.end());
+  }
   if (target.memory) result.arena = target.memory->plan(result.model);
   if (result.arena && result.arena->is_offline) how.offline_plan = result.arena->tensors.blocks;
   FL_ASSIGN_OR_RETURN(result.file, WriteTflite(result.model, sink, how));

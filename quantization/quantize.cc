@@ -19,6 +19,7 @@
 #include "quantization/tune/candidate.h"
 #include "support/status.h"
 #include "support/thread_pool.h"
+#include "tflite/description.h"
 #include "tflite/releases.h"
 
 namespace flatlite {
@@ -121,6 +122,24 @@ absl::Status QuantizeToUnmeasuredInt4(Model& model, const Policy& policy,
   return absl::OkStatus();
 }
 
+// Apps give a uint8 input the pixels as they are stored, whatever its scale.
+QuantizationPtr PixelLevelsFor(const Model& model, const ConvertOptions& options) {
+  std::vector<float> mean = options.images.mean;
+  std::vector<float> deviation = options.images.deviation;
+  if (const auto description = DescriptionOf(model);
+      description && mean.empty() && deviation.empty()) {
+    mean = description->pixels.mean;
+    deviation = description->pixels.deviation;
+  }
+  if (options.input_type.value_or(options.io_type) != ElementType::kUInt8 ||
+      (mean.empty() && deviation.empty()))
+    return nullptr;
+  const float zero = mean.empty() ? 0 : mean[0];
+  const float step = 1 / (deviation.empty() ? 1 : deviation[0]);
+  if (!(zero >= 0 && zero <= 255 && step > 0 && std::isfinite(step))) return nullptr;
+  return PerTensor(step, std::lround(zero) - 128);
+}
+
 absl::Status CheckIoType(DType dtype, QuantizeMode mode) {
   if (dtype == DType::kF32) return absl::OkStatus();
   const bool bytes = dtype == DType::kI8 || dtype == DType::kU8;
@@ -183,7 +202,8 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
       .block_size = options.block_size.value_or(0),
       .rules = options.rules,
       .carried = &carried,
-      .threads = options.threads > 0 ? options.threads : AvailableThreads()};
+      .threads = options.threads > 0 ? options.threads : AvailableThreads(),
+      .pixel_levels = q::PixelLevelsFor(model, options)};
   const bool marked = q::HasMarkers(model);
   const bool has_samples = !samples.calibration.empty() || !samples.validation.empty();
   FL_RETURN_IF_ERROR(q::CheckAllAreMeasured(model, options, samples, monitor));

@@ -19,6 +19,7 @@ class Adapter : public SampleStream {
     return source_->Rewind();
   }
   Ints labels() const override { return labels_; }
+  std::vector<std::string> files() const override { return files_; }
   std::vector<std::string> class_names() const override { return source_->class_names(); }
   std::string label_problem() const override { return source_->label_problem(); }
 
@@ -26,6 +27,7 @@ class Adapter : public SampleStream {
   std::unique_ptr<SampleStream> source_;
   int64_t passed_ = 0;  // Of the source's samples.
   Ints labels_;
+  std::vector<std::string> files_;
 };
 
 // Divides the first `reach` samples into `cap` equal stretches, and takes one from each.
@@ -41,6 +43,7 @@ class CappedSamples final : public Adapter {
     ++passed_;
     FL_ASSIGN_OR_RETURN(const bool more, source_->Next(sample));
     labels_ = source_->labels();
+    files_ = source_->files();
     // An archive's checksum is at its end.
     if (taken_ == cap_) FL_RETURN_IF_ERROR(SkipTo(reach_));
     return more;
@@ -115,6 +118,7 @@ class BatchedSamples final : public Adapter {
   absl::StatusOr<bool> Next(Sample& sample) override {
     std::vector<Sample> rows;
     labels_.clear();
+    files_.clear();
     for (Sample row; std::cmp_less(rows.size(), size_); ++passed_) {
       FL_ASSIGN_OR_RETURN(const bool more, source_->Next(row));
       if (!more && rows.empty()) return false;
@@ -126,6 +130,7 @@ class BatchedSamples final : public Adapter {
       }
       rows.push_back(row);
       for (const int64_t label : source_->labels()) labels_.push_back(label);
+      for (std::string& file : source_->files()) files_.push_back(std::move(file));
     }
     if (labels_.size() != rows.size()) labels_.clear();
     sample.clear();

@@ -1,13 +1,12 @@
 #include "samples/array_file.h"
 
-#include <minizip/unzip.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
 
 #include "samples/npy.h"
+#include "samples/zip_io.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -17,37 +16,6 @@ constexpr std::string_view kMemberSuffix = ".npy";
 
 bool NamesAnArray(std::string_view member) {
   return member.ends_with(kMemberSuffix) && !member.starts_with("__MACOSX/");
-}
-
-// Lets minizip read a mapped file.
-struct MemoryCursor {
-  std::string_view bytes;
-  uint64_t position = 0;
-};
-
-zlib_filefunc64_def ReadFrom(MemoryCursor& cursor) {
-  zlib_filefunc64_def io{};
-  io.opaque = &cursor;
-  io.zopen64_file = [](void* opaque, const void*, int) { return opaque; };
-  io.zread_file = [](void* opaque, void*, void* out, uLong size) -> uLong {
-    auto& in = *static_cast<MemoryCursor*>(opaque);
-    if (in.position >= in.bytes.size()) return 0;
-    const size_t copied = in.bytes.copy(static_cast<char*>(out), size, in.position);
-    in.position += copied;
-    return copied;
-  };
-  io.ztell64_file = [](void* opaque, void*) -> ZPOS64_T {
-    return static_cast<MemoryCursor*>(opaque)->position;
-  };
-  io.zseek64_file = [](void* opaque, void*, ZPOS64_T offset, int origin) -> long {
-    auto& in = *static_cast<MemoryCursor*>(opaque);
-    if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += in.position;
-    if (origin == ZLIB_FILEFUNC_SEEK_END) offset += in.bytes.size();
-    in.position = offset;
-    return offset <= in.bytes.size() ? 0 : -1;
-  };
-  io.zclose_file = io.zerror_file = [](void*, void*) { return 0; };
-  return io;
 }
 
 absl::Status DamagedArchive() { return Damaged("the archive is truncated or damaged"); }

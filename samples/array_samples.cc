@@ -118,7 +118,8 @@ absl::StatusOr<ArrayColumn> FindColumn(const ArrayFile& arrays, const SampleInpu
   // That an array fits does not make it the input: labels and targets may fit too.
   std::vector<std::string> others;
   for (const auto& [name, array] : arrays) {
-    if (std::ranges::count(kLabelNames, name) == 0) others.push_back(name);
+    if (std::ranges::count(kLabelNames, name) == 0 && name != kFilesArrayName)
+      others.push_back(name);
   }
   if (!sole_input || others.size() != 1) return NoArrayFor(input, arrays);
   auto column = ArrayColumn::Whole(arrays.at(others[0]), input, lay_out);

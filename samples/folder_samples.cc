@@ -122,6 +122,7 @@ class FileSamples final : public SampleStream {
   }
   std::optional<int64_t> count() const override { return files_.paths.size(); }
   Ints labels() const override { return labels_; }
+  std::vector<std::string> files() const override { return {files_.paths[next_ - 1]}; }
   std::vector<std::string> class_names() const override {
     return has_classes_.value_or(false) ? files_.folders : std::vector<std::string>();
   }

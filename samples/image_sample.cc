@@ -98,6 +98,14 @@ bool TakesStoredPixels(const Type& type) {
 
 bool TakesAnImage(const SampleInput& input) { return FindImageAxes(input.type.shape).has_value(); }
 
+std::optional<int> ImageChannelsOf(const Shape& batch) {
+  Dims one = batch.dims();
+  if (one.size() == 4) one[0] = 1;
+  const std::optional<ImageAxes> axes = FindImageAxes(batch.has_rank() ? Shape(one) : batch);
+  if (!axes) return std::nullopt;
+  return axes->channels < 0 ? 1 : batch[axes->channels].number_or(3);
+}
+
 absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& input,
                                    const ImageOptions& options) {
   const Shape& shape = input.type.shape;
@@ -105,17 +113,17 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
   FL_REQUIRE(axes, "an image does not fit ", input, ". Give arrays instead");
   const int channels = axes->channels < 0 ? 1 : shape[axes->channels].number_or(3);
   const bool given = !options.mean.empty() || !options.deviation.empty();
-  const bool stored = !given && TakesStoredPixels(input.type);
+  const bool stored = !given && TakesStoredPixels(input.type) && !input.pixels.is_not_stored;
   const bool stated = !given && !stored;
-  if (stated && input.pixel_mean.empty()) {
+  if (stated && input.pixels.mean.empty()) {
     return WrongUsage("the range of pixels that ", input, " expects is not known. Give ",
                       "--image-std 1 for 0 to 255, --image-std 255 for 0 to 1, or ",
                       "--image-mean 127.5 --image-std 127.5 for -1 to 1");
   }
-  FL_ASSIGN_OR_RETURN(const auto mean, ForEachChannel(stated ? input.pixel_mean : options.mean, 0,
+  FL_ASSIGN_OR_RETURN(const auto mean, ForEachChannel(stated ? input.pixels.mean : options.mean, 0,
                                                       channels, "mean"));
   FL_ASSIGN_OR_RETURN(const auto deviation,
-                      ForEachChannel(stated ? input.pixel_deviation : options.deviation, 1,
+                      ForEachChannel(stated ? input.pixels.deviation : options.deviation, 1,
                                      channels, "standard deviation"));
   if (std::count(deviation.begin(), deviation.end(), 0.0f) > 0) {
     return WrongUsage("the image standard deviation must not be 0");
@@ -131,9 +139,12 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
     return Unsupported(input, " is empty or past the limit of ", limits::kImagePixels, " pixels");
   }
 
-  const std::vector<float> resized = Resized(image, height, width, options.fit);
+  const ImageFit fit = !given && input.pixels.crop ? ImageFit::kCrop : options.fit;
+  const std::vector<float> resized = Resized(image, height, width, fit);
   const bool channels_first = axes->channels < axes->height;
-  const bool swapped = options.channel_order == ChannelOrder::kBgr && channels >= 3;
+  const bool swapped =
+      (options.channel_order == ChannelOrder::kBgr || (!given && input.pixels.bgr)) &&
+      channels >= 3;
   const bool whole = stored || (IsInteger(input.type.dtype) && !input.type.quantization);
   Tensor tensor = Tensor::Uninitialized(DType::kF32, dims);
   float* out = tensor.mutable_data<float>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -9,6 +10,9 @@ namespace flatlite {
 
 // One, rather than a batch of them.
 bool TakesAnImage(const SampleInput& input);
+
+// Of each image that an input of this shape takes. Empty if it takes none.
+std::optional<int> ImageChannelsOf(const Shape& batch);
 
 // Decodes, resizes and normalizes an image for an input that takes one, with or without a batch
 // axis and with its channels last, first or left out.

@@ -17,6 +17,9 @@ namespace flatlite {
 // Of arrays, by precedence.
 inline constexpr std::array<std::string_view, 3> kLabelNames{"labels", "label", "y"};
 
+// Of the array in which `flatlite run` names each result's file.
+inline constexpr std::string_view kFilesArrayName = "sample_files";
+
 // Of a column or a file, where "y" is as likely to be data.
 inline bool NamesLabels(std::string_view name) { return name == "labels" || name == "label"; }
 

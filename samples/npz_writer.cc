@@ -1,60 +1,15 @@
 #include "samples/npz_writer.h"
 
-#include <minizip/zip.h>
-
 #include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "samples/npy.h"
+#include "samples/zip_io.h"
 #include "support/status.h"
 
 namespace flatlite {
 namespace {
-
-// Lets minizip write to a sink, and keeps the first failure.
-struct SinkCursor {
-  ByteSink* sink = nullptr;
-  uint64_t position = 0;
-  uint64_t size = 0;
-  absl::Status status;
-};
-
-zlib_filefunc64_def WriteTo(SinkCursor& cursor) {
-  zlib_filefunc64_def io{};
-  io.opaque = &cursor;
-  io.zopen64_file = [](void* opaque, const void*, int) { return opaque; };
-  io.zwrite_file = [](void* opaque, void*, const void* bytes, uLong size) -> uLong {
-    auto& out = *static_cast<SinkCursor*>(opaque);
-    out.status.Update(
-        out.sink->WriteAt(out.position, {static_cast<const std::byte*>(bytes), size}));
-    out.position += size;
-    out.size = std::max(out.size, out.position);
-    return out.status.ok() ? size : 0;
-  };
-  io.ztell64_file = [](void* opaque, void*) -> ZPOS64_T {
-    return static_cast<SinkCursor*>(opaque)->position;
-  };
-  io.zseek64_file = [](void* opaque, void*, ZPOS64_T offset, int origin) -> long {
-    auto& out = *static_cast<SinkCursor*>(opaque);
-    if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += out.position;
-    if (origin == ZLIB_FILEFUNC_SEEK_END) offset += out.size;
-    out.position = offset;
-    return 0;
-  };
-  io.zclose_file = io.zerror_file = [](void*, void*) { return 0; };
-  return io;
-}
-
-bool WriteToMember(zipFile zip, std::span<const std::byte> bytes) {
-  constexpr size_t kStep = size_t{1} << 30;
-  for (size_t at = 0; at < bytes.size(); at += kStep) {
-    if (zipWriteInFileInZip(zip, &bytes[at], std::min(kStep, bytes.size() - at)) != ZIP_OK) {
-      return false;
-    }
-  }
-  return true;
-}
 
 size_t LongestString(const NamedArray& array) {
   size_t longest = 1;
@@ -79,15 +34,7 @@ bool WriteMember(zipFile zip, const NamedArray& array) {
   const size_t string_size = dtype == DType::kString ? LongestString(array) : 0;
   const std::string header = EncodeNpyHeader(dtype, array.dims, string_size);
   const std::string name = array.name + ".npy";
-  const bool large = Product(array.dims) * (SizeOf(dtype) + string_size) > INT32_MAX;
-  constexpr uLong kUtf8Name = 1 << 11;
-  zip_fileinfo info{};
-  info.tmz_date.tm_mday = 1;  // A fixed date, so that equal results give equal files.
-  info.tmz_date.tm_year = 1980;
-  return name.size() <= UINT16_MAX &&
-         zipOpenNewFileInZip4_64(zip, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr,
-                                 /*method=*/0, /*level=*/0, /*raw=*/0, 0, 0, 0, nullptr, 0, 0,
-                                 kUtf8Name, large) == ZIP_OK &&
+  return OpenMember(zip, name, Product(array.dims) * (SizeOf(dtype) + string_size)) &&
          WriteToMember(zip, std::as_bytes(std::span(header))) &&
          std::all_of(array.parts.begin(), array.parts.end(),
                      [&](const Tensor& part) { return WritePart(zip, part, string_size); }) &&

@@ -1,16 +1,18 @@
 #include "samples/sample_stream.h"
 
 #include "support/status.h"
-#include "tflite/pixel_scaling.h"
 
 namespace flatlite {
 
 std::vector<SampleInput> InputsOf(const Model& model, const Signature& signature) {
   const Values& values = model.FunctionOf(signature).inputs();
-  const PixelScaling pixels = StatedPixelScaling(model);
+  const std::optional<ModelDescription> description = DescriptionOf(model);
+  const PixelPreparation pixels = description && Describes(*description, model, signature)
+                                      ? description->pixels
+                                      : PixelPreparation();
   std::vector<SampleInput> inputs;
   for (size_t i = 0; i < values.size(); ++i) {
-    inputs.push_back({signature.inputs[i], values[i]->type(), pixels.mean, pixels.deviation});
+    inputs.push_back({signature.inputs[i], values[i]->type(), pixels});
   }
   return inputs;
 }

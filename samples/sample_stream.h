@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "graph/model.h"
 #include "graph/tensor.h"
+#include "tflite/description.h"
 
 namespace flatlite {
 
@@ -22,9 +23,7 @@ using Sample = std::vector<Tensor>;
 struct SampleInput {
   std::string name;
   Type type;
-  // From the model's metadata: it expects (pixel - mean) / deviation. Empty where it does not say.
-  std::vector<float> pixel_mean;
-  std::vector<float> pixel_deviation;
+  PixelPreparation pixels;  // As the model's metadata states it.
 };
 
 std::vector<SampleInput> InputsOf(const Model& model, const Signature& signature);
@@ -51,6 +50,9 @@ class SampleStream {
 
   // The class of each row of the sample that Next last gave. Empty where there are no labels.
   virtual Ints labels() const { return {}; }
+
+  // The file of each row of that sample. Empty unless each sample or row has its own.
+  virtual std::vector<std::string> files() const { return {}; }
 
   // By class number, where folders give the classes.
   virtual std::vector<std::string> class_names() const { return {}; }

@@ -369,9 +369,10 @@ class ModelWriter {
     FL_RETURN_IF_ERROR(sink.WriteAt(
         0, std::as_bytes(std::span(file_.builder.GetBufferPointer(), file_.builder.GetSize()))));
     WrittenFile written{layout.end, layout.distinct_bytes, release};
-    if (const auto& extras = model_.file_extras()) {
-      FL_ASSIGN_OR_RETURN(written.bytes, CopyAttachedZip(extras->bytes, sink, layout.end));
-    }
+    const auto& extras = model_.file_extras();
+    const auto attached =
+        extras && options_.attached_zip.empty() ? extras->bytes : options_.attached_zip;
+    FL_ASSIGN_OR_RETURN(written.bytes, CopyAttachedZip(attached, sink, layout.end));
     return written;
   }
 

@@ -17,6 +17,8 @@ struct WriteOptions {
   uint64_t max_inline_bytes = uint64_t{2000} << 20;
   // Where the interpreter must put each value, for a model of one function. Empty leaves it free.
   std::span<const ArenaBlock> offline_plan;
+  // Takes the place of the archive that the model was read with, unless it is empty.
+  std::span<const std::byte> attached_zip;
 };
 
 struct WrittenFile {

@@ -6,6 +6,7 @@
 #include "api/converter/callback_monitor.h"
 #include "api/converter/conversion_samples.h"
 #include "api/converter/expectation.h"
+#include "api/converter/metadata_summary.h"
 #include "api/converter/output_set.h"
 #include "api/converter/refusals.h"
 #include "api/converter/sample_sources.h"
@@ -119,7 +120,9 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
       report.calibration_samples > 0 &&
       (IsCalibrated(options.quantize) || options.quantize == QuantizeMode::kInt4);
   if (!report.accuracy && !options.verify) {
-    if (!options.calibration.empty())
+    const bool may_name_classes =
+        report.file.metadata && !report.file.metadata->labels.empty() && options.labels.empty();
+    if (!options.calibration.empty() && !may_name_classes)
       monitor.Warn("--calibration has no effect without --quantize");
     if (!options.validation.empty()) monitor.Warn("--validation has no effect without --quantize");
   }
@@ -130,7 +133,9 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
     monitor.Warn(
         "--effort has no effect without --quantize int8, int16x8 or int4, and --calibration");
   }
-  WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
+  if (!report.file.metadata || report.file.metadata->images.mean.empty()) {
+    WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
+  }
   const std::vector<SignatureSpec>& signatures = report.file.signatures;
   const Target& target = TargetFor(options.target);
   if (target.runs_only_first_signature && signatures.size() > 1) {
@@ -181,6 +186,10 @@ ConversionReport ConvertOrThrow(const std::string& model, const std::string& out
   if (!result.ok()) throw ToError(result.status(), refusal);
 
   ConversionReport report = ReportOn(*result, options);
+  if (DescriptionOf(result->model)) {
+    const auto written = OrThrow(MappedFile::Open(outputs.model().pending_path()));
+    report.file.metadata = SummarizeMetadata(result->model, written->bytes(), monitor);
+  }
   report.model = model;
   report.output = output;
   report.files_read = AllFilesRead(model, options, result->files_read, samples);

@@ -1,4 +1,5 @@
 #include "api/converter/callback_monitor.h"
+#include "api/converter/metadata_summary.h"
 #include "api/converter/refusals.h"
 #include "api/converter/summaries.h"
 #include "api/runtime/public_types.h"
@@ -65,8 +66,10 @@ Inspection v1::InspectModel(const std::string& path, const ModelSelection& selec
       if (SelectsAnything(select)) {
         monitor.Warn("the options for signatures and shapes have no effect on a .tflite file");
       }
-      return Inspection{
-          .file = SummarizeWithArena(OrThrow(ReadTfliteFile(path)), (*file)->bytes().size())};
+      const Model model = OrThrow(ReadTfliteFile(path));
+      Inspection inspection{.file = SummarizeWithArena(model, (*file)->bytes().size())};
+      inspection.file->metadata = SummarizeMetadata(model, (*file)->bytes(), monitor);
+      return inspection;
     }
     return InspectSavedModel(path, select, monitor);
   });

@@ -1,12 +1,15 @@
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "api/converter/callback_monitor.h"
+#include "api/converter/classifying.h"
 #include "api/converter/output_set.h"
 #include "api/converter/sample_sources.h"
 #include "api/runtime/public_types.h"
 #include "flatlite/tools.h"
 #include "samples/fitting.h"
+#include "samples/labels.h"
 #include "samples/npz_writer.h"
 #include "support/errors.h"
 #include "support/status.h"
@@ -15,36 +18,50 @@
 namespace flatlite {
 namespace {
 
-// Runs every sample, and lays out the results as the samples were.
-absl::StatusOr<std::vector<NamedArray>> RunAll(Interpreter& interpreter, const Signature& signature,
-                                               SampleStream& samples, Monitor& monitor,
-                                               int64_t& count) {
-  std::vector<std::vector<Tensor>> results(signature.outputs.size());
-  int64_t batch_size = 0;
-  for (Sample sample;; ++count) {
-    FL_ASSIGN_OR_RETURN(const bool more, samples.Next(sample));
-    if (!more) break;
-    const absl::StatusOr<std::span<const Tensor>> outputs = interpreter.Run(signature, sample);
-    if (!outputs.ok()) return InContext(outputs.status(), samples.Describe(count));
-    for (size_t i = 0; i < results.size(); ++i) results[i].push_back((*outputs)[i].Clone());
-    if (samples.cut_from_batch_axis()) batch_size = sample[0].dim(0);
-    monitor.Progress("running", count + 1, samples.count().value_or(0));
+// What the samples gave, for the .npz.
+class RunResults {
+ public:
+  explicit RunResults(const Signature& signature)
+      : names_(signature.outputs), results_(names_.size()) {}
+
+  void Add(const SampleStream& samples, const Sample& sample, std::span<const Tensor> outputs) {
+    for (size_t i = 0; i < results_.size(); ++i) results_[i].push_back(outputs[i].Clone());
+    if (samples.cut_from_batch_axis()) batch_size_ = sample[0].dim(0);
+    const std::vector<std::string> files = samples.files();
+    // An array file may hold several rows.
+    const size_t repeats = files.size() == 1 ? std::max<int64_t>(batch_size_, 1) : 1;
+    for (const std::string& file : files) files_.insert(files_.end(), repeats, file);
   }
-  FL_REQUIRE(count > 0, "there are no samples");
-  std::vector<NamedArray> arrays;
-  for (size_t i = 0; i < results.size(); ++i) {
-    for (NamedArray& array :
-         ArrangeResults(signature.outputs[i], std::move(results[i]), batch_size)) {
-      arrays.push_back(std::move(array));
+
+  // Laid out as the samples were.
+  std::vector<NamedArray> Arrays(bool with_files) && {
+    std::vector<NamedArray> arrays;
+    for (size_t i = 0; i < results_.size(); ++i) {
+      for (NamedArray& array : ArrangeResults(names_[i], std::move(results_[i]), batch_size_))
+        arrays.push_back(std::move(array));
     }
+    if (with_files && std::ranges::count(names_, kFilesArrayName) == 0) {
+      const std::vector<std::string_view> files(files_.begin(), files_.end());
+      const Ints dims{std::ssize(files)};
+      arrays.push_back({std::string(kFilesArrayName), dims, {Tensor::OfStrings(dims, files)}});
+    }
+    return arrays;
   }
-  return arrays;
-}
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::vector<Tensor>> results_;
+  std::vector<std::string> files_;
+  int64_t batch_size_ = 0;
+};
 
 absl::StatusOr<RunReport> RunToFile(const std::string& tflite, const std::string& output,
                                     const FeedOptions& options) {
   OutputSet outputs;
-  FL_ASSIGN_OR_RETURN(OutputFile* const file, outputs.Add(output));
+  OutputFile* file = nullptr;
+  if (!output.empty()) {
+    FL_ASSIGN_OR_RETURN(file, outputs.Add(output));
+  }
   FL_RETURN_IF_ERROR(outputs.RefuseToReplace({tflite}));
   FL_RETURN_IF_ERROR(outputs.RefuseToReplace(SampleFilesAt(options.samples.path)));
 
@@ -60,8 +77,24 @@ absl::StatusOr<RunReport> RunToFile(const std::string& tflite, const std::string
   CallbackMonitor monitor(options.callbacks);
   Interpreter interpreter(model, ToInterpreterOptions(options.runner));
   RunReport report{.signature = signature->name};
-  FL_ASSIGN_OR_RETURN(const std::vector<NamedArray> arrays,
-                      RunAll(interpreter, *signature, *samples, monitor, report.samples));
+  FL_ASSIGN_OR_RETURN(Classifier classifier,
+                      Classifier::For(model, *signature, file == nullptr, monitor));
+  RunResults results(*signature);
+  for (Sample sample;; ++report.samples) {
+    FL_ASSIGN_OR_RETURN(const bool more, samples->Next(sample));
+    if (!more) break;
+    const absl::StatusOr<std::span<const Tensor>> given = interpreter.Run(*signature, sample);
+    if (!given.ok()) return InContext(given.status(), samples->Describe(report.samples));
+    classifier.Add(*given, samples->files(), report.classes);
+    if (file != nullptr) results.Add(*samples, sample, *given);
+    monitor.Progress("running", report.samples + 1, samples->count().value_or(0));
+  }
+  FL_REQUIRE(report.samples > 0, "there are no samples");
+  if (file == nullptr) return report;
+
+  std::error_code ignored;
+  const std::vector<NamedArray> arrays =
+      std::move(results).Arrays(std::filesystem::is_directory(options.samples.path, ignored));
   for (const NamedArray& array : arrays) {
     const Tensor& part = array.parts.front();
     report.arrays.push_back(

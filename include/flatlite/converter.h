@@ -94,6 +94,9 @@ struct ConvertOptions {
 
   // For kInt4: so many weights of a row share a scale. If empty, the whole row does.
   std::optional<int64_t> block_size;
+
+  // Files with a class's name on each line, for the metadata. Each may start with "OUTPUT=".
+  std::vector<std::string> labels;
 };
 
 // The modes in order, each with its name in flags and reports.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "flatlite/array.h"
+#include "flatlite/samples.h"
 
 namespace flatlite {
 inline namespace v1 {
@@ -40,6 +41,21 @@ struct ArenaSummary {
   std::vector<MemoryBlock> blocks;  // Of the default signature.
 };
 
+struct OutputLabels {
+  std::string output;
+  std::vector<std::string> names;
+};
+
+// What a file's standard metadata states. Any part may be empty.
+struct MetadataSummary {
+  std::string name;
+  std::string description;
+  std::string author;
+  std::string license;
+  ImageSettings images;
+  std::vector<OutputLabels> labels;
+};
+
 struct FileSummary {
   uint64_t bytes = 0;
   uint64_t constant_bytes = 0;
@@ -48,6 +64,7 @@ struct FileSummary {
   std::vector<OperatorCount> operators;  // The most frequent first.
   std::vector<LayerSummary> layers;      // In running order.
   std::optional<ArenaSummary> arena;     // Empty if not asked for, or if sizes are unknown.
+  std::optional<MetadataSummary> metadata;
 };
 
 // In how many of `total` cases two models give the same.

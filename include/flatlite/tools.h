@@ -41,13 +41,31 @@ struct FeedOptions {
   Callbacks callbacks;
 };
 
+struct ClassScore {
+  int64_t label = 0;
+  std::string name;  // Empty if the model has no labels.
+  double score = 0;
+};
+
+// What a classifier makes of one row of a sample.
+struct Classification {
+  int64_t row = 0;   // Counted over all samples.
+  std::string file;  // Empty unless the row has its own.
+  std::string output;
+  std::vector<ClassScore> best;  // Up to three, the best first.
+};
+
 struct RunReport {
   std::string signature;
   int64_t samples = 0;
   std::vector<TensorSpec> arrays;  // As written.
+  // For each output with labels. Where there is none, and no file to write, for a sole row of
+  // scores.
+  std::vector<Classification> classes;
 };
 
 // Feeds the samples in order to one interpreter, and writes an .npz with an array for each output.
+// For a classifier, `output` may be empty.
 RunReport RunSamples(const std::string& tflite, const std::string& output,
                      const FeedOptions& options);
 

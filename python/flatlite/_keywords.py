@@ -14,6 +14,7 @@ class ConvertOptions(TypedDict, total=False):
     unroll: bool
     state_as_io: bool
     strip: bool
+    labels: StrPath
     threads: int
     signature: str | Iterable[str]
     tags: str | Iterable[str]
@@ -114,6 +115,7 @@ REPEATED = {
     "int4_weights",
     "int8_weights",
     "keep_float",
+    "labels",
     "per_tensor",
     "quantize_layer",
     "signature",

@@ -50,6 +50,8 @@ struct Policy {
   const CarriedConstants* carried = nullptr;
   std::function<Precision(const Node&)> precision_of;  // May be empty.
   int threads = 1;
+  // For a model's sole uint8 input: the scale and zero point, as int8, at which it takes pixels.
+  QuantizationPtr pixel_levels;
 
   Precision PrecisionOf(const Node& node) const {
     return precision_of ? precision_of(node) : Precision::kRounded;

@@ -43,7 +43,15 @@ Scales::Scales(const Function& function, const FunctionStatistics& statistics, c
       groups_(function.value_id_limit()),
       wishes_(function.value_id_limit()) {
   FindWishes();
-  for (const Value* input : function.inputs()) Start(input, wishes_[input->id()]);
+  const bool takes_pixels = policy.pixel_levels && function.inputs().size() == 1 &&
+                            function.name() == function.model().signatures()[0].function;
+  for (const Value* input : function.inputs()) {
+    QuantizationPtr& wish = wishes_[input->id()];
+    if (takes_pixels && !wish &&
+        Covers(*policy.pixel_levels, policy.activations, statistics[input->id()].range))
+      wish = policy.pixel_levels;
+    Start(input, wish);
+  }
   for (const Node& node : function.nodes()) {
     const Scale scale = RunsOnIntegers(plan, node) ? node.op().traits().scale : Scale::kNone;
     for (const Value* output : node.outputs()) Start(output, wishes_[output->id()]);

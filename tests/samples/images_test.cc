@@ -132,8 +132,8 @@ TEST_F(Images, RealNumbersNeedAStatedRange) {
        {FloatInput({1, 1, 1, 1}), SampleInput{"x", {DType::kI8, {1, 1, 1, 1}, PerTensor(1, 0)}}}) {
     ExpectError(Read(grey, input, {}).status(), absl::StatusCode::kInvalidArgument,
                 "--image-std 1 for 0 to 255");
-    input.pixel_mean = {20};
-    input.pixel_deviation = {4};
+    input.pixels.mean = {20};
+    input.pixels.deviation = {4};
     EXPECT_EQ(RowsOf(Read(grey, input, {})), (Rows{{20}}));
     EXPECT_EQ(RowsOf(Read(grey, input, {.deviation = {2}})), (Rows{{50}}));
   }
