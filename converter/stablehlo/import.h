@@ -26,6 +26,7 @@ struct ModuleCall {
   std::optional<int> platform;
   OriginPtr origin;
   // Adds to a function the nodes of one of the caller's own, which the module names by number.
+  // Empty if it has none.
   std::function<absl::StatusOr<std::vector<Parts>>(int64_t number, Function& into,
                                                    const std::vector<Parts>& arguments)>
       call_back;

@@ -1,6 +1,7 @@
 #include "converter/stablehlo/lowering.h"
 
 #include <algorithm>
+#include <set>
 
 #include "converter/stablehlo/bytecode/versions.h"
 #include "converter/stablehlo/constants.h"
@@ -151,6 +152,7 @@ absl::StatusOr<Outcome> Lowering::Run(const Region& region, const Site& site,
 }
 
 absl::StatusOr<Outcome> Lowering::RunOperations(Frame& frame) {
+  const std::vector<bool>& is_needed = NeededOperations(frame.region);
   for (const Operation& operation : frame.region.operations) {
     FL_RETURN_IF_ERROR(
         Spend(1 + std::ssize(operation.operands) / 8 + std::ssize(operation.result_types) / 8));
@@ -158,6 +160,10 @@ absl::StatusOr<Outcome> Lowering::RunOperations(Frame& frame) {
       Outcome results;
       for (const int value : operation.operands) results.push_back(frame.At(value));
       return results;
+    }
+    if (!is_needed[&operation - frame.region.operations.data()]) {
+      frame.own.resize(frame.own.size() + operation.result_types.size());
+      continue;
     }
     FL_ASSIGN_OR_RETURN(const Outcome results, RunOperation(operation, frame));
     frame.own.insert(frame.own.end(), results.begin(), results.end());
@@ -200,6 +206,26 @@ absl::StatusOr<Outcome> Lowering::RunOperation(const Operation& operation, const
     located_error_ =
         InContext(step.status(), Cat("StableHLO's ", name, " at ", Quoted(origin->layer)));
   return located_error_;
+}
+
+// JAX leaves in what nothing reads, such as the random keys of a recurrent layer's zeros. Only a
+// function that is called back can have an effect beside its results.
+const std::vector<bool>& Lowering::NeededOperations(const Region& region) {
+  const auto [entry, is_new] = needed_.try_emplace(&region, region.operations.size(), true);
+  if (!is_new || call_.call_back) return entry->second;
+  std::set<int> read;
+  for (size_t i = region.operations.size(); i-- > 0;) {
+    const Operation& operation = region.operations[i];
+    const auto first = read.lower_bound(operation.first_result);
+    entry->second[i] = operation.result_types.empty() ||
+                       (first != read.end() &&
+                        *first - operation.first_result < std::ssize(operation.result_types));
+    if (!entry->second[i]) continue;
+    read.insert(operation.operands.begin(), operation.operands.end());
+    for (const Region& inner : operation.regions)
+      read.insert(inner.captures.begin(), inner.captures.end());
+  }
+  return entry->second;
 }
 
 const std::vector<const Operation*>& Lowering::UsersOf(const Region& region, int value) {

@@ -50,6 +50,7 @@ class Lowering {
   const std::vector<const Operation*>& UsersOf(const Region& region, int value);
 
  private:
+  const std::vector<bool>& NeededOperations(const Region& region);
   absl::StatusOr<Outcome> RunOperations(Frame& frame);
   absl::StatusOr<Outcome> RunOperation(const Operation& operation, const Frame& frame);
 
@@ -59,6 +60,7 @@ class Lowering {
   int64_t steps_ = 0;
   absl::Status located_error_;  // The last error that was given its operation's name.
   std::map<const Region*, std::map<int, std::vector<const Operation*>>> users_;
+  std::map<const Region*, std::vector<bool>> needed_;
 };
 
 }  // namespace flatlite::stablehlo

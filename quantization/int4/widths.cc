@@ -38,6 +38,7 @@ class WidthChooser {
     Widths widths(count());
     FL_ASSIGN_OR_RETURN(Candidate narrowest, Build(widths, kWhy));
     FL_ASSIGN_OR_RETURN(const uint64_t least_bytes, FileBytes(narrowest.model, strip));
+    is_too_large_ = least_bytes > most_bytes;
     if (least_bytes >= most_bytes) return narrowest;
     auto room = static_cast<int64_t>(std::min<uint64_t>(most_bytes - least_bytes, INT64_MAX));
     int64_t all = 0;
@@ -54,6 +55,9 @@ class WidthChooser {
     }
     return narrowest;
   }
+
+  // Whether even the narrowest file was larger than that.
+  bool is_too_large() const { return is_too_large_; }
 
   absl::StatusOr<Candidate> Reaching(double bar) {
     constexpr std::string_view kWhy = "the accuracy needs it";
@@ -216,6 +220,7 @@ class WidthChooser {
   Monitor& monitor_;
   std::vector<double> gains_;
   std::vector<size_t> ranking_;
+  bool is_too_large_ = false;
 };
 
 }  // namespace
@@ -223,19 +228,27 @@ class WidthChooser {
 absl::StatusOr<Candidate> ChooseWidths(const MeasuredModel& measured, const Judge* judge,
                                        const ConvertOptions& options, double bar,
                                        Monitor& monitor) {
-  const Calibration* calibration = measured.calibration;
-  const bool fits = calibration != nullptr && calibration->HasSamplesToFit();
+  const bool fits = measured.calibration != nullptr && measured.calibration->HasSamplesToFit();
+  const auto chooser_for = [&](const Recipe& recipe) -> absl::StatusOr<WidthChooser> {
+    FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(measured, recipe));
+    FL_ASSIGN_OR_RETURN(Int4Weights weights,
+                        RoundMatrices(rewritten.model, measured.policy,
+                                      fits ? measured.calibration : nullptr, monitor));
+    return WidthChooser(measured, std::move(rewritten), std::move(weights), judge, monitor);
+  };
   Recipe recipe{.correct_biases = fits};
   if (fits) {
-    FL_ASSIGN_OR_RETURN(recipe.input_changes, FindHybridOutliers(*measured.model, *calibration,
-                                                                 measured.mode, measured.policy));
+    FL_ASSIGN_OR_RETURN(
+        recipe.input_changes,
+        FindHybridOutliers(*measured.model, *measured.calibration, measured.mode, measured.policy));
   }
-  FL_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteByRecipe(measured, recipe));
-  FL_ASSIGN_OR_RETURN(Int4Weights weights, RoundMatrices(rewritten.model, measured.policy,
-                                                         fits ? calibration : nullptr, monitor));
-  WidthChooser chooser(measured, std::move(rewritten), std::move(weights), judge, monitor);
-  if (options.max_size) return chooser.WithinSize(*options.max_size, options.strip);
-  return judge != nullptr ? chooser.Reaching(bar) : chooser.Unmeasured();
+  FL_ASSIGN_OR_RETURN(WidthChooser chooser, chooser_for(recipe));
+  if (!options.max_size) return judge != nullptr ? chooser.Reaching(bar) : chooser.Unmeasured();
+  FL_ASSIGN_OR_RETURN(Candidate best, chooser.WithinSize(*options.max_size, options.strip));
+  if (!fits || !chooser.is_too_large()) return best;
+  // Moved outliers and corrected biases take bytes of their own.
+  FL_ASSIGN_OR_RETURN(WidthChooser plain, chooser_for({}));
+  return plain.WithinSize(*options.max_size, options.strip);
 }
 
 }  // namespace flatlite::quantization

@@ -76,12 +76,12 @@ def test_classifier_with_class_folders(flatlite, photos, classifier, flags, tole
 
 def test_labels_are_added_to_a_finished_file(flatlite, photos, classifier, tmp_path):
     (_, photo, pixels), (model, saved) = photos, classifier
-    plain = flatlite.convert(saved, "--image-mean", "120,110,100", "--image-std", "60")
+    plain = flatlite.convert(saved, "--image-mean", "120", "--image-std", "60")
     with zipfile.ZipFile(plain, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("labels.txt", "someone else's")
     (tmp_path / "names.txt").write_text("\n".join(NAMES))
     file = flatlite.convert(plain, "--labels", tmp_path / "names.txt")
-    scores = model((pixels - [120, 110, 100]) / 60).numpy()[0].tolist()
+    scores = model((pixels - 120) / 60).numpy()[0].tolist()
     expected = dict(zip(NAMES, scores, strict=True))
     assert in_mediapipe("classify", file, photo) == pytest.approx(expected, abs=1e-5)
     assert zipfile.ZipFile(file).read("labels.txt") == b"someone else's"

@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 from ai_edge_litert.interpreter import Interpreter
+from harness import assert_close, random_samples, run_litert
 
 OPTIMIZERS = {
     "sgd": (keras, lambda: keras.optimizers.SGD(0.1)),
@@ -89,6 +90,30 @@ def test_training_reaches_tensorflows_loss(flatlite, tmp_path, name):
     np.testing.assert_allclose(losses, expected, rtol=1e-3, atol=1e-5)
     x, _ = batch(99)
     np.testing.assert_allclose(infer(x=x)["logits"], trainer.infer(x)["logits"], atol=2e-3)
+
+
+@pytest.mark.parametrize("batch_size", [None, 4])
+def test_gradients_pass_through_recurrent_layers(flatlite, tmp_path, batch_size):
+    keras.utils.set_random_seed(1)
+    layers = keras.layers
+    stack = layers.GRU(4, return_sequences=True), layers.Bidirectional(layers.LSTM(3))
+    model = keras.Sequential([keras.Input((5, 2)), *stack])
+
+    @tf.function(input_signature=[tf.TensorSpec([batch_size, 5, 2], name="x")], autograph=False)
+    def slope(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            loss = tf.reduce_sum(model(x) ** 2)
+        return {"slope": tape.gradient(loss, x)}
+
+    module = tf.Module()
+    module.held = [variable.value for variable in model.variables]
+    tf.saved_model.save(module, str(tmp_path / "model"), slope)
+    [sample] = random_samples(1, x=(4, 5, 2))
+    assert_close(
+        run_litert(flatlite.convert(tmp_path / "model"), [sample]),
+        [{"slope": slope(sample["x"])["slope"].numpy()}],
+    )
 
 
 def test_weights_move_between_interpreters_by_signatures(flatlite, tmp_path):

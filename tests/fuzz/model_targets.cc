@@ -208,10 +208,7 @@ bool RunStablehlo(std::string_view input) {
   if (main == nullptr) return false;
   Model model;
   Function& function = model.AddFunction("main");
-  stablehlo::ModuleCall call{
-      .bytecode = input, .origin = std::make_shared<Origin>(), .call_back = [](auto&&...) {
-        return Unsupported("there is nothing to call back");
-      }};
+  stablehlo::ModuleCall call{.bytecode = input, .origin = std::make_shared<Origin>()};
   Signature signature{.name = "main", .function = "main"};
   for (const int index : main->argument_types) {
     const stablehlo::DeclaredType& type = module->tables().TypeAt(index);

@@ -119,7 +119,7 @@ TEST_F(Images, QuantizedInputGetsTheRealValues) {
 TEST_F(Images, Uint8InputGetsWhatAnArrayOfThePixelsGivesIt) {
   const std::string array = folder_.Write(".array", Npy("|u1", "1, 1, 1, 1", "d"));
   for (const QuantizationPtr& quantization : {QuantizationPtr(), PerTensor(1.0F / 128, 128)}) {
-    const SampleInput input{"x", {DType::kU8, {1, 1, 1, 1}, quantization}, {3}, {7}};
+    const SampleInput input{"x", {DType::kU8, {1, 1, 1, 1}, quantization}, {{3}, {7}}};
     const Tensor pixel = Must(Read(Png(1, 1, PNG_FORMAT_GRAY, {100}), input, {}))[0][0];
     EXPECT_EQ(pixel.IntAt(0), 100);
     EXPECT_TRUE(Identical(pixel, Must(ReadSamples(array, {input}))[0][0]));

@@ -59,6 +59,34 @@ Expr Multiplied(Expr a, Expr b) {
   return static_cast<Value*>(a) == b && IsFloat32(a) ? Square(a) : a * b;
 }
 
+// A kernel fails on an integer divisor of zero, also where a later choice would drop that result.
+bool MayBeIntegerZero(Expr divisor) {
+  if (!IsInteger(divisor->dtype())) return false;
+  const Tensor* known = divisor->constant();
+  if (known == nullptr) {
+    const std::optional<Dims> sizes = divisor->Elements();
+    return !sizes || std::ranges::any_of(*sizes, &Dim::is_unknown);
+  }
+  for (int64_t i = 0; i < known->size(); ++i) {
+    if (known->IntAt(i) == 0) return true;
+  }
+  return false;
+}
+
+// By zero, all its bits are set.
+Expr QuotientInXla(Expr a, Expr b) {
+  if (!MayBeIntegerZero(b)) return a / b;
+  const Expr is_zero = Equal(b, 0);
+  const Expr all_bits = CastTo(Expr(a.builder(), a.builder().Int(-1)), a->dtype());
+  return Where(is_zero, all_bits, a / Where(is_zero, 1, b));
+}
+
+Expr RemainderInXla(Expr a, Expr b) {
+  if (!MayBeIntegerZero(b)) return TruncatedRemainder(a, b);
+  const Expr is_zero = Equal(b, 0);
+  return Where(is_zero, a, TruncatedRemainder(a, Where(is_zero, 1, b)));
+}
+
 Expr RoundAwayFromZero(Expr x) {
   const Expr whole = Floor(Abs(x));
   const Expr rounded = whole + CastTo(Abs(x) - whole >= 0.5, DType::kF32);
@@ -204,8 +232,8 @@ Handlers ElementwiseHandlers() {
                return Complex{a.real - b.real, a.imaginary - b.imaginary};
              })},
       {"multiply", 2, kEach, OfTwo(Multiplied, Times)},
-      {"divide", 2, kEach, OfTwo([](Expr a, Expr b) { return a / b; }, DividedBy)},
-      {"remainder", 2, kEach, OfTwo(TruncatedRemainder)},
+      {"divide", 2, kEach, OfTwo(QuotientInXla, DividedBy)},
+      {"remainder", 2, kEach, OfTwo(RemainderInXla)},
       {"power", 2, kEach,
        OfTwo([](Expr a, Expr b) { return Combine(ops::Binary::kPow, a, b); }, ComplexPower)},
       {"maximum", 2, kEach, OfTwo(Larger)},

@@ -50,7 +50,9 @@ Lowerer AsShift(Shift shift) {
     const DType dtype = x->dtype();
     if (!IsInteger(dtype)) return Reject(step, "it takes only integers");
     if (shift == Shift::kRightWithZeros && BitsOf(dtype) == 64)
-      return Refuse(step, "it takes up to 32 bits");
+      return Refuse(
+          step,
+          "it takes up to 32 bits. If it is part of jax.random, feed the numbers as an input");
     const Expr count = CastTo(
         step.Small(1), BitsOf(dtype) < 32 || dtype == DType::kI32 ? DType::kI32 : DType::kI64);
     const Expr is_positive = count >= 0;

@@ -110,7 +110,7 @@ void WarnOfRandomNodes(ModelImporter& model_importer) {
       Cat("the model draws random numbers at ", ToString(*first->origin()),
           count > 1 ? Cat(" and ", Counted(count - 1, "other node")) : "",
           ", so its results vary and differ from TensorFlow's; if that is dropout or "
-          "noise, export it with training=False"));
+          "noise in a signature for inference, export it with training=False"));
 }
 
 }  // namespace

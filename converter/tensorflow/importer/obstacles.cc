@@ -31,6 +31,7 @@ const std::vector<Advice>& AllAdvice() {
       {{"PyFunc"}, "write the Python function with TensorFlow operations"},
       {{"Cudnn"}, "export the recurrent layer without cuDNN"},
       {{"TPU"}, "export the model for the CPU"},
+      {{"SparseApply"}, "train the embedding with plain SGD, Adam or any optimizer of Keras 3"},
       {{"Ragged", "Sparse"}, "use dense, padded tensors"},
       {{"Dataset", "Iterator", "Queue"}, "feed the model through its inputs"},
       {{"Apply"}, "train with SGD, Adam, RMSprop, Adagrad or any optimizer of Keras 3"},

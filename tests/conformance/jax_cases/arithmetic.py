@@ -144,6 +144,12 @@ CASES = {
         ints(3, 6, lo=-50, hi=50),
         ints(3, 6, lo=1, hi=7),
     ),
+    "division_by_zero": (
+        lambda a, b: [lax.div(a, b), lax.rem(a, b), a // b, a % b],
+        ints(3, 6, lo=-50, hi=50),
+        ints(3, 6, lo=-1, hi=2),
+    ),
+    "unread_random_keys": (lambda x: (jax.random.split(jax.random.key(0)), x + 1)[1], floats(-2)),
     "bits": (shifts, ints(4, 9, lo=-(2**31), hi=2**31 - 1), ints(4, 9, lo=-3, hi=36)),
     "random_numbers": (lambda seed: jax.random.uniform(jax.random.key(seed)), ints(hi=1000)),
     "complex": (complex_numbers, floats(3, 6), floats(3, 6)),

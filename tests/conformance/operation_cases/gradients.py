@@ -93,6 +93,7 @@ CASES = {
         VOLUME,
         floats(2, 2, 1, 2, 3, lo=-0.3, hi=0.3),
     ),
+    "gradient_of_a_tile_with_five_axes": (slopes(lambda x: tf.tile(x, [1, 2, 1, 3, 1])), VOLUME),
     "pooling_gradients": (
         slopes(
             lambda x: nn.max_pool2d(x, 2, 2, "VALID"),

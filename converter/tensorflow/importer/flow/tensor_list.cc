@@ -179,6 +179,23 @@ Value* Stacked(Builder& builder, const TensorList& list) {
   return WithoutPadding(builder, list, list.rows, builder.Reduce(ops::Reduce::kMax, shapes, {0}));
 }
 
+TensorList SumOfLists(NodeImporter& in) {
+  TensorList sum = *in.imported()[0].As<TensorList>();
+  for (int i = 1; i < in.input_count() && in.ok(); ++i) {
+    const auto* list = in.imported()[i].As<TensorList>();
+    if (list == nullptr || list->dtype != sum.dtype) {
+      Reject(in, "it adds a list and something else");
+    } else if (sum.rows == nullptr) {
+      sum = *list;
+    } else if (list->rows != nullptr) {
+      if (sum.shapes != nullptr || list->shapes != nullptr)
+        Refuse(in, "the lists' elements need one known shape: pin it with --input-shape");
+      sum.rows = in.Add(sum.rows, list->rows);
+    }
+  }
+  return sum;
+}
+
 Value* ElementOf(Builder& builder, const TensorList& list, Value* index) {
   Value* row = builder.Gather(list.rows, index);
   if (list.shapes == nullptr) return row;

@@ -50,6 +50,9 @@ TensorList Picked(TensorList list, const std::function<Value*(Value*)>& pick);
 // The rows, padded only as far as the largest element needs. TensorFlow stacks only equal ones.
 Value* Stacked(Builder& builder, const TensorList& list);
 
+// Element by element, as gradients add up. A list that was never written counts as zeros.
+TensorList SumOfLists(NodeImporter& in);
+
 // One element of a list that has rows.
 Value* ElementOf(Builder& builder, const TensorList& list, Value* index);
 

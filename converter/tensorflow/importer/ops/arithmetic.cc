@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "converter/tensorflow/importer/flow/tensor_list.h"
 #include "converter/tensorflow/importer/ops/elementwise.h"
 #include "converter/tensorflow/importer/ops/random.h"
 #include "converter/tensorflow/importer/ops/window_attributes.h"
@@ -32,6 +33,7 @@ Results ImportMul(NodeImporter& in) {
 }
 
 Results ImportAddN(NodeImporter& in) {
+  if (in.imported()[0].As<TensorList>()) return SumOfLists(in).Share();
   const Values terms = in.Inputs(0, in.input_count());
   if (terms.size() == 1) return terms[0];
   return terms.size() == 2 ? in.Add(terms[0], terms[1]) : in.Emit(ops::AddN{}, terms);

@@ -1,6 +1,9 @@
 // Operations that combine or rank the elements along axes.
+#include <algorithm>
+
 #include "converter/tensorflow/importer/operation.h"
 #include "converter/tensorflow/importer/ops/elementwise.h"
+#include "converter/tensorflow/importer/ops/wide_reshape.h"
 #include "graph/compose/axes.h"
 #include "graph/compose/filling.h"
 #include "graph/compose/formulas.h"
@@ -19,6 +22,33 @@ Expr ReduceAsGiven(NodeImporter& in, ops::Reduce::Kind kind, Value* x) {
 
 Handler AsReduction(ops::Reduce::Kind kind) {
   return [kind](NodeImporter& in) { return ReduceAsGiven(in, kind, in.Input(0)); };
+}
+
+// One axis at a time, as the middle one of three.
+Results ImportSum(NodeImporter& in) {
+  const auto* wide = in.imported()[0].As<WideReshape>();
+  if (wide == nullptr) return ReduceAsGiven(in, ops::Reduce::kSum, in.Input(0));
+  const auto rank = static_cast<int>(wide->sizes->dim(0).number());
+  std::vector<bool> is_summed(rank);
+  for (const int64_t axis : in.KnownInts(1, "axes")) is_summed[CheckedAxis(in, axis, rank)] = true;
+  Value* x = wide->elements;
+  Values kept;
+  Expr ahead = in(in.Int(1));
+  for (int axis = 0; axis < rank && in.ok(); ++axis) {
+    Value* size = in.IndexAxis(wide->sizes, 0, axis);
+    if (!is_summed[axis]) {
+      kept.push_back(size);
+      ahead = ahead * size;
+      continue;
+    }
+    if (size->Numbers() != Ints{1})
+      x = in.Reduce(ops::Reduce::kSum, in.Reshape(x, in.Pack({ahead, size, in.Int(-1)})), {1});
+    if (in.BoolAttr("keep_dims", false)) kept.push_back(in.Int(1));
+  }
+  const std::optional<Dims> sizes = wide->sizes->Elements();
+  if (sizes && std::ranges::count(*sizes, Dim(-1)) > 0)
+    return Refuse(in, "a shape of more than 8 axes may hold no -1");
+  return kept.empty() ? in.Reshape(x, Ints{}) : in.Reshape(x, in.Pack(kept));
 }
 
 Results ImportEuclideanNorm(NodeImporter& in) {
@@ -128,7 +158,7 @@ Handler AsSortedSearch(ops::Binary::Kind before) {
 Operations ReductionOperations() {
   constexpr std::string_view kScan = "A constant axis. An unknown length makes a loop.";
   return {
-      {"Sum", 2, AsReduction(ops::Reduce::kSum)},
+      {"Sum", 2, ImportSum},
       {"Mean", 2, AsReduction(ops::Reduce::kMean)},
       {"Prod", 2, AsReduction(ops::Reduce::kProd)},
       {"Max", 2, AsReduction(ops::Reduce::kMax)},

@@ -1,11 +1,14 @@
 // Operations that read a shape, change one, or make a tensor from one.
 
+#include "converter/tensorflow/importer/flow/tensor_list.h"
 #include "converter/tensorflow/importer/operation.h"
+#include "converter/tensorflow/importer/ops/wide_reshape.h"
 #include "graph/compose/axes.h"
 #include "graph/compose/filling.h"
 #include "graph/compose/sizes.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/shaping.h"
+#include "support/limits.h"
 
 namespace flatlite::importer {
 namespace {
@@ -30,7 +33,24 @@ Expr ShapeInput(NodeImporter& in, int index) {
   return shape->rank() == 0 ? in(in.Reshape(shape, Ints{1})) : shape;
 }
 
-Results ImportReshape(NodeImporter& in) { return in.Reshape(in.Input(0), ShapeInput(in, 1)); }
+Results ImportReshape(NodeImporter& in) {
+  const int64_t rank = in.IndexInput(1)->dim(0).number_or(0);
+  if (rank > limits::kRank && rank <= 2 * limits::kRank) {
+    auto wide = std::make_shared<WideReshape>();
+    wide->elements = in.Input(0);
+    wide->sizes = in.IndexInput(1);
+    return Imported(wide);
+  }
+  return in.Reshape(in.Input(0), ShapeInput(in, 1));
+}
+
+Results ImportZerosLike(NodeImporter& in) {
+  const auto* given = in.imported()[0].As<TensorList>();
+  if (given == nullptr) return Apply(ops::Unary::kZerosLike, in.Input(0));
+  TensorList list = *given;
+  if (list.rows != nullptr) list.rows = in.Unary(ops::Unary::kZerosLike, list.rows);
+  return list.Share();
+}
 
 Results ImportExpandDims(NodeImporter& in) {
   return in.Emit(ops::ExpandDims{}, {in.Input(0), AsScalar(in, in.IndexInput(1))});
@@ -106,7 +126,7 @@ Operations ShapeOperations() {
       {"Squeeze", 1, ImportSqueeze},
       {"Fill", 2, ImportFill},
       {"Empty", 1, ImportEmpty},
-      {"ZerosLike", 1, [](NodeImporter& in) { return Apply(ops::Unary::kZerosLike, in.Input(0)); }},
+      {"ZerosLike", 1, ImportZerosLike},
       {"OnesLike", 1, [](NodeImporter& in) { return FilledLike(in, in.Input(0), 1); }},
       {"Range", 3, ImportRange},
       {"LinSpace", 3, ImportLinSpace},

@@ -56,12 +56,9 @@ Results ImportModuleCall(NodeImporter& in) {
     FL_RETURN_IF_ERROR(in.status());
     return tensors;
   };
-  const stablehlo::ModuleCall call{module->strings[0],
-                                   in.node().attributes,
-                                   TensorsOf(in, in.imported()),
-                                   PlatformOf(in.FindAttr("platforms")),
-                                   in.origin(),
-                                   call_back};
+  stablehlo::ModuleCall call{module->strings[0], in.node().attributes, TensorsOf(in, in.imported()),
+                             PlatformOf(in.FindAttr("platforms")), in.origin()};
+  if (!in.node().computations.empty()) call.call_back = call_back;
   if (!in.ok()) return {};
   const absl::StatusOr<std::vector<stablehlo::Parts>> results =
       stablehlo::ImportModule(call, in.function());
