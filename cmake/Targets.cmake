@@ -35,9 +35,13 @@ function(flatlite_library name)
   target_link_libraries(flatlite_${name} PUBLIC ${ARGN})
 endfunction()
 
-# For code where little time is spent, since the static program should stay small.
+# flatlite_optimize_for_size(TARGET [sources that stay fast...]) is for code where little time is
+# spent, since the static program should stay small.
 function(flatlite_optimize_for_size target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+  if(ARGN)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  endif()
 endfunction()
 
 # Lets the loops marked "omp simd" use vectors. It links no OpenMP library.

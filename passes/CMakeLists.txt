@@ -1,2 +1,3 @@
 flatlite_library(passes flatlite_targets flatlite_runtime)
+flatlite_optimize_for_size(flatlite_passes)
 flatlite_tests(passes flatlite_passes flatlite_tflite)

@@ -1,5 +1,6 @@
 flatlite_library(reports flatlite_runtime flatlite_samples)
 target_link_libraries(flatlite_reports PRIVATE absl::strings)
+flatlite_optimize_for_size(flatlite_reports comparison/output_score.cc comparison/tally.cc)
 flatlite_vectorize_loops(flatlite_reports)
 
 # The page's style becomes a string literal.

@@ -1,3 +1,4 @@
 flatlite_library(tflite flatlite_graph)
+flatlite_optimize_for_size(flatlite_tflite)
 target_link_libraries(flatlite_tflite PRIVATE flatlite_tflite_schema)
 flatlite_tests(tflite flatlite_tflite flatlite_tflite_schema)

@@ -66,20 +66,20 @@ Value* ComposeUnary(Builder& b, Unary::Kind kind, Value* x) {
 }
 
 Value* ComposePower(Builder& b, Value* x, Value* y) {
-  const std::optional<double> exponent = y->rank() == 0 ? ScalarOf(y) : std::nullopt;
+  const double exponent = y->rank() == 0 ? ScalarOf(y).value_or(NAN) : NAN;
   const bool real = IsFloat32(x);
-  if (exponent && *exponent == std::floor(*exponent) && std::abs(*exponent) <= 64 &&
-      (*exponent > 0 || (real && *exponent < 0))) {
+  if (exponent == std::floor(exponent) && std::abs(exponent) <= 64 &&
+      (exponent > 0 || (real && exponent < 0))) {
     Value* power = nullptr;
-    for (auto rest = static_cast<int>(std::abs(*exponent)); rest > 0; rest /= 2) {
+    for (auto rest = static_cast<int>(std::abs(exponent)); rest > 0; rest /= 2) {
       if (rest % 2 == 1) power = power == nullptr ? x : b.Mul(power, x);
       if (rest > 1) x = b.Mul(x, x);
     }
-    return *exponent > 0 ? power : b.Div(b.Scalar(1), power);
+    return exponent > 0 ? power : b.Div(b.Scalar(1), power);
   }
   if (real && exponent == 0.5) return b.Unary(Unary::kSqrt, x);
   // A negative base has a power only for a whole exponent, which the logarithm would miss.
-  const bool fractional = exponent && *exponent != std::floor(*exponent);
+  const bool fractional = exponent > std::floor(exponent);
   if (!real || !(fractional || SplatOf(x) > 0)) return nullptr;
   return b.Unary(Unary::kExp, b.Mul(b.Unary(Unary::kLog, x), y));
 }
