@@ -20,7 +20,7 @@ from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-NETWORKS = ["MobileNetV2", "MobileNetV3Small", "ResNet50"]
+NETWORKS = ["MobileNetV2", "MobileNetV3Small", "ResNet50", "ViTTiny"]
 MODES = {"float32": "none", "int8": "int8"}
 TIMING_SECONDS = 0.3  # Of each turn in a round of latency.
 PEERS = ["tensorflow-cpu", "ai-edge-litert"]
@@ -161,7 +161,7 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("networks", nargs="*", default=NETWORKS, help="names in keras.applications")
+    add("networks", nargs="*", default=NETWORKS, help="ViTTiny, or names in keras.applications")
     add(
         "--modes",
         nargs="+",

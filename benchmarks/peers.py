@@ -8,21 +8,42 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 IMAGE = (224, 224, 3)
 
 
+def vision_transformer() -> Any:
+    """ViT-Tiny: 12 blocks of 192 channels and 3 heads, on patches of 16 by 16 pixels."""
+    import keras
+
+    layers, width = keras.layers, 192
+    image = keras.Input(IMAGE)
+    patches = layers.Conv2D(width, 16, 16)(layers.Rescaling(1 / 127.5, -1)(image))
+    x = layers.Reshape((-1, width))(patches)
+    for _ in range(12):
+        normal = layers.LayerNormalization()(x)
+        x = x + layers.MultiHeadAttention(3, width // 3)(normal, normal)
+        wide = layers.Dense(4 * width, "gelu")(layers.LayerNormalization()(x))
+        x = x + layers.Dense(width)(wide)
+    x = layers.GlobalAveragePooling1D()(layers.LayerNormalization()(x))
+    return keras.Model(image, layers.Dense(1000)(x))
+
+
 def export(network: str, saved_model: str, samples: str, sample_count: str) -> None:
-    """Saves a Keras application with seeded random weights, and images to calibrate it on."""
+    """Saves a network with seeded random weights, and images to calibrate it on."""
     import keras
 
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
-    model = getattr(keras.applications, network)(
-        weights=None, input_shape=IMAGE, classifier_activation=None
-    )
+    if network == "ViTTiny":
+        model = vision_transformer()
+    else:
+        model = getattr(keras.applications, network)(
+            weights=None, input_shape=IMAGE, classifier_activation=None
+        )
     images = rng.uniform(0, 255, (int(sample_count), *IMAGE)).astype(np.float32)
 
     # Fresh biases are zero, which converters drop, and without statistics the signal dies out.
