@@ -160,6 +160,7 @@ class DepthwiseKernel {
 }  // namespace
 
 Kernel Prepare(const Routines& routines, const ops::DepthwiseConv2D& op, Setup& setup) {
+  if (setup.output().dtype() == DType::kI16) return PrepareWideDepthwise(routines, op, setup);
   const DepthwiseAxis y(op.window, 0, setup);
   const DepthwiseAxis x(op.window, 1, setup);
   const Tensor& filter = setup.input(1);
@@ -177,6 +178,8 @@ Kernel Prepare(const Routines& routines, const ops::DepthwiseConv2D& op, Setup& 
     return {};
   }
   if (Kernel quads = PrepareQuadDepthwise(routines, op.window, *arithmetic, setup)) return quads;
+  if (Kernel direct = PrepareDirectDepthwise(routines, op.window, *arithmetic, setup))
+    return direct;
   return DepthwiseKernel(routines, op.window, *std::move(arithmetic), setup);
 }
 

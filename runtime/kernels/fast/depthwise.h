@@ -1,4 +1,4 @@
-// What the two kernels for depthwise convolution share.
+// What the kernels for depthwise convolution share.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +28,15 @@ struct DepthwiseAxis {
   int64_t pad_before;
 };
 
-// For int8 on processors with dot products. Empty for what it leaves to the other kernel.
+// For int8 on processors with dot products. Empty for what it leaves to the other kernels.
 Kernel PrepareQuadDepthwise(const Routines& routines, const Window& window,
                             const ProductArithmetic& arithmetic, Setup& setup);
+
+// For float32 and int8 with the usual filters. Empty for others.
+Kernel PrepareDirectDepthwise(const Routines& routines, const Window& window,
+                              const ProductArithmetic& arithmetic, Setup& setup);
+
+// For int16 inputs and results, with one result for each channel.
+Kernel PrepareWideDepthwise(const Routines& routines, const ops::DepthwiseConv2D& op, Setup& setup);
 
 }  // namespace flatlite::fast

@@ -18,6 +18,8 @@ inline constexpr int kProductTileRows = 6;
 inline constexpr int kDepthwiseTilePixels = 7;
 // An int8 depthwise filter is summed in float32, which is exact for this many taps.
 inline constexpr int kMaxExactTaps = 128;
+// An int16 one is summed in int32.
+inline constexpr int kMaxWideTaps = 511;
 // No instruction set has wider panels.
 inline constexpr int kWidestPanel = 32;
 
@@ -65,6 +67,9 @@ struct Product {
 
   void* output = nullptr;
   const int64_t* output_offsets = nullptr;  // One for each row.
+
+  // Set if the offsets of the rows and of their results are evenly spaced.
+  bool evenly_spaced = false;
 
   Bounds bounds;  // Of a float32 result.
   // For a result of int8, or of the int32 sums themselves:
@@ -122,6 +127,29 @@ struct DepthwiseQuadRow {
   int8_t* output = nullptr;
   int32_t input_zero_point = 0;
   Requantization requantization;
+};
+
+// The same, read from the input itself. There is at least a tile of pixels, and a vector of float32
+// channels or a panel of int8 ones. Padding is at most half the filter's width on each side.
+struct DirectDepthwiseRow {
+  std::span<const void* const> lines;  // The input's row under each row of the weights.
+  int64_t input_pixels = 0;
+  int64_t pad_before = 0;
+  float padding = 0;  // The input's zero point.
+  int64_t pixels = 0;
+  int64_t channels = 0;
+  const float* weights = nullptr;      // [row][tap][channel]
+  const float* weight_sums = nullptr;  // For int8: of each channel.
+  const void* bias = nullptr;          // Optional.
+  void* output = nullptr;
+  Bounds bounds;
+  Requantization requantization;
+};
+
+// The channels of one pixel of int16, and the weights that they meet.
+struct WideTap {
+  const int16_t* input = nullptr;
+  const int8_t* weights = nullptr;
 };
 
 // Rows of two operands, and the adjacent rows of their result. Strides count elements.
@@ -184,6 +212,7 @@ struct BilinearRow {
   T* output = nullptr;
 };
 
+using DirectDepthwise = void (*)(const DirectDepthwiseRow&);
 using FloatMap = void (*)(const float* from, int64_t count, float* to);
 using FloatPlane = void (*)(const Plane&, Bounds);
 // to[c][r] = from[r][c]. Strides count elements.
@@ -204,6 +233,8 @@ struct Routines {
   void (*fill_staged)(int32_t value, int64_t count, void* to) = nullptr;
   void (*sum_panel)(const int8_t* weights, int64_t depth, int32_t* sums) = nullptr;
   void (*product_float)(const Product&) = nullptr;
+  // Skips the input's zeros, so the weights must be finite. Null unless it is known to repay.
+  void (*product_sparse)(const Product&) = nullptr;
   void (*product_int8)(const Product&) = nullptr;
   void (*product_int32)(const Product&) = nullptr;
   void (*product_hybrid)(const Product&) = nullptr;
@@ -220,6 +251,9 @@ struct Routines {
 
   void (*depthwise_float)(const DepthwiseRow&) = nullptr;
   void (*depthwise_int8)(const DepthwiseRow&) = nullptr;
+  void (*depthwise_int16)(std::span<const WideTap>, int64_t channels, int32_t* sums) = nullptr;
+  // Null for the widths and strides that have none.
+  DirectDepthwise (*find_direct_depthwise)(bool int8, int64_t width, int64_t stride) = nullptr;
   // These two only where the depth group is 4.
   void (*stage_quads)(const std::array<const int8_t*, 4>& rows, int64_t count,
                       int32_t* to) = nullptr;

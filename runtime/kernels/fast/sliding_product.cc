@@ -252,7 +252,9 @@ void SlidingProduct::RunPanels(const Phase& phase, int64_t first_panel, int64_t 
     product.bias = operands.bias != nullptr ? operands.bias + column * sizeof(int32_t) : nullptr;
     product.output = static_cast<std::byte*>(rows.output) + column * output_size();
     switch (arithmetic_.kind) {
-      case ProductArithmetic::kFloat: routines_->product_float(product); break;
+      case ProductArithmetic::kFloat:
+        (operands.skip_zeros ? routines_->product_sparse : routines_->product_float)(product);
+        break;
       case ProductArithmetic::kInt8:
         product.requantization = arithmetic_.requantizer.From(column);
         routines_->product_int8(product);
@@ -282,6 +284,7 @@ void SlidingProduct::RunTask(int64_t task, const ProductOperands& operands,
     Product product{.run_offsets = phase.run_offsets,
                     .run_length = PackedRunLength(*routines_, phase.layout),
                     .panel_bytes = PanelBytes(*routines_, phase.layout),
+                    .evenly_spaced = phase.x.steps == 1,
                     .bounds = arithmetic_.bounds,
                     .input_zero_point = arithmetic_.input_zero_point};
     const Dequantization& hybrid = operands.dequantization;

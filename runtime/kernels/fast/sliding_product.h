@@ -70,6 +70,7 @@ struct ProductOperands {
   const std::byte* bias = nullptr;
   std::byte* output = nullptr;
   const int32_t* row_terms = nullptr;  // For matrices only.
+  bool skip_zeros = false;             // See Routines::product_sparse.
   // Its rows are those of a matrix, or else whole images. The columns' scales are filled in.
   Dequantization dequantization;
 };

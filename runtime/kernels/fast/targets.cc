@@ -19,10 +19,12 @@
 #include "runtime/kernels/fast/simd/binary-inl.h"
 #include "runtime/kernels/fast/simd/conversion-inl.h"
 #include "runtime/kernels/fast/simd/depthwise-inl.h"
+#include "runtime/kernels/fast/simd/depthwise_direct-inl.h"
 #include "runtime/kernels/fast/simd/int4-inl.h"
 #include "runtime/kernels/fast/simd/product-inl.h"
 #include "runtime/kernels/fast/simd/reduction-inl.h"
 #include "runtime/kernels/fast/simd/resize-inl.h"
+#include "runtime/kernels/fast/simd/sparse-inl.h"
 #include "runtime/kernels/fast/simd/transpose-inl.h"
 #include "runtime/kernels/fast/simd/unary-inl.h"
 #include "runtime/kernels/fast/simd/winograd-inl.h"
@@ -40,6 +42,7 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .fill_staged = FillStaged<Dot>,
       .sum_panel = SumPanel<Dot>,
       .product_float = ProductFloat,
+      .product_sparse = HWY_TARGET == HWY_AVX2 ? ProductSparse : nullptr,
       .product_int8 = IntegerProduct<Dot, int8_t>,
       .product_int32 = IntegerProduct<Dot, int32_t>,
       .product_hybrid = ProductHybrid<Dot>,
@@ -49,6 +52,8 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .winograd_output = WinogradOutput,
       .depthwise_float = DepthwiseFloat,
       .depthwise_int8 = DepthwiseInt8,
+      .depthwise_int16 = DepthwiseInt16,
+      .find_direct_depthwise = FindDirectDepthwise,
       .dequantize = DequantizeInt8,
       .quantize = QuantizeInt8,
       .quantize_block = QuantizeBlock,

@@ -1,5 +1,6 @@
 #include "runtime/kernels/fast/weighted.h"
 
+#include <cmath>
 #include <memory>
 #include <utility>
 
@@ -9,6 +10,27 @@
 #include "runtime/kernels/reference/elements.h"
 
 namespace flatlite::fast {
+namespace {
+
+// With `checked`, one more byte says whether all the weights are finite.
+PackedInput PackWeights(const Routines& routines,
+                        const std::shared_ptr<const SlidingProduct>& product, bool checked,
+                        Setup& setup) {
+  Ints form = product->PackedForm();
+  form.push_back(checked ? 1 : 0);
+  const int64_t bytes = product->packed_bytes();
+  const auto pack = [=, &routines](const std::byte* from, std::byte* to) {
+    product->Pack(from, to);
+    if (!checked) return;
+    float sum = 0;
+    routines.fold_rows(Fold::kSum, reinterpret_cast<const float*>(to), 1, bytes / sizeof(float), 1,
+                       &sum);
+    to[bytes] = std::byte{std::isfinite(sum)};
+  };
+  return {setup, 1, std::move(form), bytes + (checked ? 1 : 0), pack};
+}
+
+}  // namespace
 
 std::vector<Multiplier> MultipliersOf(const WeightedOperator& op, const Call& call) {
   const auto multipliers = op.is_matrix ? MatrixMultipliers : ConvolutionMultipliers;
@@ -46,13 +68,18 @@ PreparedProduct::PreparedProduct(const Routines& routines, const ProductShape& s
     : shared_(WorthSharing(setup.threads(), shape.Cycles())),
       product_(std::make_shared<SlidingProduct>(routines, shape, std::move(arithmetic),
                                                 shared_ ? setup.threads().size() : 1)),
-      weights_(
-          setup, 1, product_->PackedForm(), product_->packed_bytes(),
-          [product = product_](const std::byte* from, std::byte* to) { product->Pack(from, to); }),
+      skipping_(SkippingFor(routines, shape, setup)),
+      input_size_(shape.images * shape.y.input * shape.x.input * shape.input_channels),
+      weights_(PackWeights(routines, product_, skipping_ != Skipping::kNever, setup)),
       scratch_(setup, product_->scratch_bytes()) {}
 
 void PreparedProduct::Run(const Call& call, ProductOperands operands) const {
   operands.packed = weights_.Get(call);
+  // Chosen for the whole input, so that it does not depend on how threads divide it.
+  operands.skip_zeros = skipping_ != Skipping::kNever &&
+                        operands.packed[product_->packed_bytes()] != std::byte{0} &&
+                        (skipping_ == Skipping::kAlways ||
+                         IsSparse(reinterpret_cast<const float*>(operands.input), input_size_));
   RunTasks(call.threads(), shared_, product_->task_count(), [&](int64_t task, int thread) {
     product_->RunTask(task, operands, scratch_.Get(call, thread));
   });

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/kernels/fast/sliding_product.h"
+#include "runtime/kernels/fast/sparsity.h"
 #include "runtime/kernels/fast/work.h"
 #include "runtime/kernels/kernel.h"
 
@@ -38,6 +39,8 @@ class PreparedProduct {
  private:
   bool shared_;
   std::shared_ptr<const SlidingProduct> product_;
+  Skipping skipping_;
+  int64_t input_size_;
   PackedInput weights_;
   ThreadScratch scratch_;
 };

@@ -1,8 +1,7 @@
 // A product of int16 by int8 needs sums of 64 bits. It is taken as two products of int8, one of the
 // input's high bytes and one of its low bytes, whose sums fit 32 bits.
-#include <vector>
-
 #include "runtime/kernels/fast/weighted.h"
+#include "runtime/kernels/fast/wide_requantizer.h"
 #include "runtime/kernels/reference/elements.h"
 
 namespace flatlite::fast {
@@ -26,8 +25,7 @@ class WideProduct {
         high_(routines, shape, {.kind = ProductArithmetic::kInt32}, setup),
         low_(routines, shape, {.kind = ProductArithmetic::kInt32, .input_zero_point = INT8_MIN},
              setup),
-        multipliers_(MultipliersOf(op, setup)),
-        output_(MakeOutputStage(DType::kI16, *setup.output().quantization(), op.bounds)),
+        requantizer_(op, setup),
         bytes_(AddScratch(setup, 2 * setup.input(op.input).size())),
         sums_(AddScratch(setup, 2 * setup.output().size() * sizeof(int32_t))) {}
 
@@ -43,7 +41,7 @@ class WideProduct {
     high_.Run(call, {.input = call.scratch() + bytes_, .output = sums});
     low_.Run(call, {.input = call.scratch() + bytes_ + x.size(),
                     .output = sums + count * sizeof(int32_t)});
-    SplitRange(call.threads(), count / std::ssize(multipliers_), 6.0 * count,
+    SplitRange(call.threads(), count / requantizer_.channels(), 6.0 * count,
                [&](int64_t begin, int64_t end, int) { Finish(call, begin, end); });
     return absl::OkStatus();
   }
@@ -52,32 +50,18 @@ class WideProduct {
   void Finish(const Call& call, int64_t first_pixel, int64_t end_pixel) const {
     const auto* high = reinterpret_cast<const int32_t*>(call.scratch() + sums_);
     const int32_t* low = high + call.output().size();
-    const Tensor* bias = call.optional_input(op_.bias);
-    // LiteRT rescales in another way where the bias is int32.
-    const bool narrow = bias != nullptr && bias->dtype() == DType::kI32;
-    const std::byte* terms = bias != nullptr ? bias->raw() : nullptr;
-    auto* y = call.output().mutable_data<int16_t>();
-    const int64_t channels = std::ssize(multipliers_);
-    for (int64_t i = first_pixel * channels; i < end_pixel * channels;) {
-      for (int64_t channel = 0; channel < channels; ++channel, ++i) {
-        uint64_t sum = int64_t{256} * high[i] + low[i];
-        if (terms != nullptr) {
-          sum += narrow ? reference::LoadElement<int32_t>(terms, channel)
-                        : reference::LoadElement<int64_t>(terms, channel);
-        }
-        const Multiplier multiplier = multipliers_[channel];
-        y[i] = static_cast<int16_t>(
-            output_(narrow ? Rescale(static_cast<int32_t>(sum), multiplier)
-                           : RescaleWide(static_cast<int64_t>(sum), multiplier)));
-      }
+    for (int64_t pixel = first_pixel; pixel < end_pixel; ++pixel) {
+      const int64_t first = pixel * requantizer_.channels();
+      requantizer_.FinishPixel(call, pixel, [&](int64_t channel) {
+        return int64_t{256} * high[first + channel] + low[first + channel];
+      });
     }
   }
 
   WeightedOperator op_;
   PreparedProduct high_;
   PreparedProduct low_;
-  std::vector<Multiplier> multipliers_;
-  OutputStage output_;
+  WideRequantizer requantizer_;
   size_t bytes_;  // These two are offsets in the scratch memory.
   size_t sums_;
 };

@@ -22,7 +22,7 @@ constexpr int64_t kFloatsInLine = kCacheLine / sizeof(float);
 // With fewer channels the transforms cost what they save, and with fewer tiles the larger filter
 // does.
 constexpr int64_t kFewestChannels = 16;
-constexpr int64_t kFewestTiles = 32;
+constexpr int64_t kFewestTiles = 12;
 
 // As [term][panel][input channel][column].
 PackedInput PackWinogradFilter(const Routines& routines, Setup& setup) {
@@ -79,9 +79,9 @@ class WinogradKernel {
       output_offsets_.push_back(tile * output_row);
     }
     // One more line keeps the terms from falling in one set of the cache.
-    input_stride_ = RoundUp(block_tiles_ * input_row, 2 * kFloatsInLine) + kFloatsInLine;
-    output_stride_ = RoundUp(block_tiles_ * output_row, 2 * kFloatsInLine) + kFloatsInLine;
-    terms_ = ThreadScratch(setup, kTerms * (input_stride_ + output_stride_) * sizeof(float));
+    term_stride_ =
+        RoundUp(block_tiles_ * std::max(input_row, output_row), 2 * kFloatsInLine) + kFloatsInLine;
+    terms_ = ThreadScratch(setup, (kTerms + 1) * term_stride_ * sizeof(float));
   }
 
   absl::Status operator()(const Call& call) const {
@@ -104,31 +104,46 @@ class WinogradKernel {
     const int64_t height = dims[1];
     const int64_t width = dims[2];
     const int64_t channels = dims[3];
+    int64_t across = first % tiles_across_;
+    int64_t down = first / tiles_across_ % tiles_down_;
+    int64_t image = first / tiles_across_ / tiles_down_;
     for (int64_t i = 0; i < count; ++i) {
-      const int64_t row = (first + i) / tiles_across_;
-      const int64_t top = row % tiles_down_ * 2 - margin;
-      const int64_t left = (first + i) % tiles_across_ * 2 - margin;
-      const int64_t corner = ((row / tiles_down_ * height + top) * width + left) * channels;
+      const int64_t top = down * 2 - margin;
+      const int64_t left = across * 2 - margin;
+      const int64_t corner = ((image * height + top) * width + left) * channels;
+      const auto pixel = [&](int y, int x) { return data + (corner + (y * width + x) * channels); };
       std::array<T*, size_t{kSide} * kSide> pixels;
+      if (top >= 0 && top + kSide <= height && left >= 0 && left + kSide <= width) {
 #pragma GCC unroll 16
-      for (int at = 0; at < kSide * kSide; ++at) {
-        const int64_t y = at / kSide;
-        const int64_t x = at % kSide;
-        const bool inside = top + y >= 0 && top + y < height && left + x >= 0 && left + x < width;
-        pixels[at] = inside ? data + (corner + (y * width + x) * channels) : outside;
+        for (int at = 0; at < kSide * kSide; ++at) pixels[at] = pixel(at / kSide, at % kSide);
+      } else {
+#pragma GCC unroll 16
+        for (int at = 0; at < kSide * kSide; ++at) {
+          const int y = at / kSide;
+          const int x = at % kSide;
+          const bool inside = top + y >= 0 && top + y < height && left + x >= 0 && left + x < width;
+          pixels[at] = inside ? pixel(y, x) : outside;
+        }
       }
       visit(i, pixels);
+      if (++across < tiles_across_) continue;
+      across = 0;
+      if (++down < tiles_down_) continue;
+      down = 0;
+      ++image;
     }
   }
 
   void RunBlock(const Call& call, const std::byte* filter, int64_t first, int64_t part,
-                float* inputs) const {
+                float* outputs) const {
+    // Each term's result takes the place of the term before, which halves the cache that they need.
+    float* inputs = outputs + term_stride_;
     const int64_t count = std::min(block_tiles_, tiles_ - first);
     const Tensor& x = call.input(0);
     ForEachTile<4>(x.dims(), x.data<float>(), blank_pixel_.data(), padding_, first, count,
                    [&](int64_t i, const auto& pixels) {
                      routines_->winograd_input(pixels, depth_, inputs + input_offsets_[i],
-                                               input_stride_);
+                                               term_stride_);
                    });
 
     const int64_t width = routines_->panel_width;
@@ -140,7 +155,6 @@ class WinogradKernel {
     const auto panels_of = [&](int term) {
       return filter + (term * panels_ + first_panel) * panel_bytes;
     };
-    float* outputs = inputs + kTerms * input_stride_;
     static constexpr int64_t kOneRun[] = {0};
     Product product{.rows = count,
                     .row_offsets = input_offsets_.data(),
@@ -148,12 +162,13 @@ class WinogradKernel {
                     .run_length = depth_,
                     .panel_bytes = panel_bytes,
                     .columns = RoundUp(columns, width / 2),  // The panels are filled up with zeros.
-                    .output_offsets = output_offsets_.data()};
+                    .output_offsets = output_offsets_.data(),
+                    .evenly_spaced = true};
     for (int term = 0; term < kTerms; ++term) {
-      product.input = inputs + term * input_stride_;
+      product.input = inputs + term * term_stride_;
       product.panels = panels_of(term);
       product.next_panels = panels_of((term + 1) % kTerms);
-      product.output = outputs + term * output_stride_;
+      product.output = outputs + term * term_stride_;
       routines_->product_float(product);
     }
 
@@ -162,7 +177,7 @@ class WinogradKernel {
     Tensor& y = call.output();
     ForEachTile<2, float>(y.dims(), y.mutable_data<float>() + column, nullptr, 0, first, count,
                           [&](int64_t i, const auto& pixels) {
-                            routines_->winograd_output(outputs + output_offsets_[i], output_stride_,
+                            routines_->winograd_output(outputs + output_offsets_[i], term_stride_,
                                                        columns, offsets, bounds_, pixels);
                           });
   }
@@ -182,8 +197,7 @@ class WinogradKernel {
   int64_t column_parts_ = 1;
   Ints input_offsets_;  // For each tile of a block, within a term.
   Ints output_offsets_;
-  int64_t input_stride_ = 0;  // From one term to the next.
-  int64_t output_stride_ = 0;
+  int64_t term_stride_ = 0;  // From one term to the next.
   ThreadScratch terms_;
 };
 

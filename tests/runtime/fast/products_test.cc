@@ -105,23 +105,37 @@ TEST_P(FastProducts, ThreeByThreeOfManyChannels) {
   expect(Layer(ops::Conv2D{same, Activation::kRelu}, {1, 12, 12, 16}, {16, 3, 3, 16}, 0));
   expect(Layer(ops::Conv2D{same}, {3, 13, 17, 21}, {19, 3, 3, 21}, 0));
   expect(Layer(ops::Conv2D{}, {1, 7, 29, 17}, {99, 3, 3, 17}, 0));
+  expect(Layer(ops::Conv2D{same}, {5, 7, 7, 18}, {35, 3, 3, 18}, 0));
 }
 
 TEST_P(FastProducts, Depthwise) {
-  if (GetParam() == Numbers::kInt16) {
-    return ExpectDeclined(Layer(ops::DepthwiseConv2D{}, {1, 4, 4, 8}, {1, 3, 3, 8}, 3));
-  }
   for (int i = 0; i < 80; ++i) {
     const int64_t channels = Channels();
     const Ints filter = {1, dice.Between(1, 5), dice.Between(1, 5),
                          channels * dice.OneOf<int64_t>({1, 1, 3})};
     const auto [window, image] = WindowAndImage(filter, channels);
-    ExpectLikeReference(Layer(ops::DepthwiseConv2D{window, AnyActivation()}, image, filter, 3));
+    const bool declined = GetParam() == Numbers::kInt16 && filter[3] != channels;
+    (declined ? ExpectDeclined : ExpectLikeReference)(
+        Layer(ops::DepthwiseConv2D{window, AnyActivation()}, image, filter, 3));
   }
   for (const int64_t stride : {1, 2}) {
     const Window window{.padding = Padding::kSame, .strides = {stride, stride}};
     ExpectLikeReference(Layer(ops::DepthwiseConv2D{window}, {2, 29, 30, 40}, {1, 3, 3, 40}, 3));
     ExpectLikeReference(Layer(ops::DepthwiseConv2D{window}, {1, 15, 16, 72}, {1, 5, 5, 72}, 3));
+  }
+}
+
+// Around the sizes from which the input is read without a staged copy.
+TEST_P(FastProducts, DepthwiseOfUsualWidths) {
+  for (int i = 0; i < 80; ++i) {
+    const auto channels = dice.OneOf<int64_t>({3, 4, 7, 8, 15, 16, 17, 31, 32, 41});
+    const Ints filter = {1, dice.OneOf<int64_t>({1, 3, 3, 5, 7, 8}), dice.Flip() ? 3 : 5, channels};
+    auto [window, image] = WindowAndImage(filter, channels);
+    window.strides[1] = dice.Between(1, 2);
+    window.dilations[1] = 1;
+    image[2] = dice.OneOf<int64_t>({6, 7, 8, 14, 16}) * window.strides[1] - dice.Between(0, 1) +
+               (window.padding == Padding::kValid ? filter[2] - 1 : 0);
+    ExpectLikeReference(Layer(ops::DepthwiseConv2D{window, AnyActivation()}, image, filter, 3));
   }
 }
 
@@ -223,6 +237,18 @@ TEST(FastDepthwise, IsExactUpToItsLimitOfTaps) {
   };
   ExpectLikeReference(trial(kMaxExactTaps));
   ExpectDeclined(trial(kMaxExactTaps + 1));
+}
+
+TEST(FastDepthwise, OfInt16IsExactUpToItsLimitOfTaps) {
+  const auto trial = [](int64_t taps) {
+    const Tensor x = Tensor::Of({1, 1, taps, 1}, std::vector<int16_t>(taps, INT16_MIN));
+    return Trial{ops::DepthwiseConv2D{},
+                 {x.WithQuantization(PerTensor(1, 0)), Filled({1, 1, taps, 1}, -128, 0),
+                  Tensor::Of<int64_t>({1}, {7 - taps * 32768 * 128})},
+                 PerTensor(1, 0)};
+  };
+  ExpectLikeReference(trial(kMaxWideTaps));
+  ExpectDeclined(trial(kMaxWideTaps + 1));
 }
 
 TEST(FastConvolution, DeclinesWhatWouldStageMostlyPadding) {

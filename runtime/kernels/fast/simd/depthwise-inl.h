@@ -96,6 +96,21 @@ inline void DepthwiseInt8(const DepthwiseRow& row) {
   }
 }
 
+inline void DepthwiseInt16(std::span<const WideTap> taps, int64_t channels, int32_t* sums) {
+  const hn::Rebind<int16_t, IntTag> shorts;
+  const hn::Rebind<int8_t, IntTag> bytes;
+  for (int64_t channel = 0; channel < channels; channel += kLanes) {
+    const int64_t left = channels - channel;
+    IntVec sum = hn::Zero(kI32);
+    for (const WideTap& tap : taps) {
+      sum =
+          hn::Add(sum, hn::Mul(hn::PromoteTo(kI32, LoadUpTo(shorts, tap.input + channel, left)),
+                               hn::PromoteTo(kI32, LoadUpTo(bytes, tap.weights + channel, left))));
+    }
+    StoreUpTo(sum, kI32, sums + channel, left);
+  }
+}
+
 #if FL_HAVE_QUAD_DOT
 // Stages one vector of each row.
 HWY_INLINE void StageQuadVectors(const std::array<const int8_t*, 4>& rows, int64_t at,

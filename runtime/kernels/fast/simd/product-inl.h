@@ -35,15 +35,92 @@ HWY_INLINE PanelPass StartPass(const Product& product, int64_t column, int group
           static_cast<int64_t>(kPanel * group * sizeof(Weight)) / tiles};
 }
 
+HWY_NOINLINE inline void StoreShortRows(const float* tile, int rows, int64_t count, float* output,
+                                        const int64_t* offsets) {
+  for (int r = 0; r < rows; ++r) {
+    CopyFew<kPanel * sizeof(float)>(tile + r * kPanel, count * sizeof(float), output + offsets[r]);
+  }
+}
+
+// A bound costs as much as a step of the depth, and most layers have one or none.
+template <int kRows, int kVectors>
+HWY_INLINE void BoundTile(FloatVec (&sums)[kRows][kVectors], const Bounds& bounds) {
+  if (bounds.lo > -kInfinity) {
+    FL_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      FloatVec& sum = sums[i / kVectors][i % kVectors];
+      sum = AtLeast(sum, Splat(bounds.lo));
+    }
+  }
+  if (bounds.hi < kInfinity) {
+    FL_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      FloatVec& sum = sums[i / kVectors][i % kVectors];
+      sum = AtMost(sum, Splat(bounds.hi));
+    }
+  }
+}
+
+// Runs whole tiles of a whole panel, from the first row to `end`, for one run and evenly spaced
+// rows. A shallow tile would spend a fifth of its time on looking up its rows.
+HWY_NOINLINE inline void RunEvenTiles(PanelPass& pass, int64_t end, const float* bias) {
+  constexpr int kHalf = kProductTileRows / 2;
+  const Product& product = pass.product;
+  const int64_t step = product.row_offsets[1] - product.row_offsets[0];
+  const int64_t output_step = product.output_offsets[1] - product.output_offsets[0];
+  const float* input =
+      static_cast<const float*>(product.input) + product.row_offsets[0] + product.run_offsets[0];
+  float* output = static_cast<float*>(product.output) + product.output_offsets[0] + pass.column;
+  const auto* first_weights = reinterpret_cast<const float*>(pass.weights);
+  const float* end_weights = first_weights + product.run_length * kPanel;
+  const std::byte* ahead = pass.ahead;
+  const int64_t ahead_step = pass.ahead_step;
+  for (; end > 0; end -= kProductTileRows, input += kProductTileRows * step) {
+    FloatVec sums[kProductTileRows][2];
+    FL_UNROLL
+    for (int i = 0; i < 2 * kProductTileRows; ++i)
+      sums[i / 2][i % 2] = hn::Load(kF32, bias + i % 2 * kLanes);
+    const float* upper = input;
+    const float* lower = input + kHalf * step;
+    const float* weights = first_weights;
+    do {
+      const FloatVec w[] = {hn::Load(kF32, weights), hn::Load(kF32, weights + kLanes)};
+      FL_UNROLL
+      for (int r = 0; r < kProductTileRows; ++r) {
+        const FloatVec x = Splat((r < kHalf ? upper : lower)[r % kHalf * step]);
+        sums[r][0] = hn::MulAdd(x, w[0], sums[r][0]);
+        sums[r][1] = hn::MulAdd(x, w[1], sums[r][1]);
+      }
+      __builtin_prefetch(ahead, 0, 2);
+      ahead += ahead_step;
+      ++upper;
+      ++lower;
+      // GCC would keep a pointer for each row, and set them all up for each tile.
+      asm("" : "+r"(upper), "+r"(lower), "+r"(ahead));
+      weights += kPanel;
+    } while (weights != end_weights);
+    BoundTile(sums, product.bounds);
+    FL_UNROLL
+    for (int r = 0; r < kProductTileRows; ++r, output += output_step) {
+      hn::StoreU(sums[r][0], kF32, output);
+      hn::StoreU(sums[r][1], kF32, output + kLanes);
+    }
+  }
+  pass.ahead = ahead;
+}
+
 struct FloatTile {
   template <int kRows, int kVectors>
   static HWY_INLINE void Run(PanelPass& pass, int64_t first_row, const float* bias) {
     const Product& product = pass.product;
     FloatVec sums[kRows][kVectors];
     const float* rows[kRows];
+    const int64_t* row_offsets = product.row_offsets + first_row;
+    const int64_t* offsets = product.output_offsets + first_row;
+    float* output = static_cast<float*>(product.output) + pass.column;
     FL_UNROLL
     for (int r = 0; r < kRows; ++r) {
-      rows[r] = static_cast<const float*>(product.input) + product.row_offsets[first_row + r];
+      rows[r] = static_cast<const float*>(product.input) + row_offsets[r];
       FL_UNROLL
       for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Load(kF32, bias + v * kLanes);
     }
@@ -70,17 +147,24 @@ struct FloatTile {
     }
     pass.ahead = ahead;
 
-    const Bounds bounds = product.bounds;
+    BoundTile(sums, product.bounds);
     const int64_t count = pass.columns_left();
-    const int64_t* offsets = product.output_offsets + first_row;
-    float* output = static_cast<float*>(product.output) + pass.column;
-    FL_UNROLL
-    for (int r = 0; r < kRows; ++r) {
-      float* to = output + offsets[r];
-      if constexpr (kVectors == 2) hn::StoreU(Bounded(sums[r][0], bounds), kF32, to);
-      constexpr int kLast = (kVectors - 1) * kLanes;
-      StoreUpTo(Bounded(sums[r][kVectors - 1], bounds), kF32, to + kLast, count - kLast);
+    if (HWY_LIKELY(count >= kVectors * kLanes)) {
+      FL_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        float* to = output + offsets[r];
+        FL_UNROLL
+        for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[r][v], kF32, to + v * kLanes);
+      }
+      return;
     }
+    HWY_ALIGN float tile[kRows * kPanel];
+    FL_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      hn::Store(sums[i / kVectors][i % kVectors], kF32,
+                tile + i / kVectors * kPanel + i % kVectors * kLanes);
+    }
+    StoreShortRows(tile, kRows, count, output, offsets);
   }
 };
 
@@ -97,9 +181,10 @@ struct IntegerTile {
     IntVec sums[kRows][kVectors];
     IntVec rests[kRows][kVectors];
     const Staged* rows[kRows];
+    const int64_t* row_offsets = product.row_offsets + first_row;
     FL_UNROLL
     for (int r = 0; r < kRows; ++r) {
-      rows[r] = static_cast<const Staged*>(product.input) + product.row_offsets[first_row + r];
+      rows[r] = static_cast<const Staged*>(product.input) + row_offsets[r];
       FL_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = Dot::kTakesStart ? starts[v] : hn::Zero(kI32);
@@ -165,7 +250,7 @@ HWY_INLINE void RunTilesOfWidth(PanelPass& pass, int64_t row, int64_t end, Argum
 }
 
 template <class Tile, class... Arguments>
-HWY_INLINE void RunTiles(PanelPass& pass, int64_t row, int64_t end, Arguments... arguments) {
+HWY_NOINLINE void RunTiles(PanelPass& pass, int64_t row, int64_t end, Arguments... arguments) {
   if (pass.columns_left() > kLanes) {
     RunTilesOfWidth<Tile, 2>(pass, row, end, arguments...);
   } else {
@@ -181,7 +266,17 @@ inline void ProductFloat(const Product& product) {
     hn::Store(halves[0], kF32, bias);
     hn::Store(halves[1], kF32, bias + kLanes);
     PanelPass pass = StartPass<float>(product, column, 1);
-    RunTiles<FloatTile>(pass, 0, product.rows, bias);
+    // Fewer than four rows only wait for their sums, so the last tiles overlap instead.
+    const int64_t rows = product.rows;
+    const int64_t odd = rows > kProductTileRows ? rows % kProductTileRows : 0;
+    const int64_t end = rows - odd - (odd == 1 || odd == 2 ? 2 : 0);
+    int64_t row = 0;
+    if (product.evenly_spaced && product.run_offsets.size() == 1 && pass.columns_left() >= kPanel) {
+      row = end / kProductTileRows * kProductTileRows;
+      if (row > 0) RunEvenTiles(pass, row, bias);
+    }
+    if (row < end) RunTiles<FloatTile>(pass, row, end, bias);
+    if (odd > 0) RunTiles<FloatTile>(pass, rows - (odd <= 4 ? 4 : kProductTileRows), rows, bias);
   }
 }
 

@@ -20,7 +20,7 @@ namespace flatlite::fast::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Register tiles are arrays, which stay in registers only if every loop over them is unrolled.
-#define FL_UNROLL _Pragma("GCC unroll 16")
+#define FL_UNROLL _Pragma("GCC unroll 32")
 
 // A lambda needs the instruction set named again, and a call would spill its vectors.
 #define FL_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
