@@ -85,21 +85,14 @@ TASKS = [
 ]
 
 
-def convert_with_tensorflow(folder: Path, name: str, optimizations: list[Any]) -> Path:
-    file = folder / f"tensorflow.{name}.tflite"
+def peer_files(folder: Path, plain: Path) -> Iterator[tuple[str, Path]]:
+    file = folder / "tensorflow.dynamic.tflite"
     if not file.exists():
         converter = tf.lite.TFLiteConverter.from_saved_model(str(folder / "saved_model"))
-        converter.optimizations = optimizations
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
         file.write_bytes(converter.convert())
-    return file
-
-
-def peer_files(folder: Path) -> Iterator[tuple[str, Path]]:
-    yield (
-        "TensorFlow dynamic",
-        convert_with_tensorflow(folder, "dynamic", [tf.lite.Optimize.DEFAULT]),
-    )
-    plain = convert_with_tensorflow(folder, "float", [])
+    yield "TensorFlow dynamic", file
+    # It gets our float file, since it fails on the tied table in TensorFlow's.
     for label, name in [
         ("dynamic", "dynamic_wi8_afp32"),
         ("int4", "dynamic_wi4_afp32"),
@@ -172,7 +165,8 @@ def main() -> None:
             {name: rows[i : i + 1] for name, rows in inputs.items()}
             for i in range(count, len(inputs["ids"]))
         ]
-        files = dict([*our_files(arguments.program, folder, task), *peer_files(folder)])
+        files = dict(our_files(arguments.program, folder, task))
+        files.update(peer_files(folder, files["float"]))
         for label, file in files.items():
             cells.setdefault(label, []).append(measure(task, file, files["float"], tests))
 
