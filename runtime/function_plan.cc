@@ -3,6 +3,7 @@
 
 #include "graph/memory/lifetimes.h"
 #include "graph/ops/shaping.h"
+#include "runtime/gate_fusion.h"
 #include "runtime/session.h"
 #include "support/status.h"
 
@@ -97,6 +98,7 @@ absl::Status FunctionPlan::Build(TensorRefs inputs) {
     }
     outputs_.push_back(slot);
   }
+  FuseGates(steps_, session_.workspace);
   return LayOutArena();
 }
 

@@ -47,6 +47,7 @@ SlideAxis TransposedAxis(const Window& window, int axis, const Call& call) {
 
 Kernel Prepare(const Routines& routines, const ops::Conv2D& op, Setup& setup) {
   if (Kernel winograd = PrepareWinograd(routines, op, setup)) return winograd;
+  if (Kernel winograd = PrepareInt8Winograd(routines, op, setup)) return winograd;
   const Tensor& x = setup.input(0);
   const Tensor& filter = setup.input(1);
   return PrepareWeighted(routines,

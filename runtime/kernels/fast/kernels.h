@@ -36,8 +36,9 @@ Kernel Prepare(const Routines&, const ops::Resize&, Setup&);
 
 Kernel PrepareInt4Product(const Routines& routines, const ops::FullyConnected& op, Setup& setup);
 
-// For the float32 convolutions with a 3x3 filter in which it saves time.
+// For the float32 and the int8 convolutions with a 3x3 filter in which it saves time.
 Kernel PrepareWinograd(const Routines& routines, const ops::Conv2D& op, Setup& setup);
+Kernel PrepareInt8Winograd(const Routines& routines, const ops::Conv2D& op, Setup& setup);
 
 // Whether the result and every operand are float32.
 bool AllFloat(const Call& call);
@@ -45,6 +46,9 @@ bool AllFloat(const Call& call);
 bool IsInt8(const Tensor& tensor);
 // Whether it is int8 with zero points of 0.
 bool IsSymmetricInt8(const Tensor& tensor);
+
+// Looks up each byte of operand `input` in a table of 256.
+Kernel LookupKernel(const Routines& routines, const Tensor& table, int input);
 
 // For an elementwise operator from bytes to bytes, whose other operands are constant scalars: looks
 // up what the reference kernel gives for each of the 256 levels of operand `input`.

@@ -20,6 +20,8 @@ inline constexpr int kDepthwiseTilePixels = 7;
 inline constexpr int kMaxExactTaps = 128;
 // An int16 one is summed in int32.
 inline constexpr int kMaxWideTaps = 511;
+// Four times the sum of a 3x3 int8 filter with this many channels fits 32 bits.
+inline constexpr int kDeepestInt8Winograd = INT32_MAX / (4 * 9 * 128 * 128);
 // No instruction set has wider panels.
 inline constexpr int kWidestPanel = 32;
 
@@ -78,6 +80,27 @@ struct Product {
   Requantization requantization;
   // For a hybrid product:
   Dequantization dequantization;
+};
+
+// Multiplies adjacent rows of int16 by panels of [depth / 2][column][2], in whole tiles and panels.
+struct PairProduct {
+  const int16_t* input = nullptr;
+  int64_t rows = 0;
+  int64_t depth = 0;  // Even.
+  const int16_t* panels = nullptr;
+  const int16_t* next_panels = nullptr;  // To be fetched meanwhile.
+  int64_t columns = 0;
+  int32_t* output = nullptr;
+};
+
+// What takes the sixteen sums of an int8 tile to its pixels. See winograd_int8.cc.
+struct WinogradFinish {
+  int64_t term_stride = 0;
+  int64_t channels = 0;
+  const int32_t* bias = nullptr;         // Optional.
+  const int32_t* column_sums = nullptr;  // In whole panels.
+  int32_t input_zero_point = 0;
+  Requantization requantization;
 };
 
 // Int4 weights lie in chunks of this depth, whose sums 16 bits can hold.
@@ -248,6 +271,15 @@ struct Routines {
   void (*winograd_output)(const float* terms, int64_t term_stride, int64_t channels,
                           const float* bias, Bounds bounds,
                           const std::array<float*, 4>& pixels) = nullptr;
+
+  // The same for int8, where the depth group is 2. Counts are at least a panel.
+  void (*winograd_filter_int8)(const int8_t* taps, int64_t count, int16_t* terms,
+                               int64_t term_stride) = nullptr;
+  void (*winograd_input_int8)(const std::array<const int8_t*, 16>& pixels, int64_t channels,
+                              int16_t* terms, int64_t term_stride) = nullptr;
+  void (*product_pairs)(const PairProduct&) = nullptr;
+  void (*winograd_output_int8)(const int32_t* terms, const WinogradFinish&,
+                               const std::array<int8_t*, 4>& pixels) = nullptr;
 
   void (*depthwise_float)(const DepthwiseRow&) = nullptr;
   void (*depthwise_int8)(const DepthwiseRow&) = nullptr;

@@ -28,6 +28,7 @@
 #include "runtime/kernels/fast/simd/transpose-inl.h"
 #include "runtime/kernels/fast/simd/unary-inl.h"
 #include "runtime/kernels/fast/simd/winograd-inl.h"
+#include "runtime/kernels/fast/simd/winograd_int8-inl.h"
 
 namespace flatlite::fast::HWY_NAMESPACE {
 
@@ -50,6 +51,10 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .winograd_filter = WinogradFilter,
       .winograd_input = WinogradInput,
       .winograd_output = WinogradOutput,
+      .winograd_filter_int8 = WinogradFilterInt8,
+      .winograd_input_int8 = WinogradInputInt8,
+      .product_pairs = ProductPairs,
+      .winograd_output_int8 = WinogradOutputInt8,
       .depthwise_float = DepthwiseFloat,
       .depthwise_int8 = DepthwiseInt8,
       .depthwise_int16 = DepthwiseInt16,

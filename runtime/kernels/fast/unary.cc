@@ -25,6 +25,13 @@ Kernel MapInParts(int input, double cycles_each, Map map) {
 
 }  // namespace
 
+Kernel LookupKernel(const Routines& routines, const Tensor& table, int input) {
+  return MapInParts<uint8_t, uint8_t>(
+      input, 0.4, [&routines, table](const uint8_t* from, int64_t count, uint8_t* to) {
+        routines.look_up(from, count, table.data<uint8_t>(), to);
+      });
+}
+
 Kernel PrepareLookup(const Routines& routines, const Op& op, Setup& setup, int input) {
   constexpr int kLevels = 256;
   const Tensor& x = setup.input(input);
@@ -50,10 +57,7 @@ Kernel PrepareLookup(const Routines& routines, const Op& op, Setup& setup, int i
   const absl::StatusOr<Kernel> kernel = PrepareReferenceKernel(op, on_levels);
   if (!kernel.ok() || on_levels.scratch_bytes() > 0 || !(*kernel)(on_levels).ok()) return {};
 
-  return MapInParts<uint8_t, uint8_t>(
-      input, 0.4, [&routines, table](const uint8_t* from, int64_t count, uint8_t* to) {
-        routines.look_up(from, count, table.data<uint8_t>(), to);
-      });
+  return LookupKernel(routines, table, input);
 }
 
 Kernel Prepare(const Routines& routines, const ops::Unary& op, Setup& setup) {

@@ -95,7 +95,7 @@ TEST_P(FastProducts, ConvolutionInManyBands) {
   ExpectLikeReference(Layer(ops::Conv2D{}, {1, 9, 9, 48}, {72, 3, 3, 16}, 0));
 }
 
-// Large enough for Winograd's way in float32, with tiles that reach past each edge.
+// Large enough for Winograd's way, with tiles that reach past each edge.
 TEST_P(FastProducts, ThreeByThreeOfManyChannels) {
   const Window same{.padding = Padding::kSame};
   const auto expect = [&](Trial trial) {
@@ -106,6 +106,7 @@ TEST_P(FastProducts, ThreeByThreeOfManyChannels) {
   expect(Layer(ops::Conv2D{same}, {3, 13, 17, 21}, {19, 3, 3, 21}, 0));
   expect(Layer(ops::Conv2D{}, {1, 7, 29, 17}, {99, 3, 3, 17}, 0));
   expect(Layer(ops::Conv2D{same}, {5, 7, 7, 18}, {35, 3, 3, 18}, 0));
+  expect(Layer(ops::Conv2D{same, Activation::kRelu6}, {2, 11, 13, 33}, {41, 3, 3, 33}, 0));
 }
 
 TEST_P(FastProducts, Depthwise) {
@@ -249,6 +250,16 @@ TEST(FastDepthwise, OfInt16IsExactUpToItsLimitOfTaps) {
   };
   ExpectLikeReference(trial(kMaxWideTaps));
   ExpectDeclined(trial(kMaxWideTaps + 1));
+}
+
+TEST(FastConvolution, IsExactAroundTheDeepestWinograd) {
+  for (const int64_t depth : {kDeepestInt8Winograd, kDeepestInt8Winograd + 1}) {
+    const auto bias = static_cast<int32_t>(7 - depth * 9 * 255 * 128);
+    ExpectLikeReference({ops::Conv2D{},
+                         {Filled({1, 10, 18, depth}, -128, 127), Filled({16, 3, 3, depth}, -128, 0),
+                          Tensor::Of({16}, std::vector<int32_t>(16, bias))},
+                         PerTensor(1, 0)});
+  }
 }
 
 TEST(FastConvolution, DeclinesWhatWouldStageMostlyPadding) {

@@ -90,8 +90,8 @@ inline void DepthwiseInt8(const DepthwiseRow& row) {
         hn::Store(hn::Add(hn::BitCast(kI32, sums[i / 2][i % 2]), term), kI32, tile + i * kLanes);
       }
       int8_t* output = static_cast<int8_t*>(row.output) + pixel * channels + channel;
-      Requantize(tile, pixels, row.requantization, channel, channels - channel,
-                 [=](int64_t p) { return output + p * channels; });
+      RequantizeEvenRows(tile, pixels, row.requantization, channel, channels - channel, output,
+                         channels);
     }
   }
 }

@@ -33,7 +33,7 @@ HWY_INLINE void SumDirectTaps(const DirectDepthwiseRow& row, int64_t left, int64
   for (const void* line : row.lines) {
     FloatVec w[kWidth];
     FL_UNROLL
-    for (int tap = 0; tap < kWidth; ++tap, weights += channels) w[tap] = hn::LoadU(kF32, weights);
+    for (int tap = 0; tap < kWidth; ++tap) w[tap] = hn::LoadU(kF32, Advance(weights, channels));
     const T* inside = static_cast<const T*>(line) + (left + kMargin) * channels + channel;
     FL_UNROLL
     for (int column = 0; column < kColumns; ++column) {
@@ -41,9 +41,7 @@ HWY_INLINE void SumDirectTaps(const DirectDepthwiseRow& row, int64_t left, int64
       if (column < kMargin) {
         if (left + column >= 0) x = LoadAsFloats(inside - (kMargin - column) * channels);
       } else if (column < kColumns - kMargin || column < right) {
-        x = LoadAsFloats(inside);
-        inside += channels;
-        asm("" : "+r"(inside));  // GCC would keep a pointer for each column, and spill them.
+        x = LoadAsFloats(Advance(inside, channels));
       }
       FL_UNROLL
       for (int tap = 0; tap < kWidth; ++tap) {
@@ -70,19 +68,11 @@ void DirectDepthwiseFloat(const DirectDepthwiseRow& whole) {
           bias != nullptr ? hn::LoadU(kF32, bias + channel) : hn::Zero(kF32), sums);
       float* to = static_cast<float*>(row.output) + pixel * row.channels + channel;
       FL_UNROLL
-      for (int p = 0; p < kDepthwiseTilePixels; ++p, to += row.channels) {
-        hn::StoreU(Bounded(sums[p], row.bounds), kF32, to);
+      for (int p = 0; p < kDepthwiseTilePixels; ++p) {
+        hn::StoreU(Bounded(sums[p], row.bounds), kF32, Advance(to, row.channels));
       }
     }
   }
-}
-
-HWY_NOINLINE inline void RequantizeDirectTile(const DirectDepthwiseRow& row, const int32_t* tile,
-                                              int64_t pixel, int64_t channel) {
-  const int64_t channels = row.channels;
-  int8_t* output = static_cast<int8_t*>(row.output) + pixel * channels + channel;
-  Requantize(tile, kDepthwiseTilePixels, row.requantization, channel, kPanel,
-             [=](int64_t p) { return output + p * channels; });
 }
 
 template <int kWidth, int kStride>
@@ -108,7 +98,9 @@ void DirectDepthwiseInt8(const DirectDepthwiseRow& whole) {
           hn::Store(hn::Add(hn::NearestInt(sums[p]), term), kI32, tile + p * kPanel + lane);
         }
       }
-      RequantizeDirectTile(whole, tile, pixel, first);
+      RequantizeEvenRows(
+          tile, kDepthwiseTilePixels, whole.requantization, first, row.channels - first,
+          static_cast<int8_t*>(row.output) + pixel * row.channels + first, row.channels);
     }
   }
 }

@@ -31,6 +31,11 @@ struct PairDot {
   // Arm keeps a sum in two parts.
   static HWY_INLINE void Multiply(IntVec groups, Vec weights, IntVec& sum, IntVec& rest) {
     sum = hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, groups), weights, sum, rest);
+#if HWY_ARCH_X86
+    auto total = sum.raw;
+    asm volatile("" : "+v"(total));  // GCC would multiply all of a tile first, and spill it.
+    sum = IntVec{total};
+#endif
   }
   static HWY_INLINE IntVec Total(IntVec sum, IntVec rest) {
     return hn::RearrangeToOddPlusEven(sum, rest);

@@ -190,6 +190,12 @@ HWY_INLINE void Requantize(const int32_t* sums, int64_t rows, const Requantizati
   });
 }
 
+HWY_NOINLINE inline void RequantizeEvenRows(const int32_t* sums, int64_t rows,
+                                            const Requantization& how, int64_t column,
+                                            int64_t count, int8_t* output, int64_t stride) {
+  Requantize(sums, rows, how, column, count, [=](int64_t row) { return output + row * stride; });
+}
+
 }  // namespace flatlite::fast::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "hwy/highway.h"
 #include "runtime/kernels/fast/routines.h"
@@ -46,6 +47,14 @@ inline constexpr int kPanel = 2 * kLanes;
 static_assert(kPanel <= kWidestPanel);
 
 HWY_INLINE FloatVec Splat(float value) { return hn::Set(kF32, value); }
+
+// Returns the pointer, and moves it on. GCC would rather keep a pointer for each step of an
+// unrolled loop, and spill them.
+template <class T>
+HWY_INLINE T* Advance(T*& pointer, int64_t step) {
+  asm("" : "+r"(pointer));
+  return std::exchange(pointer, pointer + step);
+}
 
 // Copies fewer than kLimit bytes without a call, which would spill every vector register.
 template <size_t kLimit>
