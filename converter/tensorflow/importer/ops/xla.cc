@@ -14,6 +14,7 @@
 #include "graph/compose/matching.h"
 #include "graph/compose/reshaping.h"
 #include "graph/ops/indexing.h"
+#include "graph/ops/shaping.h"
 #include "schema/savedmodel/saved_model.pb.h"
 
 namespace flatlite::importer {
