@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "converter/describing.h"
+#include "converter/expanding.h"
 #include "converter/loading.h"
+#include "graph/compose/matching.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/opaque.h"
 #include "graph/text_form.h"
@@ -16,10 +18,14 @@
 #include "reports/comparison/verification.h"
 #include "support/status.h"
 #include "targets/list.h"
+#include "targets/owed_workarounds.h"
 #include "tflite/reader.h"
 
 namespace flatlite {
 namespace {
+
+// Which stages a model passes. Each holds those before it.
+enum class Passage : uint8_t { kCopying, kFitting, kWhole };
 
 // What the stages work on.
 struct Conversion {
@@ -31,6 +37,7 @@ struct Conversion {
   QuantizeSamples samples;
   Model imported;  // For --verify.
   std::optional<NewMetadata> metadata;
+  Passage passage = Passage::kWhole;
 
   Model& model() { return result.model; }
 
@@ -41,36 +48,60 @@ struct Conversion {
   }
 };
 
-// The rewrites take integers for plain numbers, which quantized ones are not.
-absl::Status RequireUnquantized(const Model& model, const std::string& path) {
+// Null if there is none.
+const Node* FirstQuantizedNode(const Model& model) {
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
-      for (const Value* input : node.inputs()) {
-        if (input->quantization() == nullptr) continue;
-        return Unsupported(Printable(path), " is quantized already, at ", *node.origin(),
-                           "; convert the float model instead");
-      }
+      if (TouchesQuantized(node)) return &node;
     }
   }
-  return absl::OkStatus();
+  return nullptr;
 }
 
-// Nothing tells which changes keep the meaning of an opaque operator: it may hold state, or give
-// other shapes than its file declares. So such a file passes no stage, and is only copied.
-absl::Status RequireOnlyCopying(const Model& model, const ConvertOptions& options) {
+// What the options ask for, by how much of a .tflite file it takes to understand.
+struct Request {
+  enum Depth : uint8_t { kCopy, kRun, kEmbed, kFit, kRewrite };
+  Depth depth = kCopy;
+  std::string_view action;  // For messages.
+};
+
+Request DeepestRequest(const ConvertOptions& options) {
   const ConvertOptions plain;
-  const std::pair<bool, std::string_view> requests[] = {
-      {options.quantize != plain.quantize, "quantize"},
-      {options.target != plain.target || !options.min_runtime.empty(), "fit to another target"},
-      {options.unroll || options.state_as_io, "rewrite"},
-      {options.select.batch_size || !options.select.input_shapes.empty(), "give other shapes"},
-      {!options.emit_c.empty(), "register in C"},
-      {options.max_arena.has_value(), "plan an arena for"},
-      {options.verify, "run"}};
-  for (const auto& [asked, action] : requests) {
-    if (asked) return RequireNoOpaque(model, action);
+  const std::pair<bool, Request> requests[] = {
+      {options.quantize != plain.quantize, {Request::kRewrite, "quantize"}},
+      {options.unroll || options.state_as_io, {Request::kRewrite, "rewrite"}},
+      {options.target != plain.target || !options.min_runtime.empty(),
+       {Request::kFit, "fit to another target"}},
+      {options.select.batch_size || !options.select.input_shapes.empty(),
+       {Request::kFit, "give other shapes"}},
+      {!options.emit_c.empty(), {Request::kEmbed, "register in C"}},
+      {options.max_arena.has_value(), {Request::kRun, "plan an arena for"}},
+      {options.verify, {Request::kRun, "run"}}};
+  for (const auto& [asked, request] : requests) {
+    if (asked) return request;
   }
-  return absl::OkStatus();
+  return {};
+}
+
+// The rewrites take integers for plain numbers, which quantized ones are not. And nothing tells
+// which changes keep the meaning of an unknown operator: it may hold state, or give other shapes
+// than its file declares.
+absl::StatusOr<Passage> PrepareTflite(Model& model, const std::string& path,
+                                      const ConvertOptions& options) {
+  const auto [depth, action] = DeepestRequest(options);
+  if (depth >= Request::kRun) FL_RETURN_IF_ERROR(RequireRunnable(model, action));
+  if (depth >= Request::kEmbed) FL_RETURN_IF_ERROR(ExpandCompositesAndSparseWeights(model));
+  const Node* quantized = FirstQuantizedNode(model);
+  if (quantized == nullptr && !HoldsOpaque(model)) return Passage::kWhole;
+  if (depth == Request::kRewrite && quantized != nullptr) {
+    return Unsupported(Printable(path), " is quantized already, at ", *quantized->origin(), "; ",
+                       action, " the float model instead");
+  }
+  // No table says which release an opaque operator needs.
+  if (depth == Request::kRewrite || !options.min_runtime.empty()) {
+    FL_RETURN_IF_ERROR(RequireNoOpaque(model, action));
+  }
+  return depth == Request::kFit ? Passage::kFitting : Passage::kCopying;
 }
 
 absl::Status PlanMetadataOf(Conversion& c) {
@@ -132,6 +163,26 @@ Unrolling UnrollingFor(Conversion& c) {
   return Unrolling::kTiny;
 }
 
+// A quantized node cannot be spelled otherwise without new scales. What LiteRT itself needs is not
+// held against it, since its file was made for LiteRT.
+absl::Status LegalizeBesideQuantized(Conversion& c) {
+  FL_RETURN_IF_ERROR(Legalize(c.model(), c.target));
+  if (c.passage == Passage::kWhole) return absl::OkStatus();
+  const std::vector<Workaround>& usual = TargetFor(ConvertOptions().target).workarounds;
+  for (const OwedWorkaround& owed : OwedWorkarounds(c.model(), c.target)) {
+    if (std::ranges::count(usual, owed.workaround->name, &Workaround::name) > 0) continue;
+    return Unsupported(c.target.name, " cannot run the quantized node at ", *owed.first, ": ",
+                       owed.workaround->reason, "; convert the float model instead");
+  }
+  if (!c.target.rewrites_for_accelerator) return absl::OkStatus();
+  for (const OwedWorkaround& owed : OwedWorkarounds(c.model(), *c.target.accelerator)) {
+    c.monitor.Warn(Cat("the quantized node at ", *owed.first, " is not rewritten for ",
+                       c.target.accelerator->name,
+                       ", as a float one would be: ", owed.workaround->reason));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Schedule(Conversion& c) {
   if (!c.target.memory) return absl::OkStatus();
   const MemoryModel& memory = *c.target.memory;
@@ -163,21 +214,24 @@ absl::Status QuantizeModel(Conversion& c) {
 struct Stage {
   std::string_view name;
   absl::Status (*run)(Conversion&);
+  Passage least = Passage::kWhole;
   bool changes_graph = true;
 };
 
 constexpr Stage kStages[] = {
-    {"import", FinishImport},
+    {"import", FinishImport, Passage::kCopying},
     {"simplify", [](Conversion& c) { return Simplify(c.model()); }},
     {"loops",
      [](Conversion& c) { return OptimizeLoopsAndState(c.model(), UnrollingFor(c), c.monitor); }},
-    {"legalize", [](Conversion& c) { return Legalize(c.model(), c.target); }},
+    {"legalize", LegalizeBesideQuantized, Passage::kFitting},
     {"lift", [](Conversion& c) { return Lift(c.model()); }},
-    {"verify", VerifyRewrites, false},
+    {"verify", VerifyRewrites, Passage::kFitting, false},
     {"quantize", QuantizeModel},
-    {"workarounds", [](Conversion& c) { return ApplyLateWorkarounds(c.model(), c.target); }},
-    {"schedule", Schedule},
-    {"check", [](Conversion& c) { return CheckRunsOn(c.model(), c.target); }, false},
+    {"workarounds", [](Conversion& c) { return ApplyLateWorkarounds(c.model(), c.target); },
+     Passage::kFitting},
+    {"schedule", Schedule, Passage::kFitting},
+    {"check", [](Conversion& c) { return CheckRunsOn(c.model(), c.target); }, Passage::kFitting,
+     false},
 };
 
 // After each that changes the graph, writes it out for --dump-ir, and checks it.
@@ -185,6 +239,7 @@ absl::Status RunStages(Conversion& c) {
   const std::string& folder = c.options.dump_ir;
   int count = 0;
   for (const Stage& stage : kStages) {
+    if (c.passage < stage.least) continue;
     FL_RETURN_IF_ERROR(stage.run(c));
     if (!stage.changes_graph) continue;
     if (!folder.empty()) {
@@ -236,23 +291,22 @@ absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::s
   ModelSelection select = options.select;
   if (target.pins_batch_size && !select.batch_size) select.batch_size = 1;
   FL_ASSIGN_OR_RETURN(LoadedModel loaded, Load(path, select, monitor, refusal));
-  if (loaded.from_tflite) FL_RETURN_IF_ERROR(RequireUnquantized(loaded.model, path));
 
   Conversion conversion{options,
                         target,
                         open_samples,
                         monitor,
                         {.model = std::move(loaded.model), .files_read = loaded.files_read}};
-  FL_RETURN_IF_ERROR(HoldsOpaque(conversion.model())
-                         ? RequireOnlyCopying(conversion.model(), options)
-                         : RunStages(conversion));
-
-  if (HoldsOpaque(conversion.model())) FL_RETURN_IF_ERROR(PlanMetadataOf(conversion));
+  if (loaded.from_tflite) {
+    FL_ASSIGN_OR_RETURN(conversion.passage, PrepareTflite(conversion.model(), path, options));
+  }
+  FL_RETURN_IF_ERROR(RunStages(conversion));
 
   PipelineResult& result = conversion.result;
   DiscardingSink nowhere;
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;
-  WriteOptions how{.strip_names = options.strip};
+  WriteOptions how{.strip_names = options.strip,
+                   .keeps_declarations = DeepestRequest(options).depth <= Request::kRun};
   if (const std::optional<NewMetadata>& metadata = conversion.metadata) {
     AttachMetadata(metadata->description, result.model, monitor);
     how.attached_zip = std::as_bytes(std::span(metadata->attached_zip));

@@ -26,8 +26,10 @@ std::string TensorNameFor(const Origin& origin) {
 Origin OriginOfTensorName(std::string name) {
   // A model's own layer may well be called a gate, and nothing needs to know of ours.
   const std::string_view suffix = kPartSuffixes[static_cast<size_t>(Origin::Part::kRescaled)];
-  if (!name.ends_with(suffix)) return {.layer = std::move(name)};
-  name.resize(name.size() - suffix.size());
+  const std::string_view first = std::string_view(name).substr(0, name.find(';'));
+  const size_t end = first.ends_with(suffix) ? first.size() : name.size();
+  if (!std::string_view(name).substr(0, end).ends_with(suffix)) return {.layer = std::move(name)};
+  name.erase(end - suffix.size(), suffix.size());
   return {.layer = std::move(name), .part = Origin::Part::kRescaled};
 }
 

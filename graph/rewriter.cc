@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/compose/bound_rules.h"
+#include "graph/ops/opaque.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -46,6 +47,7 @@ class Rewriter {
       return Apply("fold_constants", node, previous, constants);
     }
     for (const AnyRule& rule : rules_) {
+      if (node.op().Is<ops::Opaque>()) break;  // It is written as it was read.
       if (rule.op != nullptr && rule.op != node.op().id()) continue;
       Patch patch(function_, folder_);
       patch.SetOrigin(node.origin());

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graph/ops/control.h"
+#include "graph/ops/opaque.h"
 #include "runtime/loop_state.h"
 #include "runtime/session.h"
 #include "support/limits.h"
@@ -100,6 +101,17 @@ void PlanWhile(Session& session, const ops::While& op, const Handovers& handover
   };
 }
 
+void PlanComposite(Session& session, const ops::Opaque& op, Step& step) {
+  const Function* body = session.model.FindFunction(op.decomposition.name);
+  const std::vector<Shape> shapes = PlannedResults(session, *body, step, 0);
+  for (size_t i = 0; i < shapes.size(); ++i) step.outputs[i]->fact.type.shape = shapes[i];
+  step.run = [&session, body](const Step& self) -> absl::Status {
+    FL_ASSIGN_OR_RETURN(const SlotRefs results, session.Call(*body, self.input_tensors));
+    std::vector<Room*> none_lent;
+    return TakeBranchResults(results, none_lent, self);
+  };
+}
+
 void PlanCallOnce(Session& session, const ops::CallOnce& op, Step& step) {
   const Function* initializer = session.model.FindFunction(op.initializer.name);
   step.run = [&session, initializer](const Step&) -> absl::Status {
@@ -117,6 +129,8 @@ void PlanControlFlow(Session& session, const Handovers& handovers, Step& step) {
     return PlanIf(session, *branch, handovers, step);
   if (const auto* loop = step.node->As<ops::While>())
     return PlanWhile(session, *loop, handovers, step);
+  if (const auto* composite = step.node->As<ops::Opaque>())
+    return PlanComposite(session, *composite, step);
   PlanCallOnce(session, *step.node->As<ops::CallOnce>(), step);
 }
 

@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "graph/memory/lifetimes.h"
+#include "graph/ops/carried.h"
+#include "graph/ops/opaque.h"
 #include "graph/ops/shaping.h"
 #include "runtime/gate_fusion.h"
 #include "runtime/session.h"
@@ -23,7 +25,7 @@ bool HoldsStrings(const std::vector<Slot*>& slots) {
 // What planning computes is kept for good, and a model is planned just to report its arena. So a
 // fill or a broadcast of a few bytes to gigabytes waits for the run.
 bool IsComputedWhilePlanning(const Step& step) {
-  if (step.node->op().traits().effect != Effect::kNone) return false;
+  if (MeaningOf(*step.node).traits().effect != Effect::kNone) return false;
   int64_t most_elements = 1 << 16;
   for (const Slot* input : step.inputs) {
     if (input->place != Slot::kConstant) return false;
@@ -139,7 +141,16 @@ absl::Status FunctionPlan::PlanKernel(Step& step) {
   if (step.outputs.size() == 1 && TakeInferredElements(*step.outputs[0])) return absl::OkStatus();
   if (IsAlias(step)) return absl::OkStatus();
   Workspace& workspace = session_.workspace;
-  NodeKernel kernel(step.node->op(), step.inputs, step.outputs);
+  const Op& op = MeaningOf(*step.node);
+  // A kernel finds its variable tensors behind its results, and changes them in place.
+  std::vector<Slot*> written = step.outputs;
+  const ops::VariableTensors* states = ops::VariableTensorsOf(op);
+  for (size_t i = 0; states != nullptr && i < states->ids.size(); ++i) {
+    FL_ASSIGN_OR_RETURN(written.emplace_back(),
+                        session_.state.VariableTensor(states->ids[i], states->types[i],
+                                                      workspace.options.max_tensor_bytes));
+  }
+  NodeKernel kernel(op, step.inputs, std::move(written));
 
   // Computed now, weights that are stored as halves or integers get packed like any others.
   if (IsComputedWhilePlanning(step)) {

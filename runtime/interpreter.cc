@@ -51,7 +51,7 @@ std::vector<Tensor> UnboundInputs(const Function& function, std::span<const Ints
 absl::StatusOr<FunctionPlan*> Session::PlanFor(const Function& function, TensorRefs inputs) {
   std::unique_ptr<FunctionPlan>& plan = plans[&function];
   if (plan == nullptr || !plan->Fits(inputs)) {
-    if (plan == nullptr) FL_RETURN_IF_ERROR(RequireNoOpaque(function, "run"));
+    if (plan == nullptr) FL_RETURN_IF_ERROR(RequireRunnable(function, "run"));
     // The earlier plan lasts until now, so that the new one can share its packed weights.
     auto fresh = std::make_unique<FunctionPlan>(*this, function);
     FL_RETURN_IF_ERROR(fresh->Build(inputs));

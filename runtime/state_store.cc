@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/ops/state.h"
+#include "runtime/kernels/reference/elements.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -94,7 +95,24 @@ absl::Status StateStore::Find(const Resource& table, const Tensor& keys, const T
   return absl::OkStatus();
 }
 
+absl::StatusOr<Slot*> StateStore::VariableTensor(int64_t id, const Type& type, int64_t limit) {
+  const Ints dims = *type.shape.numbers();
+  FL_REQUIRE(type.dtype == DType::kF32 || type.dtype == DType::kI8 || type.dtype == DType::kI16,
+             "its state is ", NumpyName(type.dtype));
+  if (!variable_tensors_.contains(id)) {
+    FL_RETURN_IF_ERROR(CheckAllocation(ByteSize(type.dtype, Product(dims)), limit));
+    Tensor zeros = Tensor::Uninitialized(type.dtype, dims).WithQuantization(type.quantization);
+    reference::FillWithZero(zeros);
+    variable_tensors_[id] = {Slot::kHeap, {type}, std::move(zeros)};
+  }
+  Slot& slot = variable_tensors_[id];
+  FL_REQUIRE(slot.tensor.dtype() == type.dtype && slot.tensor.dims() == dims,
+             "it shares its state with an operator of another size");
+  return &slot;
+}
+
 void StateStore::Reset() {
+  for (auto& entry : variable_tensors_) reference::FillWithZero(entry.second.tensor);
   for (Resource& resource : resources_) resource = {resource.name};
 }
 

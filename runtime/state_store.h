@@ -18,6 +18,8 @@ class StateStore {
   static bool Runs(const Op& op);
   absl::Status Run(const Op& op, std::span<const Tensor* const> inputs,
                    std::span<Slot* const> outputs);
+  // Starts as real zeros, and stays in its place. `limit` is InterpreterOptions::max_tensor_bytes.
+  absl::StatusOr<Slot*> VariableTensor(int64_t id, const Type& type, int64_t limit);
   void Reset();
 
  private:
@@ -38,6 +40,7 @@ class StateStore {
 
   std::map<std::string, int32_t> variables_;
   std::map<int, int32_t> tables_;
+  std::map<int64_t, Slot> variable_tensors_;
   std::deque<Resource> resources_;  // By handle.
 };
 

@@ -5,6 +5,7 @@
 
 #include "graph/compose/matching.h"
 #include "graph/ops/neural.h"
+#include "graph/ops/opaque.h"
 #include "support/status.h"
 #include "tflite/releases.h"
 #include "tflite/writer.h"
@@ -32,9 +33,10 @@ std::string AdviceFor(const Node& node, const Target& target) {
 }  // namespace
 
 std::string ObstacleOf(const Node& node, const Target& target) {
-  const KernelLimits kernel = target.KernelFor(node.op());
-  const std::string_view name = node.op().name();
-  if (!target.Has(node.op())) return Cat("it has no ", name, " operator");
+  const Op& op = MeaningOf(node);
+  const KernelLimits kernel = target.KernelFor(op);
+  const std::string_view name = op.name();
+  if (!target.Has(op)) return Cat("it has no ", name, " operator");
   if (target.needs_static_shapes && !HasStaticResults(node)) {
     return "it needs every shape known before the model runs";
   }
@@ -63,8 +65,8 @@ KernelLimits Target::KernelFor(const Op& op) const {
 }
 
 std::optional<DType> Target::MissingType(const Node& node) const {
-  const KernelLimits kernel = KernelFor(node.op());
-  const DataOperands data = DataOperands::Of(node.op());
+  const KernelLimits kernel = KernelFor(MeaningOf(node));
+  const DataOperands data = DataOperands::Of(MeaningOf(node));
   for (int i = 0; i < node.input_count(); ++i) {
     if (!data.Has(i)) continue;
     const DType dtype = node.input(i)->dtype();

@@ -78,6 +78,11 @@ absl::StatusOr<std::span<const std::byte>> FileView::BufferBytes(uint32_t index)
   return std::as_bytes(std::span(buffer.data()->data(), buffer.data()->size()));
 }
 
+absl::StatusOr<Tensor> FileView::StoredBytesOf(const schema::Tensor& tensor) const {
+  FL_ASSIGN_OR_RETURN(const auto bytes, BufferBytes(tensor.buffer()));
+  return Tensor::View(DType::kU8, {std::ssize(bytes)}, bytes, owner_);
+}
+
 absl::StatusOr<QuantizationPtr> FileView::QuantizationOf(const schema::Tensor& tensor) {
   const schema::QuantizationParameters* stored = tensor.quantization();
   if (stored != nullptr && stored->details_type() != schema::QuantizationDetails::NONE) {
@@ -154,6 +159,7 @@ absl::StatusOr<Tensor> FileView::ConstantOf(const schema::Tensor& tensor,
                                             const schema::SubGraph& subgraph) {
   if (tensor.sparsity() != nullptr) return Unsupported("a constant is stored sparsely");
   if (tensor.is_variable()) return Unsupported("a tensor keeps state between runs");
+  if (tensor.external_buffer() != 0) return Unsupported("a constant lies in another file");
   FL_ASSIGN_OR_RETURN(const Type type, TypeOf(tensor, &subgraph));
   FL_ASSIGN_OR_RETURN(const Ints dims, DimsOfVector(tensor.shape()));
   const std::string problem = CheckDims(dims);

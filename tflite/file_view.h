@@ -38,6 +38,8 @@ class FileView {
 
   absl::StatusOr<std::string> Text(const flatbuffers::String* string);
   absl::StatusOr<std::span<const std::byte>> BufferBytes(uint32_t index) const;
+  // Whatever its type, as uint8.
+  absl::StatusOr<Tensor> StoredBytesOf(const schema::Tensor& tensor) const;
   absl::StatusOr<Type> TypeOf(const schema::Tensor& tensor);
   // Fails for a tensor that has elements but no bytes.
   absl::StatusOr<Tensor> ConstantOf(const schema::Tensor& tensor, const schema::SubGraph& subgraph);

@@ -79,6 +79,13 @@ std::string NameOfCode(const schema::OperatorCode& code) {
   return name.empty() ? Cat("builtin ", static_cast<int>(CodeOf(code))) : name;
 }
 
+const schema::StableHLOCompositeOptions* CompositeOptionsOf(const schema::OperatorCode& code,
+                                                            const schema::Operator& stored) {
+  return CodeOf(code) == schema::BuiltinOperator::STABLEHLO_COMPOSITE
+             ? stored.builtin_options_2_as_StableHLOCompositeOptions()
+             : nullptr;
+}
+
 absl::StatusOr<OpaqueRecord> ReadOpaqueRecord(FileView& file, const schema::OperatorCode& code,
                                               const schema::Operator& stored) {
   FL_RETURN_IF_ERROR(file.Spend(sizeof(OpaqueRecord)));
@@ -90,7 +97,13 @@ absl::StatusOr<OpaqueRecord> ReadOpaqueRecord(FileView& file, const schema::Oper
   FL_ASSIGN_OR_RETURN(record.custom_options, CopyOfBytes(file, stored.custom_options()));
   FL_ASSIGN_OR_RETURN(record.mutates_operand, CopyOfBytes(file, stored.mutating_variable_inputs()));
   FL_RETURN_IF_ERROR(ReadScalarOptions(file, stored, record));
-  if (stored.builtin_options_2_type() != 0) {
+  if (const auto* composite = CompositeOptionsOf(code, stored)) {
+    record.composite = {.attributes_format = composite->composite_attributes_format(),
+                        .version = composite->version()};
+    FL_ASSIGN_OR_RETURN(record.composite.name, file.Text(composite->name()));
+    FL_ASSIGN_OR_RETURN(record.composite.attributes,
+                        CopyOfBytes(file, composite->composite_attributes()));
+  } else if (stored.builtin_options_2_type() != schema::BuiltinOptions2::NONE) {
     record.obstacle = "its options are in a table that flatlite does not know";
   }
   if (stored.large_custom_options_offset() > 1) {

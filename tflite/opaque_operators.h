@@ -14,6 +14,10 @@ schema::BuiltinOperator CodeOf(const schema::OperatorCode& code);
 // "SVDF", "CUSTOM:SignalWindow", or "builtin 300" for one that the schema lacks.
 std::string NameOfCode(const schema::OperatorCode& code);
 
+// Null for any other operator.
+const schema::StableHLOCompositeOptions* CompositeOptionsOf(const schema::OperatorCode& code,
+                                                            const schema::Operator& stored);
+
 // Fills in all but the tensors.
 absl::StatusOr<OpaqueRecord> ReadOpaqueRecord(FileView& file, const schema::OperatorCode& code,
                                               const schema::Operator& stored);

@@ -14,6 +14,7 @@ namespace flatlite {
 struct KeptTensor {
   std::string name;
   Type type;
+  Ints default_shape;
   bool is_variable = false;
 };
 
@@ -22,6 +23,14 @@ struct ScalarOption {
   uint16_t slot = 0;
   uint8_t size = 0;
   uint64_t bits = 0;
+};
+
+// What a composite says of itself to an accelerator, which may run it as a whole.
+struct CompositeLabel {
+  std::string name;
+  std::vector<uint8_t> attributes;
+  int8_t attributes_format = 0;
+  int version = 0;
 };
 
 struct OpaqueRecord {
@@ -36,6 +45,7 @@ struct OpaqueRecord {
   std::vector<uint8_t> custom_options;
   int8_t custom_options_format = 0;
   std::vector<uint8_t> mutates_operand;
+  CompositeLabel composite;
   // Each is one of the two marks, or an index into FileExtras::kept_tensors.
   Ints operands;
   Ints intermediates;

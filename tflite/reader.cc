@@ -7,6 +7,7 @@
 
 #include "graph/ops/control.h"
 #include "graph/ops/opaque.h"
+#include "graph/ops/shaping.h"
 #include "graph/ops/state.h"
 #include "graph/verifier.h"
 #include "support/limits.h"
@@ -16,7 +17,9 @@
 #include "tflite/file_extras.h"
 #include "tflite/file_view.h"
 #include "tflite/metadata_names.h"
+#include "tflite/opaque_meanings.h"
 #include "tflite/opaque_operators.h"
+#include "tflite/sparsity.h"
 
 namespace flatlite {
 namespace {
@@ -26,6 +29,43 @@ using PortVector = flatbuffers::Vector<flatbuffers::Offset<schema::TensorMap>>;
 
 // Roughly what a value or a node takes in memory.
 constexpr uint64_t kObjectBytes = 64;
+
+Ints DefaultShapeOf(const schema::Tensor& tensor) {
+  const IndexVector* shape = tensor.shape();
+  if (shape == nullptr || shape->size() > limits::kRank) return {};
+  return {shape->begin(), shape->end()};
+}
+
+bool AnyIndex(const IndexVector* indices, const auto& holds) {
+  return indices != nullptr && std::any_of(indices->begin(), indices->end(), holds);
+}
+
+// Unlike the graph, the file says how many results an operator has and of which types.
+absl::Status RequireDeclared(const std::vector<DType>& inferred,
+                             const std::vector<Type>& declared) {
+  FL_REQUIRE(inferred.size() == declared.size(), "it has ", inferred.size(), " results, not ",
+             declared.size());
+  // Like LiteRT, this takes shapes from inference: files often declare stale ones.
+  for (size_t i = 0; i < inferred.size(); ++i) {
+    if (inferred[i] == declared[i].dtype) continue;
+    return Unsupported("its result is ", NumpyName(declared[i].dtype), ", where flatlite's is ",
+                       NumpyName(inferred[i]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckAgainstFile(const Op& op, const Values& inputs,
+                              const std::vector<Type>& declared) {
+  std::vector<Operand> operands;
+  for (const Value* input : inputs) {
+    FL_REQUIRE(input != nullptr, op.name(), ": an operand is missing");
+    operands.push_back(input->operand());
+  }
+  FL_ASSIGN_OR_RETURN(const std::vector<Fact> results, op.Infer(operands));
+  std::vector<DType> inferred;
+  for (const Fact& result : results) inferred.push_back(result.type.dtype);
+  return RequireDeclared(inferred, declared);
+}
 
 class SubgraphReader {
  public:
@@ -50,13 +90,16 @@ class SubgraphReader {
       FL_REQUIRE(stored.opcode_index() < builtins.size(), "operator ", i, " has no code");
       const schema::OperatorCode& code =
           *file_.model().operator_codes()->Get(stored.opcode_index());
+      if (OnlyZeroesState(stored, code)) continue;
       Origin origin{Cat("operator ", i), NameOfCode(code)};
       const absl::Status status =
           ReadOperator(stored, code, builtins[stored.opcode_index()], origin);
       if (!status.ok()) return InContext(status, Cat("at ", origin));
     }
-    FL_ASSIGN_OR_RETURN(Values outputs, ValuesAt(subgraph_.outputs()));
-    FL_REQUIRE(std::count(outputs.begin(), outputs.end(), nullptr) == 0, "an output is missing");
+    Values outputs;
+    for (uint32_t i = 0; i < SizeOfVector(subgraph_.outputs()); ++i) {
+      FL_ASSIGN_OR_RETURN(outputs.emplace_back(), OutputAt(subgraph_.outputs()->Get(i)));
+    }
     function_.SetOutputs(std::move(outputs));
     return absl::OkStatus();
   }
@@ -73,6 +116,8 @@ class SubgraphReader {
                         NamePorts(stored ? stored->inputs() : nullptr, inputs, "input_"));
     FL_ASSIGN_OR_RETURN(signature.outputs,
                         NamePorts(stored ? stored->outputs() : nullptr, outputs, "output_"));
+    // A lone output needs no name to tell it apart, so it goes by the one that LiteRT reports.
+    if (stored == nullptr && outputs.size() == 1) signature.outputs = {outputs[0]->name()};
     function_.SetOutputs(std::move(outputs));
     return signature;
   }
@@ -91,9 +136,10 @@ class SubgraphReader {
  private:
   absl::StatusOr<StoredPort> PortOf(const Value& value) {
     FL_RETURN_IF_ERROR(file_.Spend(kObjectBytes + value.name().size()));
-    const IndexVector* shape = subgraph_.tensors()->Get(tensor_indices_[value.id()])->shape();
-    if (shape == nullptr || shape->size() > limits::kRank) return StoredPort{value.name()};
-    return StoredPort{value.name(), Ints(shape->begin(), shape->end())};
+    const schema::Tensor& tensor = TensorOf(value);
+    const absl::StatusOr<Type> type = file_.TypeOf(tensor);
+    return StoredPort{value.name(), DefaultShapeOf(tensor),
+                      type.ok() ? type->shape : Shape::Unranked()};
   }
 
   absl::StatusOr<const schema::Tensor*> TensorAt(int64_t index) {
@@ -104,7 +150,12 @@ class SubgraphReader {
 
   absl::StatusOr<Type> DeclaredType(int64_t index) {
     FL_ASSIGN_OR_RETURN(const schema::Tensor* tensor, TensorAt(index));
-    return file_.TypeOf(*tensor);
+    absl::StatusOr<Type> type = file_.TypeOf(*tensor);
+    if (!absl::IsUnimplemented(type.status())) return type;
+    // A handle stands in, so that the file can at least be inspected.
+    extras_.obstacle = stand_ins_[static_cast<int32_t>(index)] = MessageOf(type.status());
+    const Ints dims = DefaultShapeOf(*tensor);
+    return Type{DType::kHandle, CheckDims(dims).empty() ? Shape(dims) : Shape::Unranked()};
   }
 
   absl::Status Define(int64_t index, Value* value) {
@@ -124,6 +175,22 @@ class SubgraphReader {
       FL_RETURN_IF_ERROR(Define(index, function_.AddConstant(std::move(constant))));
     }
     return values_[index];
+  }
+
+  // What cannot be read, such as a variable tensor, comes from an opaque node.
+  absl::StatusOr<Value*> OutputAt(int32_t index) {
+    absl::StatusOr<Value*> value = ValueAt(index);
+    if (changed_.erase(index) > 0) {
+      values_[index] = nullptr;
+      value = Unsupported("it is a state that an LSTM has changed");
+    }
+    if (!absl::IsUnimplemented(value.status())) return value;
+    FL_ASSIGN_OR_RETURN(Type type, DeclaredType(index));
+    extras_.obstacle = MessageOf(value.status());
+    const ops::Opaque source{"OUTPUT", extras_.obstacle, {std::move(type)}, -1};
+    FL_ASSIGN_OR_RETURN(const Node* node, function_.AddNode(source, {}, nullptr));
+    FL_RETURN_IF_ERROR(Define(index, node->output()));
+    return node->output();
   }
 
   absl::StatusOr<Values> ValuesAt(const IndexVector* indices) {
@@ -151,10 +218,13 @@ class SubgraphReader {
     }
     const OriginPtr shared = std::make_shared<const Origin>(origin);
     absl::StatusOr<Node*> node = Unsupported("");
-    if (builtin != nullptr) node = AddBuiltin(stored, *builtin, context, shared);
+    std::string misfit;
+    if (builtin != nullptr) node = AddBuiltin(stored, *builtin, context, shared, misfit);
     if (absl::IsUnimplemented(node.status())) {
       ops::Opaque op{origin.operation, std::string(MessageOf(node.status())), context.results};
       node = AddOpaque(stored, code, std::move(op), shared);
+      // It may as well be damaged, and must not be passed on.
+      if (node.ok() && !misfit.empty()) extras_.opaque_records.back().obstacle = misfit;
     }
     FL_RETURN_IF_ERROR(node.status());
     for (Value* output : (*node)->outputs()) {
@@ -164,31 +234,40 @@ class SubgraphReader {
     return absl::OkStatus();
   }
 
-  // Adds nothing if it fails as unsupported.
+  // Adds nothing if it fails as unsupported. `misfit` is set if that is for its operands' shapes.
   absl::StatusOr<Node*> AddBuiltin(const schema::Operator& stored, const Builtin& builtin,
-                                   OptionsContext& context, const OriginPtr& origin) {
+                                   OptionsContext& context, const OriginPtr& origin,
+                                   std::string& misfit) {
     if (TouchesState(stored)) return Unsupported("with a variable tensor");
+    // Branches and loops only pass their tensors on.
+    const auto is_changed = [&](int32_t index) { return changed_.contains(index); };
+    if (builtin.op.callees().empty() || AnyIndex(stored.inputs(), is_changed))
+      FL_RETURN_IF_ERROR(RequireNoStandIn(stored));
     FL_ASSIGN_OR_RETURN(Values operands, ValuesAt(stored.inputs()));
     FL_ASSIGN_OR_RETURN(Op op, ReadOptions(stored, builtin, context, operands));
+    while (!operands.empty() && operands.back() == nullptr) operands.pop_back();
+    if (const absl::Status fit = CheckAgainstFile(op, operands, context.results); !fit.ok()) {
+      if (!absl::IsUnimplemented(fit)) misfit = MessageOf(fit);
+      return Unsupported(MessageOf(fit));
+    }
     FL_ASSIGN_OR_RETURN(Node * node, function_.AddNode(std::move(op), std::move(operands), origin));
-    FL_REQUIRE(node->outputs().size() == context.results.size(), "it has ", node->outputs().size(),
-               " results, not ", context.results.size());
     for (int i = 0; i < node->input_count(); ++i) {
       if (node->input(i)->dtype() != DType::kI4 || TakesAsInt4({node, i})) continue;
       function_.Erase(*node);
       return Unsupported("with these int4 weights");
     }
-    // Like LiteRT, this takes shapes from inference: files often declare stale ones.
-    for (const Value* output : node->outputs()) {
-      const DType declared = context.results[output->index()].dtype;
-      if (declared == output->dtype()) continue;
-      const absl::Status refusal =
-          Unsupported("its result is ", NumpyName(declared), ", where flatlite's is ",
-                      NumpyName(output->dtype()));
-      function_.Erase(*node);
-      return refusal;
-    }
     return node;
+  }
+
+  absl::Status RequireNoStandIn(const schema::Operator& stored) const {
+    std::string why;
+    const auto is_stand_in = [&](int32_t index) {
+      if (stand_ins_.contains(index)) why = stand_ins_.at(index);
+      return !why.empty();
+    };
+    return AnyIndex(stored.inputs(), is_stand_in) || AnyIndex(stored.outputs(), is_stand_in)
+               ? Unsupported(why)
+               : absl::OkStatus();
   }
 
   // A variable tensor that is read before anything writes it holds what the last run left.
@@ -197,12 +276,49 @@ class SubgraphReader {
            subgraph_.tensors()->Get(index)->is_variable();
   }
 
+  // A float16 file widens zeros into each state. LiteRT does that once, when they are zero anyway.
+  bool OnlyZeroesState(const schema::Operator& stored, const schema::OperatorCode& code) {
+    if (CodeOf(code) != schema::BuiltinOperator::DEQUANTIZE || SizeOfVector(stored.inputs()) != 1 ||
+        SizeOfVector(stored.outputs()) != 1 || !IsState(stored.outputs()->Get(0)) ||
+        WritesKept(stored)) {
+      return false;
+    }
+    const Value* source = ValueAt(stored.inputs()->Get(0)).value_or(nullptr);
+    return source != nullptr && source->constant() != nullptr && source->dtype() == DType::kF16 &&
+           file_.Spend(source->constant()->byte_size()).ok() &&
+           std::ranges::all_of(source->constant()->bytes(),
+                               [](std::byte b) { return b == std::byte{0}; });
+  }
+
+  // The runtime starts from a copy of such a state, so nothing may see what LiteRT leaves in it.
+  absl::Status TakeStartingState(const Value* value) {
+    const Node* source = value->producer();
+    const auto is_constant = [](const Value* input) { return input->constant() != nullptr; };
+    // LiteRT runs most operators on constants only once, and the state would then last.
+    const bool is_fresh = source == nullptr
+                              ? value->constant() == nullptr
+                              : source->As<ops::Fill>() || source->op().name() == "maximum" ||
+                                    !std::ranges::all_of(source->inputs(), is_constant);
+    FL_REQUIRE(is_fresh && TensorOf(*value).is_variable(),
+               "its state is not in variable tensors of its own");
+    const auto index = static_cast<int32_t>(tensor_indices_[value->id()]);
+    FL_REQUIRE(stand_ins_.emplace(index, "it reads a state that an LSTM has changed").second,
+               "its two states are one tensor");
+    changed_.insert(index);
+    return absl::OkStatus();
+  }
+
+  const schema::Tensor& TensorOf(const Value& value) const {
+    return *subgraph_.tensors()->Get(tensor_indices_[value.id()]);
+  }
+
   bool TouchesState(const schema::Operator& stored) const {
-    const auto any_of = [](const IndexVector* indices, const auto& holds) {
-      return indices != nullptr && std::any_of(indices->begin(), indices->end(), holds);
-    };
-    return any_of(stored.inputs(), [&](int32_t index) { return IsState(index); }) ||
-           any_of(stored.outputs(), [&](int32_t index) { return kept_.contains(index); });
+    return AnyIndex(stored.inputs(), [&](int32_t index) { return IsState(index); }) ||
+           WritesKept(stored);
+  }
+
+  bool WritesKept(const schema::Operator& stored) const {
+    return AnyIndex(stored.outputs(), [&](int32_t index) { return kept_.contains(index); });
   }
 
   absl::StatusOr<Node*> AddOpaque(const schema::Operator& stored, const schema::OperatorCode& code,
@@ -218,13 +334,25 @@ class SubgraphReader {
       FL_ASSIGN_OR_RETURN(const int64_t kept, Keep(stored.intermediates()->Get(i), record));
       record.intermediates.push_back(kept);
     }
+    if (WritesKept(stored)) {
+      record.obstacle = "it writes another operator's variable or intermediate tensor";
+    } else if (const absl::Status known = FindMeaning(stored, code, record, operands, op);
+               !known.ok()) {
+      op.reason = MessageOf(known);
+    }
+    for (uint32_t i = 0, operand = 0; i < record.operands.size(); ++i) {
+      if (record.operands[i] != OpaqueRecord::kNextInput) continue;
+      if (op.meaning && StartsState(*op.meaning, static_cast<int>(operand++))) continue;
+      NoteLostState(*subgraph_.tensors()->Get(stored.inputs()->Get(i)), record);
+    }
     for (uint32_t i = 0; i < op.results.size(); ++i) {
       const schema::Tensor& tensor = *subgraph_.tensors()->Get(stored.outputs()->Get(i));
       NoteLostScale(tensor, op.results[i], record);
-      NoteLostSize(tensor, op.results[i], record);
-      NoteLostState(tensor, record);
-      if (kept_.contains(stored.outputs()->Get(i)))
-        record.obstacle = "it writes another operator's variable or intermediate tensor";
+      if (!op.meaning && !op.is_composite()) NoteLostSize(tensor, op.results[i], record);
+      if (!WritesKept(stored)) NoteLostState(tensor, record);
+    }
+    if (CompositeOptionsOf(code, stored) != nullptr && !op.is_composite()) {
+      record.obstacle = op.reason;
     }
     const Builtin* builtin = BuiltinFor(CodeOf(code));
     if (builtin != nullptr && !builtin->op.callees().empty()) {
@@ -235,24 +363,74 @@ class SubgraphReader {
     return function_.AddNode(std::move(op), std::move(operands), origin);
   }
 
+  // Leaves `op` without a meaning if it is unknown, or fails for a form of it that is.
+  absl::Status FindMeaning(const schema::Operator& stored, const schema::OperatorCode& code,
+                           const OpaqueRecord& record, const Values& operands, ops::Opaque& op) {
+    FL_RETURN_IF_ERROR(RequireNoStandIn(stored));
+    const bool is_plain = std::ranges::all_of(record.operands, [](int64_t id) { return id < 0; });
+    if (const auto* composite = CompositeOptionsOf(code, stored)) {
+      const size_t index = composite->decomposition_subgraph_index();
+      FL_REQUIRE(index < extras_.subgraphs.size(), "its decomposition is missing");
+      FL_REQUIRE(is_plain, "with a variable tensor");
+      op.decomposition = {extras_.subgraphs[index]};
+      return absl::OkStatus();
+    }
+    FL_ASSIGN_OR_RETURN(std::optional<Op> meaning,
+                        ReadMeaning(stored, record, extras_.kept_tensors, op.results));
+    const auto is_sparse = [&](const Value* value) {
+      return value->constant() && extras_.sparse_constants.contains(value->constant()->identity());
+    };
+    if (CodeOf(code) == schema::BuiltinOperator::FULLY_CONNECTED && is_plain &&
+        operands.size() > 1 && is_sparse(operands[1])) {
+      OptionsContext context{nullptr, &extras_.subgraphs, op.results};
+      Values same = operands;
+      FL_ASSIGN_OR_RETURN(meaning, ReadOptions(stored, *BuiltinFor(CodeOf(code)), context, same));
+    } else if (meaning && CodeOf(code) != schema::BuiltinOperator::DENSIFY) {
+      FL_REQUIRE(std::ranges::none_of(operands, is_sparse), "a constant is stored sparsely");
+    }
+    if (!meaning) return absl::OkStatus();
+    FL_REQUIRE(std::ranges::count(operands, DType::kI4, &Value::dtype) == 0, "with int4 weights");
+    FL_RETURN_IF_ERROR(CheckAgainstFile(*meaning, operands, op.results));
+    for (int i = 0; i < std::ssize(operands); ++i) {
+      if (StartsState(*meaning, i)) FL_RETURN_IF_ERROR(TakeStartingState(operands[i]));
+    }
+    op.meaning = std::move(meaning);
+    op.reason.clear();
+    return absl::OkStatus();
+  }
+
   // Gives its entry of OpaqueRecord::operands.
   absl::StatusOr<int64_t> ReadOpaqueOperand(int32_t index, OpaqueRecord& record, Values& operands) {
     FL_RETURN_IF_ERROR(file_.Spend(sizeof(int64_t)));
     if (index == -1) return OpaqueRecord::kLeftOut;
     if (IsState(index)) return Keep(index, record);
     FL_ASSIGN_OR_RETURN(const schema::Tensor* tensor, TensorAt(index));
-    if (tensor->sparsity() != nullptr) {
+    const absl::StatusOr<Value*> value =
+        tensor->sparsity() != nullptr ? SparseValueAt(index, *tensor) : ValueAt(index);
+    if (absl::IsUnimplemented(value.status())) {
       // As plain bytes, so that a summary counts them.
-      FL_ASSIGN_OR_RETURN(const auto bytes, file_.BufferBytes(tensor->buffer()));
-      operands.push_back(function_.AddConstant(
-          Tensor::View(DType::kU8, {std::ssize(bytes)}, bytes, extras_.owner)));
-      record.obstacle = "a constant of it is stored sparsely";
-    } else {
-      FL_ASSIGN_OR_RETURN(operands.emplace_back(), ValueAt(index));
-      NoteLostScale(*tensor, operands.back()->type(), record);
-      NoteLostState(*tensor, record);
+      FL_ASSIGN_OR_RETURN(Tensor bytes, file_.StoredBytesOf(*tensor));
+      operands.push_back(function_.AddConstant(std::move(bytes)));
+      record.obstacle = stand_ins_[index] = MessageOf(value.status());
+      return OpaqueRecord::kNextInput;
     }
+    FL_RETURN_IF_ERROR(value.status());
+    operands.push_back(*value);
+    NoteLostScale(*tensor, (*value)->type(), record);
     return OpaqueRecord::kNextInput;
+  }
+
+  // Kept apart from values_, so that only opaque operators read it, and it is written sparse again.
+  absl::StatusOr<Value*> SparseValueAt(int32_t index, const schema::Tensor& tensor) {
+    if (values_[index] != nullptr) return values_[index];
+    Value*& value = sparse_values_[index];
+    if (value != nullptr) return value;
+    FL_ASSIGN_OR_RETURN(SparseConstant constant, ReadSparseConstant(file_, tensor));
+    FL_ASSIGN_OR_RETURN(std::string name, file_.Text(tensor.name()));
+    value = function_.AddConstant(constant.dense);
+    function_.SetName(value, std::move(name));
+    extras_.sparse_constants.emplace(value->constant()->identity(), std::move(constant));
+    return value;
   }
 
   // Gives the tensor's index among those that are kept.
@@ -262,12 +440,15 @@ class SubgraphReader {
     const auto [entry, is_new] = kept_.try_emplace(index, std::ssize(extras_.kept_tensors));
     if (is_new) {
       FL_ASSIGN_OR_RETURN(std::string name, file_.Text(tensor->name()));
-      FL_ASSIGN_OR_RETURN(Type type, file_.TypeOf(*tensor));
-      extras_.kept_tensors.push_back({std::move(name), std::move(type), tensor->is_variable()});
+      FL_ASSIGN_OR_RETURN(Type type, DeclaredType(index));
+      Ints shape = DefaultShapeOf(*tensor);
+      FL_REQUIRE(CheckDims(shape).empty(), CheckDims(shape));
+      FL_REQUIRE(MayEqual(type.shape, Shape(shape)), "a tensor has two shapes that differ");
+      extras_.kept_tensors.push_back(
+          {std::move(name), std::move(type), std::move(shape), tensor->is_variable()});
     }
     const Type& type = extras_.kept_tensors[entry->second].type;
     NoteLostScale(*tensor, type, record);
-    NoteLostSize(*tensor, type, record);
     FL_ASSIGN_OR_RETURN(const auto bytes, file_.BufferBytes(tensor->buffer()));
     if (!bytes.empty() || values_[index] != nullptr) {
       record.obstacle = "a variable or intermediate tensor of it is given a value";
@@ -335,8 +516,11 @@ class SubgraphReader {
   const schema::SubGraph& subgraph_;
   Function& function_;
   FileExtras& extras_;
-  std::map<int32_t, int64_t> kept_;       // From tensor indices to FileExtras::kept_tensors.
-  Values values_;                         // By tensor index.
+  std::map<int32_t, int64_t> kept_;           // From tensor indices to FileExtras::kept_tensors.
+  std::map<int32_t, std::string> stand_ins_;  // Why each tensor could not be read as it is.
+  std::map<int32_t, Value*> sparse_values_;
+  std::set<int32_t> changed_;  // States that the graph fills, and that an LSTM has taken.
+  Values values_;              // By tensor index.
   std::vector<uint32_t> tensor_indices_;  // By value id.
 };
 
@@ -410,6 +594,7 @@ absl::StatusOr<Model> ReadTflite(std::span<const std::byte> bytes,
 
   FL_ASSIGN_OR_RETURN(extras.description, file.Text(stored.description()));
   const uint32_t signature_count = SizeOfVector(stored.signature_defs());
+  extras.has_signatures = signature_count > 0;
   for (uint32_t i = 0; i < std::max(signature_count, 1U); ++i) {
     const schema::SignatureDef* def =
         signature_count > 0 ? stored.signature_defs()->Get(i) : nullptr;

@@ -16,7 +16,10 @@
 #include "tflite/builtins.h"
 #include "tflite/default_shapes.h"
 #include "tflite/metadata_names.h"
+#include "tflite/opaque_meanings.h"
 #include "tflite/opaque_operators.h"
+#include "tflite/sparsity.h"
+#include "tflite/tensor_names.h"
 #include "tflite/tensor_types.h"
 
 namespace flatlite {
@@ -45,12 +48,24 @@ Tensor BlockScalesOf(const Tensor& matrix) {
   return halves;
 }
 
+// Null unless it came sparse, and no rewrite has handed it to another kind of operator.
+const SparseConstant* SparseFormOf(const Model& model, const Value& value) {
+  const FileExtras* extras = model.file_extras().get();
+  if (extras == nullptr || value.constant() == nullptr) return nullptr;
+  const auto found = extras->sparse_constants.find(value.constant()->identity());
+  const auto is_opaque = [](const Use& use) { return use.node && use.node->As<ops::Opaque>(); };
+  return found != extras->sparse_constants.end() && std::ranges::all_of(value.uses(), is_opaque)
+             ? &found->second
+             : nullptr;
+}
+
 // What the subgraphs of one file share. Equal vectors and tables are stored once.
 class FileTables {
  public:
   flatbuffers::FlatBufferBuilder builder;
   BufferPool pool;
   std::vector<std::string> subgraphs;
+  std::optional<TensorNames> names;  // Empty if they are stripped.
   std::vector<Offset<schema::OperatorCode>> codes;
   Release release = 1'05;
   bool knows_release = true;
@@ -77,10 +92,23 @@ class FileTables {
     return entry->second;
   }
 
-  // Without a name, the same arguments give the same table. `block_scales` is a tensor's index.
-  Offset<schema::Tensor> TensorTable(const Type& type, const Ints& default_shape, uint32_t buffer,
-                                     const std::string& name, bool is_variable = false,
-                                     int32_t block_scales = -1) {
+  // A tensor's table but for its name. Offsets are zero where there is nothing.
+  struct TensorFields {
+    uint32_t shape = 0;
+    uint32_t signature = 0;
+    uint32_t quantization = 0;
+    uint32_t buffer = 0;
+    DType dtype = DType::kF32;
+    bool has_rank = false;
+    bool is_variable = false;
+    uint32_t sparsity = 0;
+
+    auto operator<=>(const TensorFields&) const = default;
+  };
+
+  // `block_scales` is a tensor's index.
+  TensorFields FieldsOf(const Type& type, const Ints& default_shape, uint32_t buffer = 0,
+                        int32_t block_scales = -1) {
     const std::vector<int32_t> shape(default_shape.begin(), default_shape.end());
     std::vector<int32_t> signature;
     for (const Dim& dim : type.shape.dims()) {
@@ -91,15 +119,19 @@ class FileTables {
     const auto quantization_at = block_scales >= 0   ? BlockTable(block_scales, *type.quantization)
                                  : type.quantization ? QuantizationTable(*type.quantization)
                                                      : 0;
+    return {shape_at.o, signature_at.o, quantization_at.o,
+            buffer,     type.dtype,     type.shape.has_rank()};
+  }
+
+  // Without a name, the same fields give the same table.
+  Offset<schema::Tensor> TensorTable(const TensorFields& f, const std::string& name) {
     const auto create = [&](Offset<flatbuffers::String> name_at) {
-      return schema::CreateTensor(builder, shape_at, TensorTypeOf(type.dtype), buffer, name_at,
-                                  quantization_at, is_variable, 0, signature_at,
-                                  type.shape.has_rank());
+      return schema::CreateTensor(builder, f.shape, TensorTypeOf(f.dtype), f.buffer, name_at,
+                                  f.quantization, f.is_variable, f.sparsity, f.signature,
+                                  f.has_rank);
     };
     if (!name.empty()) return create(builder.CreateString(name));
-    if (is_variable) return create(0);
-    const auto [entry, is_new] = tensors_.try_emplace(
-        {shape_at.o, signature_at.o, quantization_at.o, buffer, type.dtype, type.shape.has_rank()});
+    const auto [entry, is_new] = tensors_.try_emplace(f);
     if (is_new) entry->second = create(0).o;
     return entry->second;
   }
@@ -127,7 +159,7 @@ class FileTables {
 
   absl::flat_hash_map<std::pair<size_t, std::string>, uint32_t> vectors_;
   std::map<std::tuple<uint32_t, uint32_t, int>, uint32_t> quantizations_;
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, DType, bool>, uint32_t> tensors_;
+  std::map<TensorFields, uint32_t> tensors_;
   std::map<std::tuple<schema::BuiltinOperator, int, std::string>, uint32_t> code_indices_;
 };
 
@@ -144,12 +176,6 @@ class SubgraphWriter {
     const FileExtras* extras = function.model().file_extras().get();
     if (extras != nullptr && extras->signatures.contains(signature->name)) {
       KeepPorts(*signature, extras->signatures.at(signature->name));
-    }
-    for (size_t i = 0; i < signature->inputs.size(); ++i) {
-      port_names_.emplace(function.inputs()[i], signature->inputs[i]);
-    }
-    for (size_t i = 0; i < signature->outputs.size(); ++i) {
-      port_names_.emplace(function.outputs()[i], signature->outputs[i]);
     }
   }
 
@@ -182,59 +208,69 @@ class SubgraphWriter {
   std::vector<int32_t> outputs;
 
  private:
-  // Callers that use no signature find a tensor by its own name.
   void KeepPorts(const Signature& signature, const StoredPorts& ports) {
     default_shapes_ = DefaultShapes(function_.model(), signature, ports);
-    const auto keep = [&](const Values& values, const std::vector<std::string>& names,
-                          const std::map<std::string, StoredPort>& stored) {
-      for (size_t i = 0; i < names.size(); ++i) {
-        const auto port = stored.find(names[i]);
-        if (port == stored.end() || port->second.tensor_name.empty()) continue;
-        port_names_.emplace(values[i], port->second.tensor_name);
+    for (size_t i = 0; options_.keeps_declarations && i < signature.outputs.size(); ++i) {
+      const Value* output = function_.outputs()[i];
+      const auto found = ports.outputs.find(signature.outputs[i]);
+      if (found == ports.outputs.end() || output->producer() == nullptr) continue;
+      const StoredPort& port = found->second;
+      if (MayEqual(port.declared, output->shape()) && CheckDims(port.shape).empty() &&
+          MayEqual(port.declared, Shape(port.shape))) {
+        declared_outputs_.emplace(output, &port);
       }
-    };
-    keep(function_.inputs(), signature.inputs, ports.inputs);
-    keep(function_.outputs(), signature.outputs, ports.outputs);
+    }
   }
 
-  Ints DefaultShapeOf(const Value* value) const {
-    return default_shapes_.empty() ? SmallestShape(value->shape()) : default_shapes_[value->id()];
+  FileTables::TensorFields FieldsOf(const Value* value) {
+    if (const auto port = declared_outputs_.find(value); port != declared_outputs_.end()) {
+      return file_.FieldsOf({value->dtype(), port->second->declared, value->quantization()},
+                            port->second->shape);
+    }
+    return file_.FieldsOf(value->type(), default_shapes_.empty() ? SmallestShape(value->shape())
+                                                                 : default_shapes_[value->id()]);
   }
 
-  std::string NameOf(const Value* value) const {
-    if (options_.strip_names) return "";
-    if (const auto port = port_names_.find(value); port != port_names_.end()) return port->second;
-    if (!value->name().empty() || value->producer() == nullptr) return value->name();
-    const std::string layer = TensorNameFor(*value->producer()->origin());
-    return value->index() == 0 ? layer : Cat(layer, ':', value->index());
-  }
-
-  int32_t Append(Offset<schema::Tensor> table) {
-    tensors_.push_back(table);
+  // Without a name from TensorNames, it gets a new one.
+  int32_t Append(const FileTables::TensorFields& fields, std::optional<std::string> name) {
+    if (file_.names && !name) name = file_.names->Claim("");
+    tensors_.push_back(file_.TensorTable(fields, name.value_or("")));
     return static_cast<int32_t>(tensors_.size()) - 1;
   }
 
-  int32_t ConstantIndex(const Tensor& tensor, const std::string& name) {
+  // Equal constants without a name are one tensor.
+  int32_t ConstantIndex(const Tensor& tensor, const std::optional<std::string>& name = {}) {
     const bool has_blocks = tensor.quantization() && tensor.quantization()->block_size != 0;
-    const int32_t scales = has_blocks ? ConstantIndex(BlockScalesOf(tensor), "") : -1;
-    const auto table = file_.TensorTable(tensor.type(), tensor.dims(), file_.pool.Add(tensor), name,
-                                         /*is_variable=*/false, scales);
-    const auto [entry, is_new] = constants_.try_emplace(table.o);
-    if (is_new) entry->second = Append(table);
+    const int32_t scales = has_blocks ? ConstantIndex(BlockScalesOf(tensor)) : -1;
+    const auto fields =
+        file_.FieldsOf(tensor.type(), tensor.dims(), file_.pool.Add(tensor), scales);
+    if (name) return Append(fields, name);
+    const auto [entry, is_new] = constants_.try_emplace(fields);
+    if (is_new) entry->second = Append(fields, name);
     return entry->second;
+  }
+
+  int32_t NewIndexOf(const Value* value) {
+    const auto name = file_.names ? file_.names->Of(function_, *value) : std::nullopt;
+    if (const SparseConstant* sparse = SparseFormOf(function_.model(), *value)) {
+      auto fields =
+          file_.FieldsOf(value->type(), sparse->dense.dims(), file_.pool.Add(sparse->stored));
+      fields.sparsity = WriteSparsity(file_.builder, *sparse).o;
+      return Append(fields, name);
+    }
+    if (value->constant() != nullptr) return ConstantIndex(*value->constant(), name);
+    FileTables::TensorFields fields = FieldsOf(value);
+    fields.is_variable = std::ranges::any_of(value->uses(), [](const Use& use) {
+      return use.node != nullptr && StartsState(MeaningOf(*use.node), use.index);
+    });
+    return Append(fields, name);
   }
 
   std::vector<int32_t> IndicesOf(const Values& values) {
     std::vector<int32_t> indices;
     for (const Value* value : values) {
-      int32_t& index = indices_[value->id()];
-      if (index < 0) {
-        index =
-            value->constant()
-                ? ConstantIndex(*value->constant(), NameOf(value))
-                : Append(file_.TensorTable(value->type(), DefaultShapeOf(value), 0, NameOf(value)));
-      }
-      indices.push_back(index);
+      if (indices_[value->id()] < 0) indices_[value->id()] = NewIndexOf(value);
+      indices.push_back(indices_[value->id()]);
     }
     return indices;
   }
@@ -248,7 +284,7 @@ class SubgraphWriter {
     std::vector<int32_t> operands = IndicesOf(node.inputs());
     if (operands.size() == 2 && node.As<ops::FullyConnected>()) operands.push_back(-1);
     if (operands.size() == 2 && (node.As<ops::Conv2D>() || node.As<ops::DepthwiseConv2D>())) {
-      operands.push_back(ConstantIndex(ZeroBias(node), ""));
+      operands.push_back(ConstantIndex(ZeroBias(node)));
     }
     return operands;
   }
@@ -258,9 +294,9 @@ class SubgraphWriter {
     const auto [entry, is_new] = kept_.try_emplace(kept);
     if (is_new) {
       const KeptTensor& tensor = function_.model().file_extras()->kept_tensors[kept];
-      entry->second =
-          Append(file_.TensorTable(tensor.type, SmallestShape(tensor.type.shape), 0,
-                                   options_.strip_names ? "" : tensor.name, tensor.is_variable));
+      auto fields = file_.FieldsOf(tensor.type, tensor.default_shape);
+      fields.is_variable = tensor.is_variable;
+      entry->second = Append(fields, file_.names ? file_.names->Claim(tensor.name) : "");
     }
     return entry->second;
   }
@@ -277,6 +313,14 @@ class SubgraphWriter {
     if (!record.obstacle.empty()) return refuse(record.obstacle);
     if (!record.custom_options.empty() && file_.subgraphs != extras->subgraphs) {
       return refuse("its custom options may name subgraphs, whose numbers would change");
+    }
+    for (int i = 0; i < node.input_count(); ++i) {
+      if (!StartsState(MeaningOf(node), i)) continue;
+      // Merged with an equal value or folded, it would be changed under its other readers.
+      const Value& state = *node.input(i);
+      if (state.constant() != nullptr || state.uses().size() > 1) {
+        return refuse("the tensor that its state starts from is not its own");
+      }
     }
     file_.knows_release = extras->min_release != 0;
     const uint32_t code =
@@ -308,10 +352,25 @@ class SubgraphWriter {
     const auto results_at = file_.builder.CreateVector(results);
     const auto mutates_at = unless_empty(record.mutates_operand);
     const auto intermediates_at = unless_empty(intermediates);
-    return schema::CreateOperator(file_.builder, code, operands_at, results_at,
-                                  static_cast<schema::BuiltinOptions>(record.options_type), options,
-                                  custom_options, record.custom_options_format, mutates_at,
-                                  intermediates_at);
+    const Offset<void> label = op.is_composite() ? WriteLabel(op, record.composite) : 0;
+    return schema::CreateOperator(
+        file_.builder, code, operands_at, results_at,
+        static_cast<schema::BuiltinOptions>(record.options_type), options, custom_options,
+        record.custom_options_format, mutates_at, intermediates_at, 0,
+        op.is_composite() ? schema::BuiltinOptions2::StableHLOCompositeOptions
+                          : schema::BuiltinOptions2::NONE,
+        label);
+  }
+
+  Offset<void> WriteLabel(const ops::Opaque& op, const CompositeLabel& label) {
+    const auto name = file_.builder.CreateString(label.name);
+    file_.builder.ForceVectorAlignment(label.attributes.size(), 1, 8);
+    const auto attributes = file_.builder.CreateVector(label.attributes);
+    const auto index = std::ranges::find(file_.subgraphs, op.decomposition.name);
+    return schema::CreateStableHLOCompositeOptions(
+               file_.builder, name, static_cast<int32_t>(index - file_.subgraphs.begin()),
+               attributes, label.attributes_format, label.version)
+        .Union();
   }
 
   absl::StatusOr<Offset<schema::Operator>> WriteNode(const Node& node) {
@@ -345,12 +404,12 @@ class SubgraphWriter {
   FileTables& file_;
   const Function& function_;
   const WriteOptions& options_;
-  std::map<const Value*, std::string> port_names_;
+  std::map<const Value*, const StoredPort*> declared_outputs_;
   std::vector<Ints> default_shapes_;  // By value id, or empty.
   std::vector<Offset<schema::Tensor>> tensors_;
-  std::vector<int32_t> indices_;                      // By value id.
-  absl::flat_hash_map<uint32_t, int32_t> constants_;  // By their table.
-  std::map<int64_t, int32_t> kept_;                   // By their place in FileExtras.
+  std::vector<int32_t> indices_;  // By value id.
+  std::map<FileTables::TensorFields, int32_t> constants_;
+  std::map<int64_t, int32_t> kept_;  // By their place in FileExtras.
 };
 
 class ModelWriter {
@@ -359,6 +418,9 @@ class ModelWriter {
       : model_(model), options_(options), attachments_(model.metadata()) {}
 
   absl::StatusOr<WrittenFile> Write(ByteSink& sink) {
+    if (const auto& extras = model_.file_extras(); extras && !extras->obstacle.empty()) {
+      return Unsupported("flatlite cannot write the file again exactly: ", extras->obstacle);
+    }
     FL_RETURN_IF_ERROR(WriteSubgraphs());
     const std::string release = file_.knows_release ? ReleaseName(file_.release) + ".0" : "";
     outside_ = file_.pool.total_bytes() + file_.builder.GetSize() > options_.max_inline_bytes;
@@ -388,6 +450,8 @@ class ModelWriter {
     for (const Function* function : model_.CalleesFirst()) {
       if (!signature_of.contains(function->name())) file_.subgraphs.push_back(function->name());
     }
+    if (options_.keeps_declarations && model_.file_extras()) KeepOrderOfSubgraphs(signature_of);
+    if (!options_.strip_names) file_.names.emplace(model_, file_.subgraphs);
     signatures_.resize(model_.signatures().size());
     for (const std::string& name : file_.subgraphs) {
       SubgraphWriter writer(file_, *model_.FindFunction(name), signature_of[name], options_);
@@ -405,6 +469,20 @@ class ModelWriter {
       if (!options_.offline_plan.empty()) attachments_[kOfflinePlanKey] = writer.OfflinePlan();
     }
     return absl::OkStatus();
+  }
+
+  void KeepOrderOfSubgraphs(const std::map<std::string, const Signature*>& signature_of) {
+    std::map<std::string, size_t> places;
+    for (const std::string& name : model_.file_extras()->subgraphs) {
+      places.emplace(name, places.size());
+    }
+    std::vector<std::string>& names = file_.subgraphs;
+    std::ranges::stable_sort(names, {}, [&](const std::string& name) {
+      return places.contains(name) ? places.at(name) : places.size();
+    });
+    const auto entry = std::ranges::find_if(
+        names, [&](const std::string& name) { return signature_of.contains(name); });
+    if (entry != names.end()) std::rotate(names.begin(), entry, entry + 1);
   }
 
   Offset<flatbuffers::Vector<Offset<schema::TensorMap>>> TensorMaps(
@@ -477,6 +555,11 @@ class ModelWriter {
 };
 
 }  // namespace
+
+uint64_t BytesInFile(const Model& model, const Value& constant) {
+  const SparseConstant* sparse = SparseFormOf(model, constant);
+  return (sparse != nullptr ? sparse->stored : *constant.constant()).byte_size();
+}
 
 absl::StatusOr<WrittenFile> WriteTflite(const Model& model, ByteSink& sink,
                                         const WriteOptions& options) {

@@ -19,6 +19,9 @@ struct WriteOptions {
   std::span<const ArenaBlock> offline_plan;
   // Takes the place of the archive that the model was read with, unless it is empty.
   std::span<const std::byte> attached_zip;
+  // For a model from a file: keeps the order of its subgraphs and the shapes that its outputs
+  // declare, which callers see before anything runs, even where inference knows better.
+  bool keeps_declarations = false;
 };
 
 struct WrittenFile {
@@ -31,6 +34,9 @@ struct WrittenFile {
 // expresses is an error. Constants are computed and written one at a time.
 absl::StatusOr<WrittenFile> WriteTflite(const Model& model, ByteSink& sink,
                                         const WriteOptions& options = {});
+
+// Of a constant's elements, which are fewer if it is stored sparsely.
+uint64_t BytesInFile(const Model& model, const Value& constant);
 
 // The builtin that the node is written as, such as "CONV_2D", or an opaque operator's name. Empty
 // if there is none.

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "graph/ops/buckets.h"
+#include "graph/ops/carried.h"
 #include "graph/ops/control.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
@@ -33,7 +34,7 @@
   X(If) X(While) X(CallOnce) \
   X(VarHandle) X(ReadVariable) X(AssignVariable) X(HashTable) X(TableFind) X(TableImport) \
   X(TableSize) \
-  X(Opaque)
+  X(Opaque) X(Lstm) X(Svdf) X(DetectBoxes) X(SoftmaxToInt16)
 // clang-format on
 
 namespace flatlite {
@@ -64,7 +65,7 @@ class HeldOperator final : public Op::Held {
 
   bool runs_functions() const override {
     return std::is_same_v<T, ops::If> || std::is_same_v<T, ops::While> ||
-           std::is_same_v<T, ops::CallOnce>;
+           std::is_same_v<T, ops::CallOnce> || std::is_same_v<T, ops::Opaque>;
   }
 
   absl::Status Infer(Inference& inference) const override { return op_.Infer(inference); }

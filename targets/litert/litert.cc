@@ -16,7 +16,7 @@ KernelTable Kernels() {
   constexpr TypeSet kBytes = kWide | kI8 | kU8;
   constexpr TypeSet kPlain = kBytes | kI16;
   // clang-format off
-  return TableOf({
+  KernelTable table = TableOf({
       // Operators, then {types, highest rank, quantized types}.
       {{"abs"}, {kF32 | kI32, 6, kI8And16}},
       {{"neg"}, {kWide, 6}},
@@ -84,6 +84,11 @@ KernelTable Kernels() {
       {{"conv3d", "transpose_conv3d", "l2_pool2d", "local_response_norm", "rfft2d"}, {kF32}},
       {{"resize_nearest"}, {kF32 | kI8And16 | kU8, kAnyRank, kI8And16}},
 
+      // Only other tools write these.
+      {{"lstm", "svdf"}, {kF32, kAnyRank, kI8}},
+      {{"detect_boxes"}, {kF32, kAnyRank, kU8}},
+      {{"softmax_to_int16"}, {kI8, kAnyRank, kI8 | kU8}},
+
       {{"if", "while", "call_once", "var_handle", "read_variable", "assign_variable", "quantize",
         "dequantize", "embedding_lookup", "bitcast"}, {kAnyType, kAnyRank, kAnyType}},
       {{"fake_quant", "broadcast_shapes", "real", "imag", "complex_abs", "non_max_suppression",
@@ -91,6 +96,14 @@ KernelTable Kernels() {
         "table_import", "table_size"}, {kAnyType}},
   });
   // clang-format on
+  // Older converters quantized to uint8, and their files may be given other shapes or a GPU.
+  for (const std::string_view name :
+       {"conv2d", "depthwise_conv2d", "transpose_conv2d", "fully_connected", "add", "sub", "mul",
+        "mean", "average_pool2d", "max_pool2d", "resize_bilinear", "clamp", "prelu", "hard_swish",
+        "logistic", "tanh", "softmax", "l2_normalize"}) {
+    table[name].quantized |= kU8;
+  }
+  return table;
 }
 
 std::vector<Workaround> Workarounds() {

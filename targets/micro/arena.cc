@@ -10,10 +10,12 @@
 
 #include "graph/memory/lifetimes.h"
 #include "graph/memory/placement.h"
+#include "graph/ops/opaque.h"
 #include "graph/ops/state.h"
 #include "support/text.h"
 #include "targets/micro/kernel_memory.h"
 #include "targets/micro/offline_plan.h"
+#include "tflite/file_extras.h"
 
 namespace flatlite::micro {
 namespace {
@@ -106,21 +108,33 @@ class Lifetimes {
   std::vector<ArenaBlock> scratch_;
 };
 
+// An opaque operator's variable and intermediate tensors, which are no values of the graph.
+uint64_t CountKeptTensors(const Node& node) {
+  const auto* opaque = node.As<ops::Opaque>();
+  if (opaque == nullptr) return 0;
+  const OpaqueRecord& record =
+      node.function().model().file_extras()->opaque_records[opaque->record];
+  return record.intermediates.size() +
+         std::ranges::count_if(record.operands, [](int64_t operand) { return operand >= 0; });
+}
+
 uint64_t CountTensors(const Function& function) {
   std::set<const Value*> values(function.inputs().begin(), function.inputs().end());
   values.insert(function.outputs().begin(), function.outputs().end());
-  uint64_t added_biases = 0;
+  uint64_t others = 0;
   for (const Node& node : function.nodes()) {
     values.insert(node.inputs().begin(), node.inputs().end());
     values.insert(node.outputs().begin(), node.outputs().end());
-    added_biases += node.op().traits().scale == Scale::kWeighted && node.input_count() == 2;
+    const bool gets_bias = node.op().traits().scale == Scale::kWeighted && node.input_count() == 2;
+    others += gets_bias + CountKeptTensors(node);
   }
-  return values.size() + added_biases;
+  return values.size() + others;
 }
 
 // A kernel is shown each operand in full, with a zero point for each channel of weights and bias.
 uint64_t PreparingBytes(const Node& node) {
-  uint64_t bytes = kPreparingBytesPerOperand * (node.input_count() + node.outputs().size() + 1);
+  uint64_t bytes = kPreparingBytesPerOperand *
+                   (node.input_count() + CountKeptTensors(node) + node.outputs().size() + 1);
   if (node.op().traits().scale == Scale::kWeighted && node.output()->quantization() != nullptr) {
     bytes += 2 * sizeof(int32_t) * node.output()->dim(-1).number_or(0);
   }

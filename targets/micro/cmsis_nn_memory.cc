@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "graph/compose/weighted.h"
+#include "graph/ops/carried.h"
 #include "graph/ops/neural.h"
+#include "graph/ops/opaque.h"
 #include "targets/micro/kernel_memory.h"
 
 namespace flatlite::micro {
@@ -59,6 +61,13 @@ KernelMemory CmsisNnMemoryOf(const Node& node) {
   const uint64_t channel_sums = kSumBytes * node.output()->dim(-1).number_or(0);
   if (is_product || (pool != nullptr && pool->kind == ops::Pool2D::kAverage)) {
     memory.scratch = {channel_sums};
+  }
+  // It keeps the sums of each matrix's rows, and a record of each gate.
+  if (MeaningOf(node).Is<ops::Lstm>()) {
+    memory.kept += 2 * ops::Lstm::kGateCount * (Aligned(channel_sums) + 2 * kLargerRecordBytes);
+  }
+  if (const auto* svdf = MeaningOf(node).As<ops::Svdf>()) {
+    memory.kept += Aligned(channel_sums * svdf->rank) + kLargerRecordBytes;
   }
   if (!layer) return memory;
   switch (layer->kind) {

@@ -1,10 +1,13 @@
 #include "targets/micro/micro.h"
 
+#include "graph/ops/carried.h"
+#include "graph/ops/opaque.h"
 #include "targets/equivalents.h"
 #include "targets/integer_arithmetic.h"
 #include "targets/litert/workarounds.h"
 #include "targets/micro/arena.h"
 #include "targets/micro/workarounds.h"
+#include "tflite/file_extras.h"
 
 namespace flatlite {
 namespace micro {
@@ -59,6 +62,11 @@ KernelTable Kernels() {
       {{"resize_bilinear"}, {kF32, kAnyRank, kI8}},
       {{"resize_nearest"}, {kF32 | kI8And16, kAnyRank, kI8And16}},
 
+      // Only other tools write these.
+      {{"lstm", "svdf"}, {kF32, kAnyRank, kI8}},
+      {{"detect_boxes"}, {kF32}},
+      {{"softmax_to_int16"}, {kI8, kAnyRank, kI8}},
+
       {{"if", "while", "call_once", "var_handle", "read_variable", "assign_variable", "quantize",
         "dequantize", "embedding_lookup"}, {kAnyType, kAnyRank, kAnyType}},
       {{"fake_quant", "broadcast_shapes"}, {kAnyType}},
@@ -77,7 +85,29 @@ std::string_view QuantizedFault(const Node& node, DType dtype, float magnitude) 
   return ReferenceKernelFault(node, dtype, magnitude);
 }
 
+std::string_view RecurrentObstacle(const Node& node) {
+  const auto is_levels = [](const Value* value) { return value->quantization() != nullptr; };
+  if (!is_levels(node.input(0)) && std::ranges::any_of(node.inputs(), is_levels)) {
+    return "it cannot compute in float from quantized weights";
+  }
+  const auto* lstm = MeaningOf(node).As<ops::Lstm>();
+  if (lstm == nullptr) return "";
+  // The input, and for each gate two weights and a bias.
+  const bool is_plain = node.input_count() == 1 + 3 * ops::Lstm::kGateCount &&
+                        lstm->PlaceOf(ops::Lstm::kInputWeights) >= 0;
+  const OpaqueRecord& record =
+      node.function().model().file_extras()->opaque_records[node.As<ops::Opaque>()->record];
+  return is_plain && record.operands.size() == ops::Lstm::kPartCount &&
+                 node.input(0)->rank() == 3 && lstm->activation.is_tanh
+             ? ""
+             : "its LSTM takes a sequence and 24 operands, and has tanh, all four gates and no "
+               "peephole, projection or normalization";
+}
+
 std::string_view Obstacle(const Node& node) {
+  if (node.As<ops::Opaque>() && ops::VariableTensorsOf(MeaningOf(node))) {
+    return RecurrentObstacle(node);
+  }
   const bool computes_bounds = node.op().Is<ops::StridedSlice>() && !HasConstantParameters(node);
   return computes_bounds
              ? "its strided_slice needs bounds that are known before the model runs; use tf.gather"

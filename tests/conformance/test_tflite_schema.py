@@ -14,6 +14,7 @@ ENUMS = {
     name: (base, {key: int(value) for key, value in re.findall(r"(\w+) = (\d+)", body)})
     for name, base, body in re.findall(r"(?:enum|union) (\w+)(?: : (\w+))? \{(.*?)\}", TEXT, re.S)
 }
+UNIONS = set(re.findall(r"union (\w+)", TEXT))
 TABLES = dict(re.findall(r"table (\w+) \{(.*?)\}", TEXT, re.S))
 WIRE_TYPES = {
     "bool": "Bool",
@@ -25,7 +26,7 @@ WIRE_TYPES = {
     "ulong": "Uint64",
     "float": "Float32",
 }
-SIZES = {"bool": 1, "ubyte": 1, "int": 4, "float": 4, "long": 8}
+SIZES = {"bool": 1, "ubyte": 1, "ushort": 2, "int": 4, "float": 4, "long": 8}
 
 
 class Recorder:
@@ -44,7 +45,7 @@ def asked_of_builder(function, argument=0):
 def fields_of(table):
     """Each field's name, type and default, in the order of their numbers."""
     for name, kind, default in re.findall(r"(\w+): (\S+?)(?: = (\w+))?[ ;]", TABLES[table]):
-        if kind == "BuiltinOptions":  # A union takes two numbers: its tag's, then its table's.
+        if kind in UNIONS:  # It takes two numbers: its tag's, then its table's.
             yield f"{name}_type", "ubyte", 0
         words = {"": 0, "true": 1} | ENUMS.get(kind, ("", {}))[1]
         yield name, kind, words[default] if default in words else int(default)
@@ -57,10 +58,11 @@ def test_enum_values_agree(name):
     assert ours == {key: getattr(getattr(litert, name), key) for key in ours}
 
 
-@pytest.mark.parametrize("table", sorted(set(TABLES) - {"Opaque"}))
+@pytest.mark.parametrize("table", sorted(TABLES))
 def test_field_numbers_types_and_defaults_agree(table):
     fields = list(fields_of(table))
-    assert len(fields) >= TABLES[table].count(";") > 0
+    assert hasattr(litert, table)
+    assert len(fields) >= TABLES[table].count(";")
     for number, (name, kind, default) in enumerate(fields):
         if name.startswith("unused_"):
             assert name == f"unused_{number}"

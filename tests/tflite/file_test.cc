@@ -79,8 +79,9 @@ TEST(TfliteFile, HasABuiltinForEveryOperator) {
     const auto& all = AllBuiltins();
     const bool found = std::any_of(all.begin(), all.end(),
                                    [&](const Builtin& row) { return row.op.name() == op.name(); });
-    EXPECT_EQ(found, op.name() != "erf" && op.name() != "erfc" && op.name() != "opaque")
-        << op.name();
+    const std::set<std::string_view> unwritten{"erf",  "erfc",         "opaque",          "lstm",
+                                               "svdf", "detect_boxes", "softmax_to_int16"};
+    EXPECT_EQ(found, !unwritten.contains(op.name())) << op.name();
   }
 }
 

@@ -22,6 +22,17 @@ flatbuffers::Offset<void> SvdfOptions(FileBuilder& builder) {
   return schema::CreateSVDFOptions(builder, 7, schema::ActivationFunctionType::TANH, true).Union();
 }
 
+flatbuffers::Offset<schema::SparsityParameters> SparsityOf(FileBuilder& b, const Indices& indices) {
+  const Indices order{0};
+  const Indices segments{0, static_cast<int32_t>(indices.size())};
+  const auto kind = schema::SparseIndexVector::Int32Vector;
+  const auto segments_at = schema::CreateInt32VectorDirect(b, &segments).Union();
+  const auto indices_at = schema::CreateInt32VectorDirect(b, &indices).Union();
+  const std::vector levels{schema::CreateDimensionMetadata(b, schema::DimensionType::SPARSE_CSR, 0,
+                                                           kind, segments_at, kind, indices_at)};
+  return schema::CreateSparsityParametersDirect(b, &order, nullptr, &levels);
+}
+
 // x goes through `code` twice, and both share one variable tensor. Then comes a custom operator.
 struct ForeignFile {
   Code code = Code::SVDF;
@@ -33,9 +44,9 @@ struct ForeignFile {
   Indices state_shape{1, 4};
   uint32_t state_buffer = 0;
   schema::TensorType intermediate_type = schema::TensorType::INT16;
-  uint8_t second_options_type = 0;
+  schema::BuiltinOptions2 second_options_type{};
   uint64_t large_options_offset = 0;
-  bool sparse_constant = false;
+  Indices sparse_indices;  // If there are any, the table has 8 elements and holds only these.
   bool spare_subgraph = false;
   bool names_release = true;
 
@@ -50,7 +61,9 @@ struct ForeignFile {
     const Indices three{3};
     const std::vector<float> scale{0.25F};
     const std::vector<int64_t> zero_point{3};
-    const auto sparsity = sparse_constant ? schema::CreateOpaque(b) : 0;
+    const Indices eight{8};
+    const bool is_sparse = !sparse_indices.empty();
+    const auto sparsity = is_sparse ? SparsityOf(b, sparse_indices) : 0;
     const std::vector tensors{
         real("x"),
         schema::CreateTensorDirect(b, &state_shape, schema::TensorType::FLOAT32, state_buffer,
@@ -61,8 +74,8 @@ struct ForeignFile {
         real("first"),
         real("second"),
         real("y"),
-        schema::CreateTensorDirect(b, &three, schema::TensorType::UINT8, 2, "table", 0, false,
-                                   sparsity)};
+        schema::CreateTensorDirect(b, is_sparse ? &eight : &three, schema::TensorType::UINT8, 2,
+                                   "table", 0, false, sparsity)};
     const Indices intermediates{2};
     const std::vector<uint8_t> mutates{0, 0, 1};
     const std::vector<uint8_t> custom{'"', 0, 255, '\n'};
@@ -164,9 +177,10 @@ TEST(OpaqueOperators, KeepTheirCodesOptionsAndTensors) {
 }
 
 TEST(OpaqueOperators, AnEmptyTableOfAnyTypeIsKept) {
-  const ForeignFile foreign{
-      .options_type = schema::BuiltinOptions{200},
-      .options = [](FileBuilder& b) { return schema::CreateOpaque(b).Union(); }};
+  const ForeignFile foreign{.options_type = schema::BuiltinOptions{200},
+                            .options = [](FileBuilder& b) {
+                              return flatbuffers::Offset<void>(b.EndTable(b.StartTable()));
+                            }};
   StringSink sink;
   Must(WriteTflite(foreign.Read(), sink));
   const auto* first =
@@ -224,16 +238,15 @@ TEST(OpaqueOperators, WhatCannotBeCopiedExactlyIsReadButNotWritten) {
       {{.options = with_a_new_field}, "field 3 of its options"},
       {{.options_type = schema::BuiltinOptions::SqueezeOptions, .options = with_a_vector},
        "field 0 of its options"},
-      {{.second_options_type = 21}, "a table that flatlite does not know"},
+      {{.second_options_type = schema::BuiltinOptions2{20}}, "a table that flatlite does not know"},
       {{.large_options_offset = 64}, "outside the flatbuffer"},
       {{.spare_subgraph = true}, "may name subgraphs"},
       {{.code = Code::WHILE}, "it names subgraphs"},
       {{.results = {1}}, "writes another operator's"},
       {{.inputs = {0, 1}}, "a variable tensor of it is also an input"},
-      {{.state_shape = {2, 4}}, "default size"},
       {{.state_buffer = 2}, "is given a value"},
       {{.intermediate_type = schema::TensorType::FLOAT32}, "float32 tensor of it has a scale"},
-      {{.sparse_constant = true}, "stored sparsely"},
+      {{.code = Code::CONV_2D, .operands = {0, 0}}, "conv2d"},
   };
   for (const auto& [foreign, words] : cases) {
     StringSink sink;
@@ -242,8 +255,34 @@ TEST(OpaqueOperators, WhatCannotBeCopiedExactlyIsReadButNotWritten) {
   }
 }
 
+TEST(OpaqueOperators, ASparseConstantIsDenseInTheGraphAndSparseInTheFile) {
+  const Model model = ForeignFile{.state_shape = {2, 4}, .sparse_indices = {1, 4, 7}}.Read();
+  EXPECT_THAT(NumbersOf(*model.functions()[0]->nodes().back().input(1)->constant()),
+              ElementsAre(0, 1, 0, 0, 2, 0, 0, 3));
+  StringSink sink;
+  Must(WriteTflite(model, sink));
+  const schema::Model& file = *schema::GetModel(sink.content().data());
+  const schema::SubGraph& graph = *file.subgraphs()->Get(0);
+  const schema::Tensor& table = *graph.tensors()->Get(graph.operators()->Get(2)->inputs()->Get(1));
+  EXPECT_THAT(ItemsOf(file.buffers()->Get(table.buffer())->data()), ElementsAre(1, 2, 3));
+  const auto* level = table.sparsity()->dim_metadata()->Get(0);
+  EXPECT_THAT(ItemsOf(level->array_indices_as_Uint8Vector()->values()), ElementsAre(1, 4, 7));
+  const schema::Tensor& state = *graph.tensors()->Get(graph.operators()->Get(0)->inputs()->Get(2));
+  EXPECT_THAT(ItemsOf(state.shape()), ElementsAre(2, 4));
+}
+
+TEST(OpaqueOperators, ASparseConstantMustHoldWhatItsIndicesName) {
+  const std::pair<Indices, const char*> cases[] = {
+      {{1, 8}, "out of range"}, {{-1}, "out of range"}, {{0, 1, 2, 3}, "3 bytes for 4 elements"}};
+  for (const auto& [indices, words] : cases) {
+    const std::string file = ForeignFile{.sparse_indices = indices}.Bytes();
+    ExpectError(ReadTflite(std::as_bytes(std::span(file)), nullptr).status(), Damaged("").code(),
+                words);
+  }
+}
+
 TEST(OpaqueOperators, AnyChangedByteGivesAnErrorOrAFileThatReadsBack) {
-  const std::string file = ForeignFile().Bytes();
+  const std::string file = ForeignFile{.sparse_indices = {1, 4, 7}}.Bytes();
   int written = 0;
   for (size_t at = 0; at < file.size(); ++at) {
     for (const char flipped : {'\x01', '\x04', '\x80'}) {

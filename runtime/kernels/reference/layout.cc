@@ -84,6 +84,27 @@ absl::Status Move(const ops::Transpose&, const Call& call) {
 
 absl::Status Move(const ops::Concat& op, const Call& call) { return JoinColumns(call, op.axis); }
 
+absl::Status ConcatRescaled(const ops::Concat& op, const Call& call) {
+  Tensor& y = call.output();
+  FL_ASSIGN_OR_RETURN(const int axis, AxisOf(op.axis, y.rank()));
+  const int64_t rows = CountOf(y, 0, axis);
+  const float inverse = 1 / y.quantization()->scale();
+  const int32_t zero_point = ZeroPointOf(y);
+  auto* to = y.mutable_data<uint8_t>();
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int i = 0; i < call.input_count(); ++i) {
+      const Tensor& x = call.input(i);
+      const float ratio = x.quantization()->scale() * inverse;
+      const float offset = static_cast<float>(-ZeroPointOf(x)) * ratio;
+      const int64_t width = x.size() / rows;
+      for (const uint8_t level : x.values<uint8_t>().subspan(row * width, width)) {
+        *to++ = SaturatingCast<uint8_t>(std::round(level * ratio + offset) + zero_point);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Move(const ops::Pack& op, const Call& call) { return JoinColumns(call, op.axis); }
 
 absl::Status Move(const ops::Unpack& op, const Call& call) {

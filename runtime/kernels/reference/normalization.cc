@@ -16,13 +16,13 @@ namespace flatlite::reference {
 namespace {
 
 // The kernel that calls normalize(row of the operand, row of the result).
-template <class T, class Normalize>
+template <class T, class Result = T, class Normalize>
 Kernel RowKernel(Normalize normalize) {
   return Infallible([normalize = std::move(normalize)](const Call& call) {
     const Tensor& x = call.input(0);
     const int64_t width = x.dim(-1);
     for (int64_t first = 0; first < x.size(); first += width) {
-      normalize(x.values<T>().subspan(first, width), call.output().mutable_data<T>() + first);
+      normalize(x.values<T>().subspan(first, width), call.output().mutable_data<Result>() + first);
     }
   });
 }
@@ -46,12 +46,14 @@ OutputStage ResultStage(const Call& call) {
   return MakeOutputStage(call.output().dtype(), *call.output().quantization());
 }
 
-template <class T>
+template <class T, class Result = T>
 Kernel NarrowSoftmax(const Exponentials& exps, OutputStage output) {
-  return RowKernel<T>([=](std::span<const T> row, T* y) {
+  return RowKernel<T, Result>([=](std::span<const T> row, Result* y) {
     const T largest = Largest(row);
-    const Multiplier share = ShareMultiplier(exps.Sum(row, largest));
-    for (const T level : row) *y++ = static_cast<T>(output(Rescale(exps[largest - level], share)));
+    Multiplier share = ShareMultiplier(exps.Sum(row, largest));
+    share.shift += 8 * (sizeof(Result) - 1);
+    for (const T level : row)
+      *y++ = static_cast<Result>(output(Rescale(exps[largest - level], share)));
   });
 }
 
@@ -140,6 +142,18 @@ Prepared Prepare(const ops::Softmax& op, Setup& setup) {
   FL_RETURN_IF_ERROR(RequireResult(setup, 1.0F / 256, INT8_MIN));
   const auto kernel = x.dtype() == DType::kI8 ? NarrowSoftmax<int8_t> : NarrowSoftmax<uint8_t>;
   return kernel(Exponentials(double{scale} * op.beta), ResultStage(setup));
+}
+
+Prepared Prepare(const ops::SoftmaxToInt16& op, Setup& setup) {
+  const Tensor& x = setup.input(0);
+  if (!IsPerTensor(x) || x.dtype() == DType::kI16 || !IsPerTensor(setup.output())) {
+    return NoKernel(setup);
+  }
+  if (!(op.beta > 0)) return Unsupported("a quantized softmax needs a beta above 0");
+  FL_RETURN_IF_ERROR(RequireResult(setup, 1.0F / 65536, INT16_MIN));
+  const auto kernel =
+      x.dtype() == DType::kI8 ? NarrowSoftmax<int8_t, int16_t> : NarrowSoftmax<uint8_t, int16_t>;
+  return kernel(Exponentials(double{x.quantization()->scale()} * op.beta), ResultStage(setup));
 }
 
 Prepared Prepare(const ops::LogSoftmax&, Setup& setup) {

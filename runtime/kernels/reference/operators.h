@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/ops/buckets.h"
+#include "graph/ops/carried.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/indexing.h"
 #include "graph/ops/layout.h"
@@ -102,5 +103,13 @@ Prepared Prepare(const ops::Rfft2D& op, Setup& setup);
 
 Prepared Prepare(const ops::Random& op, Setup& setup);
 Prepared Prepare(const ops::Multinomial& op, Setup& setup);
+
+Prepared Prepare(const ops::Lstm& op, Setup& setup);
+Prepared Prepare(const ops::Svdf& op, Setup& setup);
+Prepared Prepare(const ops::DetectBoxes& op, Setup& setup);
+Prepared Prepare(const ops::SoftmaxToInt16& op, Setup& setup);
+
+// Only for uint8 does LiteRT take operands of other scales than the result's.
+absl::Status ConcatRescaled(const ops::Concat& op, const Call& call);
 
 }  // namespace flatlite::reference

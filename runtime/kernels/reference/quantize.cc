@@ -62,6 +62,27 @@ bool IsQuantizedBias(const Tensor& tensor) {
                                    tensor.dim(q->axis) == q->scales.size());
 }
 
+// LiteRT goes between int32 and narrower levels too.
+bool HasOneScale(const Tensor& tensor) {
+  const Quantization* q = tensor.quantization().get();
+  return IsPerTensor(tensor) ||
+         (tensor.dtype() == DType::kI32 && q != nullptr && !q->per_channel() && q->scale() > 0);
+}
+
+void RequantizeWide(Multiplier ratio, const Call& call) {
+  const Integers x(call.input(0));
+  const int64_t from = call.input(0).quantization()->zero_point();
+  Tensor& y = call.output();
+  const int64_t to = y.quantization()->zero_point();
+  const auto store = [&]<class T>(T) {
+    for (int64_t i = 0; i < y.size(); ++i) {
+      const int64_t level = Rescale(static_cast<int32_t>(x[i] - from), ratio) + to;
+      y.mutable_data<T>()[i] = SaturatingCast<T>(static_cast<double>(level));
+    }
+  };
+  y.dtype() == DType::kI32 ? store(int32_t{}) : VisitQuantized(y.dtype(), store);
+}
+
 absl::Status RunFakeQuant(const ops::FakeQuant& op, const Call& call) {
   const Tensor& x = call.input(0);
   const int64_t ranges = call.input(1).size();
@@ -100,9 +121,12 @@ Prepared Prepare(const ops::Quantize&, Setup& setup) {
   if (x.dtype() == DType::kF32 && IsQuantized(y)) {
     return Infallible(VisitQuantized(y.dtype(), []<class T>(T) { return &QuantizeReals<T>; }));
   }
-  if (!IsPerTensor(x) || !IsPerTensor(y)) return NoKernel(setup);
+  if (!HasOneScale(x) || !HasOneScale(y)) return NoKernel(setup);
   const Multiplier ratio =
       QuantizeMultiplier(double{x.quantization()->scale()} / y.quantization()->scale());
+  if (x.dtype() == DType::kI32 || y.dtype() == DType::kI32) {
+    return Infallible([ratio](const Call& call) { RequantizeWide(ratio, call); });
+  }
   const OutputStage output = MakeOutputStage(y.dtype(), *y.quantization());
   const int32_t zero_point = ZeroPointOf(x);
   return LevelMapKernel([=](int32_t level) { return output(Rescale(level - zero_point, ratio)); },

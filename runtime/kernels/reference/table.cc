@@ -30,11 +30,16 @@ Prepared Moved(const Op& op, Setup& setup) {
                       op, setup);
 }
 
-// A mover that puts its operands side by side, and so cannot rescale them.
+// A mover that puts its operands side by side.
 template <class T>
 Prepared Joined(const Op& op, Setup& setup) {
   for (int i = 0; IsQuantized(setup.output()) && i < setup.input_count(); ++i) {
     if (!SameQuantization(setup.input(i).quantization(), setup.output().quantization())) {
+      if (op.Is<ops::Concat>() && setup.output().dtype() == DType::kU8 &&
+          AllPerTensor(setup, setup.input_count())) {
+        return Kernel(
+            [op](const Call& call) { return ConcatRescaled(*op.As<ops::Concat>(), call); });
+      }
       return Unsupported("its operands and its result must share one scale and zero point");
     }
   }
@@ -120,6 +125,10 @@ constexpr KernelRow kKernelRows[] = {
     {kOpId<ops::Rfft2D>, Computed<ops::Rfft2D>},
     {kOpId<ops::Random>, Computed<ops::Random>},
     {kOpId<ops::Multinomial>, Computed<ops::Multinomial>},
+    {kOpId<ops::Lstm>, Computed<ops::Lstm>},
+    {kOpId<ops::Svdf>, Computed<ops::Svdf>},
+    {kOpId<ops::DetectBoxes>, Computed<ops::DetectBoxes>},
+    {kOpId<ops::SoftmaxToInt16>, Computed<ops::SoftmaxToInt16>},
 };
 
 absl::Status CheckQuantizationOf(const Tensor& tensor) {
