@@ -36,6 +36,7 @@ std::string ResolverMethod(const std::string& builtin) {
   static const std::map<std::string, std::string> kIrregular{
       {"BATCH_MATMUL", "AddBatchMatMul"},
       {"CUMSUM", "AddCumSum"},
+      {"CUSTOM:TFLite_Detection_PostProcess", "AddDetectionPostprocess"},
       {"PADV2", "AddPadV2"},
       {"UNIDIRECTIONAL_SEQUENCE_LSTM", "AddUnidirectionalSequenceLSTM"}};
   if (const auto found = kIrregular.find(builtin); found != kIrregular.end()) return found->second;

@@ -83,7 +83,7 @@ FileSummary SummarizeFile(const Model& model, uint64_t file_bytes) {
       for (const Value* input : node.inputs()) {
         const Tensor* constant = input == nullptr ? nullptr : input->constant();
         if (constant != nullptr && counted.insert(constant->identity()).second) {
-          layer.constant_bytes += constant->byte_size();
+          layer.constant_bytes += BytesInFile(model, *input);
         }
       }
       summary.constant_bytes += layer.constant_bytes;
