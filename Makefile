@@ -15,10 +15,12 @@ LINT_PACKAGES := clang-format clang-tidy git shellcheck
 venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))
 PEERS_REQUIREMENTS := tests/conformance/requirements.txt
 DEVICE_REQUIREMENTS := tests/conformance/device_requirements.txt
+QUANTIZER_REQUIREMENTS := tests/conformance/quantizer_requirements.txt
 LINT_REQUIREMENTS := scripts/lint-requirements.txt
 PACKAGING_REQUIREMENTS := tests/packaging/requirements.txt
 PEERS := $(call venv,$(PEERS_REQUIREMENTS))
 DEVICES := $(call venv,$(DEVICE_REQUIREMENTS))
+QUANTIZER := $(call venv,$(QUANTIZER_REQUIREMENTS))
 PACKAGERS := $(call venv,$(PACKAGING_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
@@ -30,7 +32,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers devices linters clean
+.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers devices quantizer linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -47,8 +49,9 @@ test: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error --progress
 
-conformance: all peers devices
-	FLATLITE=$(BUILD)/flatlite FLATLITE_DEVICES=$(DEVICES) $(PEERS)/bin/python -m pytest -q tests/conformance
+conformance: all peers devices quantizer
+	FLATLITE=$(BUILD)/flatlite FLATLITE_DEVICES=$(DEVICES) FLATLITE_QUANTIZER=$(QUANTIZER) \
+		$(PEERS)/bin/python -m pytest -q tests/conformance
 
 packaging: configure
 	@scripts/install-packages $(PYTHON_PACKAGES) $(PACKAGING_PACKAGES)
@@ -96,6 +99,10 @@ peers:
 devices:
 	@scripts/install-packages $(PYTHON_PACKAGES) $(DEVICE_PACKAGES)
 	@scripts/make-venv $(DEVICES) $(DEVICE_REQUIREMENTS)
+
+quantizer:
+	@scripts/install-packages $(PYTHON_PACKAGES)
+	@PIP_NO_DEPS=1 scripts/make-venv $(QUANTIZER) $(QUANTIZER_REQUIREMENTS)
 
 linters:
 	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)
