@@ -8,6 +8,7 @@ BUILD_PACKAGES := $(shell cat apt-packages.txt)
 PYTHON_PACKAGES := python3-venv
 # The first holds a Vulkan driver that runs on the CPU.
 DEVICE_PACKAGES := chromium-common libvulkan1
+MEDIAPIPE_PACKAGES := libegl1 libgl1 libgles2 libglib2.0-0 util-linux
 PACKAGING_PACKAGES := git make
 LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
@@ -16,11 +17,15 @@ venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))
 PEERS_REQUIREMENTS := tests/conformance/requirements.txt
 DEVICE_REQUIREMENTS := tests/conformance/device_requirements.txt
 QUANTIZER_REQUIREMENTS := tests/conformance/quantizer_requirements.txt
+MEDIAPIPE_REQUIREMENTS := tests/conformance/mediapipe_requirements.txt
+BENCHMARK_REQUIREMENTS := benchmarks/requirements.txt
 LINT_REQUIREMENTS := scripts/lint-requirements.txt
 PACKAGING_REQUIREMENTS := tests/packaging/requirements.txt
 PEERS := $(call venv,$(PEERS_REQUIREMENTS))
 DEVICES := $(call venv,$(DEVICE_REQUIREMENTS))
 QUANTIZER := $(call venv,$(QUANTIZER_REQUIREMENTS))
+MEDIAPIPE := $(call venv,$(MEDIAPIPE_REQUIREMENTS))
+RIVALS := $(call venv,$(BENCHMARK_REQUIREMENTS))
 PACKAGERS := $(call venv,$(PACKAGING_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
@@ -32,7 +37,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers devices quantizer linters clean
+.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers devices quantizer mediapipe linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -49,9 +54,9 @@ test: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error --progress
 
-conformance: all peers devices quantizer
+conformance: all peers devices quantizer mediapipe
 	FLATLITE=$(BUILD)/flatlite FLATLITE_DEVICES=$(DEVICES) FLATLITE_QUANTIZER=$(QUANTIZER) \
-		$(PEERS)/bin/python -m pytest -q tests/conformance
+		FLATLITE_MEDIAPIPE=$(MEDIAPIPE) $(PEERS)/bin/python -m pytest -q tests/conformance
 
 packaging: configure
 	@scripts/install-packages $(PYTHON_PACKAGES) $(PACKAGING_PACKAGES)
@@ -62,8 +67,11 @@ packaging: configure
 arm: configure
 	tests/arm/check.sh
 
-compare: all peers
-	$(PEERS)/bin/python benchmarks/compare.py --flatlite $(BUILD)/flatlite --work $(BUILD)/compare
+compare: configure
+	@scripts/install-packages $(PYTHON_PACKAGES)
+	@scripts/make-venv $(RIVALS) $(BENCHMARK_REQUIREMENTS)
+	cmake --build $(BUILD) --parallel $(JOBS) --target flatlite_static
+	$(RIVALS)/bin/python benchmarks/compare.py --flatlite $(BUILD)/static/flatlite --work $(BUILD)/compare
 
 fuzz: configure
 	scripts/fuzz $(SECONDS)
@@ -103,6 +111,10 @@ devices:
 quantizer:
 	@scripts/install-packages $(PYTHON_PACKAGES)
 	@PIP_NO_DEPS=1 scripts/make-venv $(QUANTIZER) $(QUANTIZER_REQUIREMENTS)
+
+mediapipe:
+	@scripts/install-packages $(PYTHON_PACKAGES) $(MEDIAPIPE_PACKAGES)
+	@scripts/make-venv $(MEDIAPIPE) $(MEDIAPIPE_REQUIREMENTS)
 
 linters:
 	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)

@@ -48,7 +48,8 @@ Option ListedOption(const char* flag, const std::vector<std::pair<std::string, T
 OptionGroup MainOptions(ConvertRequest& request) {
   ConvertOptions& options = request.options;
   return {"Options",
-          {{"MODEL", "", "A SavedModel's folder, a folder of numbered versions, or a float .tflite",
+          {{"MODEL", "",
+            "A SavedModel's folder, a folder of numbered versions, a frozen graph or a .tflite",
             SetText(request.model)},
            {"-o,--output", "OUT.tflite", "The file to write", SetText(request.output)},
            ListedOption("--target", Targets(), "The runtime that will run it (default: litert)",

@@ -307,6 +307,7 @@ absl::StatusOr<PipelineResult> RunPipelineFor(const Target& target, const std::s
   ByteSink& sink = output != nullptr ? static_cast<ByteSink&>(*output) : nowhere;
   WriteOptions how{.strip_names = options.strip,
                    .keeps_declarations = DeepestRequest(options).depth <= Request::kRun};
+  how.threads = options.threads;
   if (const std::optional<NewMetadata>& metadata = conversion.metadata) {
     AttachMetadata(metadata->description, result.model, monitor);
     how.attached_zip = std::as_bytes(std::span(metadata->attached_zip));

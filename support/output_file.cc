@@ -143,6 +143,15 @@ absl::Status OutputFile::WriteAt(uint64_t offset, std::span<const std::byte> byt
     bytes = bytes.subspan(written);
     size_ = std::max(size_, offset);
   }
+#ifdef SYNC_FILE_RANGE_WRITE
+  // The disk starts on what is there, so that Seal has less to wait for.
+  constexpr uint64_t kStep = 2 << 20;
+  if (const uint64_t whole = size_ / kStep * kStep; whole > sent_to_disk_) {
+    sync_file_range(descriptor_, static_cast<off_t>(sent_to_disk_),
+                    static_cast<off_t>(whole - sent_to_disk_), SYNC_FILE_RANGE_WRITE);
+    sent_to_disk_ = whole;
+  }
+#endif
   return absl::OkStatus();
 }
 

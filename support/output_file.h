@@ -65,6 +65,7 @@ class OutputFile final : public ByteSink {
   std::string temporary_path_;  // Empty while the file has no name.
   int descriptor_ = -1;
   uint64_t size_ = 0;
+  uint64_t sent_to_disk_ = 0;
 };
 
 // The descriptor of standard output or standard error if it writes to that file, or else -1.

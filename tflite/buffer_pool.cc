@@ -6,6 +6,7 @@
 #include <string>
 
 #include "support/status.h"
+#include "support/thread_pool.h"
 
 namespace flatlite {
 namespace {
@@ -44,6 +45,15 @@ class SequentialWriter {
   ByteSink& sink_;
   uint64_t written_;
   std::string pending_;
+};
+
+struct Batch {
+  static constexpr uint64_t kBytes = 1 << 20;
+  // A larger constant is not held beside another.
+  static constexpr uint64_t kMostAtOnce = 24 << 20;
+
+  std::vector<std::pair<uint32_t, Tensor>> buffers;  // With their indices.
+  uint64_t bytes = 0;
 };
 
 // Finds an earlier buffer with the same bytes. Most differ in their first few, and need no more.
@@ -87,7 +97,8 @@ uint64_t BufferPool::total_bytes() const {
   return total;
 }
 
-absl::StatusOr<BufferPool::Layout> BufferPool::Write(ByteSink& sink, uint64_t start) const {
+absl::StatusOr<BufferPool::Layout> BufferPool::Write(ByteSink& sink, uint64_t start,
+                                                     int threads) const {
   // The small ones go first, within reach of the flatbuffer's 32-bit offsets.
   std::vector<uint32_t> order(buffers_.size() - 1);
   std::iota(order.begin(), order.end(), 1);
@@ -97,19 +108,44 @@ absl::StatusOr<BufferPool::Layout> BufferPool::Write(ByteSink& sink, uint64_t st
   Layout layout{std::vector<uint64_t>(buffers_.size())};
   SequentialWriter out(sink, start);
   TwinFinder twins(buffers_);
-  for (const uint32_t index : order) {
-    const Tensor tensor = buffers_[index].Materialized();
-    const std::string_view bytes = TextOf(tensor);
-    if (const uint32_t twin = twins.FirstWith(bytes, index); twin != index) {
-      layout.offsets[index] = layout.offsets[twin];
-      continue;
+  const auto write = [&](const Batch& batch) -> absl::Status {
+    for (const auto& [index, tensor] : batch.buffers) {
+      const std::string_view bytes = TextOf(tensor);
+      if (const uint32_t twin = twins.FirstWith(bytes, index); twin != index) {
+        layout.offsets[index] = layout.offsets[twin];
+        continue;
+      }
+      const auto count = static_cast<uint32_t>(bytes.size());
+      out.Zeros(-(out.position() + sizeof count) % kBufferAlignment);
+      FL_RETURN_IF_ERROR(out.Write({reinterpret_cast<const char*>(&count), sizeof count}));
+      layout.offsets[index] = out.position();
+      layout.distinct_bytes += bytes.size();
+      FL_RETURN_IF_ERROR(out.Write(bytes));
     }
-    const auto count = static_cast<uint32_t>(bytes.size());
-    out.Zeros(-(out.position() + sizeof count) % kBufferAlignment);
-    FL_RETURN_IF_ERROR(out.Write({reinterpret_cast<const char*>(&count), sizeof count}));
-    layout.offsets[index] = out.position();
-    layout.distinct_bytes += bytes.size();
-    FL_RETURN_IF_ERROR(out.Write(bytes));
+    return absl::OkStatus();
+  };
+  // One thread writes a batch while the others compute the next.
+  ThreadPool pool(total_bytes() > Batch::kBytes ? threads : 1);
+  Batch ready;
+  for (auto next = order.begin(); next != order.end() || !ready.buffers.empty();) {
+    Batch coming;
+    while (next != order.end() && coming.bytes < Batch::kBytes &&
+           (ready.bytes == 0 || ready.bytes + buffers_[*next].byte_size() < Batch::kMostAtOnce)) {
+      coming.bytes += buffers_[*next].byte_size();
+      coming.buffers.emplace_back(*next, buffers_[*next]);
+      ++next;
+    }
+    absl::Status written;
+    pool.ParallelFor(1 + std::ssize(coming.buffers), [&](int64_t task, int) {
+      if (task == 0) {
+        written = write(ready);
+      } else {
+        Tensor& tensor = coming.buffers[task - 1].second;
+        tensor = tensor.Materialized();
+      }
+    });
+    FL_RETURN_IF_ERROR(written);
+    ready = std::move(coming);
   }
   out.Zeros(kBufferAlignment);  // SIMD kernels read this far past a tensor's end.
   layout.end = out.position();

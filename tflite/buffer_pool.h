@@ -13,7 +13,7 @@
 
 namespace flatlite {
 
-// A file's constants. They are written after its tables, one at a time, and equal ones only once.
+// A file's constants. They are written after its tables, a few at a time, and equal ones only once.
 class BufferPool {
  public:
   // Shapes, axes and the like: these stay inside the flatbuffer even when the others do not.
@@ -30,7 +30,7 @@ class BufferPool {
     uint64_t distinct_bytes = 0;
     uint64_t end = 0;
   };
-  absl::StatusOr<Layout> Write(ByteSink& sink, uint64_t start) const;
+  absl::StatusOr<Layout> Write(ByteSink& sink, uint64_t start, int threads) const;
 
  private:
   std::vector<Tensor> buffers_{Tensor()};

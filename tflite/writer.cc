@@ -426,7 +426,7 @@ class ModelWriter {
     outside_ = file_.pool.total_bytes() + file_.builder.GetSize() > options_.max_inline_bytes;
     FinishTables(release);
     FL_ASSIGN_OR_RETURN(const BufferPool::Layout layout,
-                        file_.pool.Write(sink, file_.builder.GetSize()));
+                        file_.pool.Write(sink, file_.builder.GetSize(), options_.threads));
     PointAtBuffers(layout);
     FL_RETURN_IF_ERROR(sink.WriteAt(
         0, std::as_bytes(std::span(file_.builder.GetBufferPointer(), file_.builder.GetSize()))));

@@ -19,6 +19,7 @@ struct WriteOptions {
   std::span<const ArenaBlock> offline_plan;
   // Takes the place of the archive that the model was read with, unless it is empty.
   std::span<const std::byte> attached_zip;
+  int threads = 1;  // Zero is all that are available.
   // For a model from a file: keeps the order of its subgraphs and the shapes that its outputs
   // declare, which callers see before anything runs, even where inference knows better.
   bool keeps_declarations = false;
@@ -31,7 +32,7 @@ struct WrittenFile {
 };
 
 // Writes each node as one builtin, so the model must be legal already: a node that no builtin
-// expresses is an error. Constants are computed and written one at a time.
+// expresses is an error. Constants are computed and written a few at a time.
 absl::StatusOr<WrittenFile> WriteTflite(const Model& model, ByteSink& sink,
                                         const WriteOptions& options = {});
 

@@ -133,7 +133,8 @@ void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, 
     monitor.Warn(
         "--effort has no effect without --quantize int8, int16x8 or int4, and --calibration");
   }
-  if (!report.file.metadata || report.file.metadata->images.mean.empty()) {
+  const bool states_pixels = report.file.metadata && !report.file.metadata->images.mean.empty();
+  if (!states_pixels || !options.calibration.empty() || !options.validation.empty()) {
     WarnOfUnusedImageSettings(options.images, report.files_read, monitor);
   }
   const std::vector<SignatureSpec>& signatures = report.file.signatures;

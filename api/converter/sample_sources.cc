@@ -83,8 +83,8 @@ void WarnOfUnusedImageSettings(const ImageSettings& images, const std::vector<st
     if (file.ok() && LooksLikeImage((*file)->text())) return;
   }
   monitor.Warn(
-      "the --image options have no effect: they are for JPEG and PNG files, and other samples are "
-      "fed as they are");
+      "the --image options have no effect on the samples: they are for JPEG and PNG files, and "
+      "others are fed as they are");
 }
 
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenFeed(const FeedOptions& options,

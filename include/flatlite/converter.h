@@ -1,4 +1,4 @@
-// Converts a SavedModel, or a float .tflite file, to a .tflite file. Link flatlite::converter.
+// Converts a SavedModel, or a .tflite file, to a .tflite file. Link flatlite::converter.
 //
 //   flatlite::ConvertOptions options;
 //   options.quantize = flatlite::ConvertOptions::Quantize::kInt8;

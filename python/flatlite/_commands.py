@@ -40,7 +40,7 @@ def convert(
     validation: Samples | None = None,
     **options: Unpack[ConvertOptions],
 ) -> ConversionReport:
-    """Converts a SavedModel, or a float .tflite file, and writes `output`.
+    """Converts a SavedModel, or a .tflite file, and writes `output`.
 
     `calibration` serves the signatures that have no samples of their own, and `validation`
     is only measured on. Raises flatlite.Error, leaving an existing output untouched.
