@@ -50,7 +50,7 @@ void Declare(Builder& builder, Lowered& x, const DeclaredType& type) {
 }
 
 // An elementwise result is whole if an operand is, and else waits for the same broadcast.
-Lowered LikeOperands(Step& step, Lowered result) {
+Lowered LikeOperands(Step& step, const Lowered& result) {
   const Lowered* waiting = nullptr;
   for (const Lowered& x : step.operands()) {
     if (x.value == nullptr || x.rank() != step.result_type().shape.rank()) continue;
