@@ -93,17 +93,44 @@ NamesByOutput LabelsOfFolders(const Model& model, const QuantizeSamples& samples
   return {{outputs[0], names}};
 }
 
+// Top-1 numbers the folders in their sorted order.
+absl::Status CheckFoldersAgree(const Model& model, const NamesByOutput& labels,
+                               const QuantizeSamples& samples) {
+  const auto stream = samples.validation.find(model.signatures()[0].name);
+  const Names folders =
+      stream != samples.validation.end() ? stream->second->class_names() : Names();
+  for (const auto& [output, names] : labels) {
+    if (names == folders || names.size() != folders.size() ||
+        !std::ranges::is_permutation(names, folders))
+      continue;
+    return WrongUsage(
+        "the labels of ", Quoted(model.signatures()[0].outputs[output]),
+        " name the folders of --validation in another order than the sorted one, by which top-1 "
+        "counts. Start each folder's name with its class number, as in '00_",
+        Printable(names[0]), "'");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status DescribePixels(const Function& function, const ImageSettings& images,
                             ModelDescription& description) {
   const std::optional<int> channels =
       function.inputs().size() == 1 ? ImageChannelsOf(function.inputs()[0]->shape()) : std::nullopt;
-  if (!channels || (images.mean.empty() && images.deviation.empty())) return absl::OkStatus();
-  PixelPreparation pixels{images.mean, images.deviation, images.crop, images.bgr && *channels > 1};
+  if (!channels) return absl::OkStatus();
+  PixelPreparation pixels = description.pixels;
+  if (!images.mean.empty() || !images.deviation.empty()) {
+    pixels.mean = images.mean;
+    pixels.deviation = images.deviation;
+  }
+  if (pixels.mean.empty() && pixels.deviation.empty()) return absl::OkStatus();
+  pixels.crop |= images.crop;
+  pixels.bgr |= images.bgr && *channels > 1;
   // MediaPipe wants equally many of each.
   const size_t count = std::max(pixels.mean.size(), pixels.deviation.size());
-  if (pixels.mean.size() < 2) pixels.mean.assign(count, images.mean.empty() ? 0 : images.mean[0]);
+  if (pixels.mean.size() < 2)
+    pixels.mean.resize(count, pixels.mean.empty() ? 0 : float{pixels.mean[0]});
   if (pixels.deviation.size() < 2)
-    pixels.deviation.assign(count, images.deviation.empty() ? 1 : images.deviation[0]);
+    pixels.deviation.resize(count, pixels.deviation.empty() ? 1 : float{pixels.deviation[0]});
   if (pixels.mean.size() != pixels.deviation.size() ||
       (count > 1 && std::cmp_not_equal(count, *channels))) {
     return WrongUsage(
@@ -160,8 +187,11 @@ absl::StatusOr<std::optional<NewMetadata>> PlanMetadata(const Model& model,
                                                         const Target& target,
                                                         const QuantizeSamples& samples,
                                                         Monitor& monitor) {
-  // Where each byte counts, only labels that are asked for are worth it.
-  if (options.labels.empty() && (options.strip || target.memory)) return std::nullopt;
+  // Where each byte counts, only labels that are asked for are worth it. What is there must stay
+  // true.
+  const bool is_lean = options.strip || target.memory;
+  if (is_lean && options.labels.empty() && !model.metadata().contains(kDescriptionKey))
+    return std::nullopt;
   const Signature& signature = model.signatures()[0];
   NewMetadata metadata;
   NamesByOutput labels;
@@ -169,6 +199,7 @@ absl::StatusOr<std::optional<NewMetadata>> PlanMetadata(const Model& model,
     FL_RETURN_IF_ERROR(
         InContext(AddLabelsFile(model, given, labels, metadata.files_read), "--labels"));
   }
+  FL_RETURN_IF_ERROR(CheckFoldersAgree(model, labels, samples));
   ModelDescription& description = metadata.description;
   const auto old = model.metadata().find(kDescriptionKey);
   const bool has_old = old != model.metadata().end();
@@ -182,7 +213,10 @@ absl::StatusOr<std::optional<NewMetadata>> PlanMetadata(const Model& model,
                                         Describes(description, model, signature) &&
                                         description.outputs.size() == signature.outputs.size());
   const PixelPreparation stated = description.pixels;
-  FL_RETURN_IF_ERROR(DescribePixels(model.FunctionOf(signature), options.images, description));
+  const ImageSettings& images = options.images;
+  if (!images.mean.empty() || !images.deviation.empty() || images.crop || images.bgr) {
+    FL_RETURN_IF_ERROR(DescribePixels(model.FunctionOf(signature), images, description));
+  }
   if (!is_editable) {
     if (!labels.empty())
       return Unsupported(
@@ -195,7 +229,7 @@ absl::StatusOr<std::optional<NewMetadata>> PlanMetadata(const Model& model,
     return std::nullopt;
   }
   const auto has_labels = [](const DescribedOutput& output) { return !output.labels_file.empty(); };
-  if (labels.empty() && std::ranges::none_of(description.outputs, has_labels))
+  if (!is_lean && labels.empty() && std::ranges::none_of(description.outputs, has_labels))
     labels = LabelsOfFolders(model, samples, monitor);
   if (labels.empty() && description.pixels.mean.empty()) return std::nullopt;
   FL_RETURN_IF_ERROR(AttachLabels(model, labels, metadata));

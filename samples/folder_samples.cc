@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -72,6 +73,17 @@ absl::StatusOr<bool> HasClassFolders(const SampleFiles& files) {
   if (files.folders.size() < 2) return false;
   for (size_t i = 0; i < files.paths.size(); ++i) {
     FL_REQUIRE(files.folder_of_path[i] >= 0, Quoted(files.paths[i]), " is in no class folder");
+  }
+  // As with train/cat and test/cat.
+  std::map<std::filesystem::path, int64_t> top_of_inner;
+  for (size_t i = 0; i < files.paths.size(); ++i) {
+    const std::filesystem::path inner = std::filesystem::path(files.paths[i]).parent_path();
+    const int64_t top = files.folder_of_path[i];
+    if (inner.filename() == files.folders[top]) continue;
+    FL_REQUIRE(
+        top_of_inner.emplace(inner.filename(), top).first->second == top,
+        "several folders hold one named ", Quoted(inner.filename().string()),
+        ", so it is not clear which are the classes. Give the folder that holds the classes");
   }
   FL_RETURN_IF_ERROR(CheckClassOrder(files.folders));
   return true;

@@ -139,12 +139,11 @@ absl::StatusOr<Tensor> ImageSample(std::string_view bytes, const SampleInput& in
     return Unsupported(input, " is empty or past the limit of ", limits::kImagePixels, " pixels");
   }
 
-  const ImageFit fit = !given && input.pixels.crop ? ImageFit::kCrop : options.fit;
+  const ImageFit fit = input.pixels.crop ? ImageFit::kCrop : options.fit;
   const std::vector<float> resized = Resized(image, height, width, fit);
   const bool channels_first = axes->channels < axes->height;
   const bool swapped =
-      (options.channel_order == ChannelOrder::kBgr || (!given && input.pixels.bgr)) &&
-      channels >= 3;
+      (options.channel_order == ChannelOrder::kBgr || input.pixels.bgr) && channels >= 3;
   const bool whole = stored || (IsInteger(input.type.dtype) && !input.type.quantization);
   Tensor tensor = Tensor::Uninitialized(DType::kF32, dims);
   float* out = tensor.mutable_data<float>();

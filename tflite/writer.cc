@@ -103,7 +103,7 @@ class FileTables {
     bool is_variable = false;
     uint32_t sparsity = 0;
 
-    auto operator<=>(const TensorFields&) const = default;
+    auto operator<=>(const TensorFields&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   // `block_scales` is a tensor's index.

@@ -20,6 +20,22 @@ Model LoadForComparison(const std::string& path, const ModelSelection& select, M
   return std::move(loaded->model);
 }
 
+// Both get the same numbers, prepared as whichever has metadata says.
+std::vector<SampleInput> InputsOfBoth(const Model& first, const Model& second,
+                                      const Signature& signature, Monitor& monitor) {
+  std::vector<SampleInput> inputs = InputsOf(first, signature);
+  const absl::StatusOr<const Signature*> other = second.FindSignature(signature.name);
+  if (inputs.size() != 1 || !other.ok() || (*other)->inputs.size() != 1) return inputs;
+  PixelPreparation& pixels = inputs[0].pixels;
+  PixelPreparation stated = InputsOf(second, **other)[0].pixels;
+  stated.is_not_stored = pixels.is_not_stored;
+  if (pixels.mean.empty()) pixels = stated;
+  if (!stated.mean.empty() && stated != pixels)
+    monitor.Warn(
+        "the models' metadata prepare images differently, and both are fed as the first's says");
+  return inputs;
+}
+
 }  // namespace
 
 AccuracyReport v1::CompareModels(const std::string& expected, const std::string& actual,
@@ -35,8 +51,8 @@ AccuracyReport v1::CompareModels(const std::string& expected, const std::string&
     if (!IsGiven(options.samples)) {
       monitor.Warn("without --input the inputs are random, and say little about a quantized model");
     }
-    const auto samples =
-        OrThrow(OpenFeed(options, InputsOf(first, signature), kRandomComparisons, /*spread=*/true));
+    const auto samples = OrThrow(OpenFeed(options, InputsOfBoth(first, second, signature, monitor),
+                                          kRandomComparisons, /*spread=*/true));
     if (!samples->label_problem().empty()) monitor.Warn(samples->label_problem());
     CompareOptions comparing;
     comparing.signature = options.signature;

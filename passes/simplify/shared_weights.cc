@@ -43,6 +43,24 @@ std::map<const void*, Descendants> DescendantsBySource(const Model& model) {
   return found;
 }
 
+// Two ways may lead back to the same weight, as where a product undoes the transpose of a table.
+void UniteEqualDescendants(Model& model) {
+  std::map<std::pair<const void*, Ints>, Tensor> first_of_shape;
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      for (Value* input : Values(node.inputs())) {
+        if (!IsLargeConstant(input)) continue;
+        const Tensor& own = *input->constant();
+        const Tensor& first =
+            first_of_shape.try_emplace({own.lineage().source, own.dims()}, own).first->second;
+        if (first.lineage().recipe != own.lineage().recipe && Identical(first, own)) {
+          function->ReplaceUses(input, function->AddConstant(first));
+        }
+      }
+    }
+  }
+}
+
 // Marks the constants that descend from these sources, and no others.
 void MarkShared(Model& model, const std::set<const void*>& sources) {
   for (const auto& function : model.functions()) {
@@ -58,6 +76,7 @@ void MarkShared(Model& model, const std::set<const void*>& sources) {
 }  // namespace
 
 absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&)) {
+  UniteEqualDescendants(model);
   std::map<const void*, Descendants> shared = DescendantsBySource(model);
   std::erase_if(shared, [](const auto& entry) { return entry.second.uses == 1; });
   if (shared.empty()) return pass(model);

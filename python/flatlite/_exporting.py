@@ -34,7 +34,9 @@ def export_keras_model(model: Any, folder: Path) -> None:
 
 
 def keras_input_names(model: Any) -> list[str]:
-    """In the order declared. Empty for a subclassed model."""
+    """In the order declared. Empty for a subclassed model, and for a dict, which Keras sorts."""
+    if isinstance(getattr(model, "input", None), dict):
+        return []
     names = getattr(model, "input_names", None)  # Only Keras 2 has it.
     return list(names or (tensor.name for tensor in getattr(model, "inputs", None) or ()))
 

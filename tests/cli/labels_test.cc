@@ -77,6 +77,15 @@ TEST_F(Labels, CanBeReplacedAndStayThroughQuantization) {
               HasSubstr("tops, trousers"));
 }
 
+TEST_F(Labels, StatedPixelsFollowEachConversion) {
+  Succeed(Converting(TenNames("\n"), {"--image-std", "255", "--image-resize", "crop"}));
+  EXPECT_THAT(Succeed({"convert", "m.tflite", "-o", "n.tflite", "--image-std", "2", "--strip"}),
+              HasSubstr("mean 0, std 2, cropped"));
+  Succeed(Converting(TenNames("\n"), {"--image-std", "255"}));
+  EXPECT_THAT(Succeed({"convert", "m.tflite", "-o", "n.tflite", "--image-resize", "crop"}),
+              HasSubstr("mean 0, std 255, cropped"));
+}
+
 TEST_F(Labels, AreNotPutIntoMetadataFromElsewhere) {
   Succeed(Converting(TenNames("\n")));
   std::string file = Content("m.tflite");

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -142,3 +143,22 @@ def test_a_run_on_a_folder_keeps_the_names(flatlite, photos, classifier, tmp_pat
     images = np.stack([tf.io.decode_png(tf.io.read_file(name)) for name in results["sample_files"]])
     assert len(images) == 8
     np.testing.assert_allclose(results["output_0"], model(images / 127.5 - 1), atol=1e-5)
+
+
+def test_folders_that_may_not_be_the_classes(flatlite, photos, classifier, tmp_path):
+    (folder, _, _), (_, saved) = photos, classifier
+    for part in ("test", "train", "val"):
+        shutil.copytree(folder, tmp_path / "parts" / part)
+    file = flatlite.convert(saved, *SCALING, "--calibration", tmp_path / "parts")
+    assert flatlite.call("inspect", file)["result"]["file"]["metadata"]["labels"] == []
+
+    (tmp_path / "names.txt").write_text("\n".join(reversed(NAMES)))
+    flags = "--labels", tmp_path / "names.txt", "--validation", folder, "--quantize", "dynamic"
+    error = flatlite.call("convert", saved, "-o", file, *SCALING, *flags, exit_code=2)
+    assert "another order" in str(error)
+
+
+def test_compare_takes_the_scaling_from_either_model(flatlite, photos, classifier):
+    (folder, _, _), (_, saved) = photos, classifier
+    report = flatlite.call("compare", saved, flatlite.convert(saved, *SCALING), "--input", folder)
+    assert report["result"]["outputs"][0]["sqnr"] > 100

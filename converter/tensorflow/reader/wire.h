@@ -1,14 +1,12 @@
 // Steps through encoded bytes without copying them, so that only what is needed gets parsed.
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
-
-namespace google::protobuf {
-class MessageLite;
-}
 
 namespace flatlite {
 
