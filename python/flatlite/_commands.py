@@ -87,7 +87,7 @@ def run(
     """Feeds the samples in order to a .tflite model.
 
     Returns an array for each output, laid out as the inputs were, or "name/0", "name/1" and so on
-    where an output's shape varies.
+    where an output's shape varies. For a folder, "sample_files" names each result's file.
     """
     flags = to_flags(options, RunOptions.__annotations__)
     with scratch_folder() as scratch:
@@ -96,7 +96,11 @@ def run(
         results = scratch / "outputs.npz"
         call("run", [path], [*flags, "--output", str(results)])
         with np.load(results) as arrays:
-            return dict(arrays)
+            outputs = dict(arrays)
+    # The files that held an iterable's samples are gone, and their names mean nothing.
+    if os.fsencode(scratch) in outputs.get("sample_files", np.empty(0)).tobytes():
+        del outputs["sample_files"]
+    return outputs
 
 
 def inspect(model: Model, **options: Unpack[SelectionOptions]) -> Inspection:
