@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "graph/ops/carried.h"
 #include "graph/ops/elementwise.h"
+#include "support/limits.h"
 #include "support/status.h"
 #include "tflite/flex_numbers.h"
+#include "tflite/opaque_operators.h"
 
 namespace flatlite {
 namespace {
@@ -89,6 +92,48 @@ absl::StatusOr<ops::DetectBoxes> DetectBoxesOf(const OpaqueRecord& record) {
   return op;
 }
 
+// LiteRT takes a body of one operator, and goes by its code alone.
+absl::StatusOr<int> KindOfWindowBody(const schema::Model& model, uint32_t subgraph) {
+  using Code = schema::BuiltinOperator;
+  const auto* body = subgraph < SizeOfVector(model.subgraphs())
+                         ? model.subgraphs()->Get(subgraph)->operators()
+                         : nullptr;
+  FL_REQUIRE(SizeOfVector(body) == 1 &&
+                 body->Get(0)->opcode_index() < SizeOfVector(model.operator_codes()),
+             "its body is not one operator");
+  switch (CodeOf(*model.operator_codes()->Get(body->Get(0)->opcode_index()))) {
+    case Code::ADD:
+    case Code::STABLEHLO_ADD: return ops::ReduceWindow::kSum;
+    case Code::MUL:
+    case Code::STABLEHLO_MULTIPLY: return ops::ReduceWindow::kProduct;
+    case Code::MAXIMUM:
+    case Code::STABLEHLO_MAXIMUM: return ops::ReduceWindow::kMax;
+    case Code::MINIMUM:
+    case Code::STABLEHLO_MINIMUM: return ops::ReduceWindow::kMin;
+    default: return Damaged("its body is no sum, product, maximum or minimum");
+  }
+}
+
+absl::StatusOr<Op> ReduceWindowOf(const schema::Model& model,
+                                  const schema::StablehloReduceWindowOptions* options) {
+  FL_REQUIRE(options != nullptr, "it has no options");
+  const size_t rank = SizeOfVector(options->window_dimensions());
+  FL_REQUIRE(rank <= limits::kRank, "it has too many axes");
+  // A list that is left out changes nothing. The file need not align its numbers.
+  const auto list = [](const flatbuffers::Vector<int64_t>* stored, size_t count, int64_t usual) {
+    Ints numbers(count, usual);
+    if (SizeOfVector(stored) == 0) return numbers;
+    if (stored->size() != count || count == 0) return Ints();
+    std::memcpy(numbers.data(), stored->Data(), count * sizeof(int64_t));
+    return numbers;
+  };
+  FL_ASSIGN_OR_RETURN(const int kind, KindOfWindowBody(model, options->body_subgraph_index()));
+  return Op(ops::ReduceWindow{
+      kind, list(options->window_dimensions(), rank, 1), list(options->window_strides(), rank, 1),
+      list(options->base_dilations(), rank, 1), list(options->window_dilations(), rank, 1),
+      list(options->padding(), 2 * rank, 0)});
+}
+
 }  // namespace
 
 bool StartsState(const Op& meaning, int operand) {
@@ -97,7 +142,8 @@ bool StartsState(const Op& meaning, int operand) {
                              lstm->parts[operand] == ops::Lstm::kCellState);
 }
 
-absl::StatusOr<std::optional<Op>> ReadMeaning(const schema::Operator& stored,
+absl::StatusOr<std::optional<Op>> ReadMeaning(const schema::Model& model,
+                                              const schema::Operator& stored,
                                               const OpaqueRecord& record,
                                               const std::vector<KeptTensor>& kept,
                                               const std::vector<Type>& results) {
@@ -132,6 +178,11 @@ absl::StatusOr<std::optional<Op>> ReadMeaning(const schema::Operator& stored,
   if (code == Code::CUSTOM && record.custom_code == "TFLite_Detection_PostProcess") {
     FL_ASSIGN_OR_RETURN(const ops::DetectBoxes op, DetectBoxesOf(record));
     return Op(op);
+  }
+  if (code == Code::STABLEHLO_REDUCE_WINDOW) {
+    FL_ASSIGN_OR_RETURN(
+        Op op, ReduceWindowOf(model, stored.builtin_options_2_as_StablehloReduceWindowOptions()));
+    return op;
   }
   // The reader has made its operand dense.
   if (code == Code::DENSIFY) return Op(ops::Bitcast{results[0].dtype});

@@ -11,7 +11,8 @@
 namespace flatlite {
 
 // Gives nothing for an unknown operator, and says why for a known one in another form.
-absl::StatusOr<std::optional<Op>> ReadMeaning(const schema::Operator& stored,
+absl::StatusOr<std::optional<Op>> ReadMeaning(const schema::Model& model,
+                                              const schema::Operator& stored,
                                               const OpaqueRecord& record,
                                               const std::vector<KeptTensor>& kept,
                                               const std::vector<Type>& results);

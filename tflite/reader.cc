@@ -375,8 +375,8 @@ class SubgraphReader {
       op.decomposition = {extras_.subgraphs[index]};
       return absl::OkStatus();
     }
-    FL_ASSIGN_OR_RETURN(std::optional<Op> meaning,
-                        ReadMeaning(stored, record, extras_.kept_tensors, op.results));
+    FL_ASSIGN_OR_RETURN(std::optional<Op> meaning, ReadMeaning(file_.model(), stored, record,
+                                                               extras_.kept_tensors, op.results));
     const auto is_sparse = [&](const Value* value) {
       return value->constant() && extras_.sparse_constants.contains(value->constant()->identity());
     };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/ops/checks.h"
+#include "support/limits.h"
 
 namespace flatlite::ops {
 namespace {
@@ -128,6 +129,37 @@ absl::Status DetectBoxes::Infer(Inference& in) const {
 absl::Status SoftmaxToInt16::Infer(Inference& in) const {
   FL_RETURN_IF_ERROR(RequireMinRank(in[0], 1, "operand"));
   return in.Yield(DType::kI16, in[0].shape());
+}
+
+absl::Status ReduceWindow::Infer(Inference& in) const {
+  constexpr int64_t kMost = 1 << 20;
+  FL_REQUIRE(in[0].dtype() == DType::kF32 && in[1].dtype() == DType::kF32, "it takes only float32");
+  FL_REQUIRE(MayEqual(in[1].shape().element_count(), 1), "its initial value is not one number");
+  const size_t rank = sizes.size();
+  const auto is_large = [](int64_t number) { return number < -kMost || number > kMost; };
+  FL_REQUIRE(rank <= limits::kRank &&
+                 MayEqual(in[0].shape(), Shape::OfRank(static_cast<int>(rank))) &&
+                 padding.size() == 2 * rank && std::ranges::none_of(padding, is_large),
+             "its windows do not fit its operand");
+  for (const Ints* list : {&sizes, &strides, &input_dilations, &window_dilations}) {
+    FL_REQUIRE(list->size() == rank &&
+                   std::ranges::none_of(
+                       *list, [](int64_t number) { return number < 1 || number > kMost; }),
+               "its windows do not fit its operand");
+  }
+  Dims dims(rank);
+  int64_t taps = 1;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    taps *= sizes[axis];
+    FL_REQUIRE(taps <= kMost, "its windows have more than ", kMost, " elements");
+    const Dim size = in[0].shape()[static_cast<int64_t>(axis)];
+    if (!size.is_number()) continue;
+    const int64_t padded = std::max<int64_t>((size.number() - 1) * input_dilations[axis] + 1, 0) +
+                           padding[2 * axis] + padding[2 * axis + 1];
+    const int64_t reach = (sizes[axis] - 1) * window_dilations[axis] + 1;
+    dims[axis] = padded < reach ? 0 : (padded - reach) / strides[axis] + 1;
+  }
+  return in.Yield(DType::kF32, dims);
 }
 
 const VariableTensors* VariableTensorsOf(const Op& op) {

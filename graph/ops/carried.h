@@ -143,6 +143,31 @@ struct SoftmaxToInt16 {
   absl::Status Infer(Inference& in) const;
 };
 
+// (x, initial) in float32. The initial value also fills the padding, and the gaps of a dilated x.
+struct ReduceWindow {
+  enum Kind : uint8_t { kSum, kProduct, kMax, kMin };
+
+  int kind = kSum;
+  // One for each axis, but two of the padding, which may be negative.
+  Ints sizes;
+  Ints strides;
+  Ints input_dilations;
+  Ints window_dilations;
+  Ints padding;
+
+  static constexpr std::string_view kName = "reduce_window";
+  static constexpr Traits kTraits{.min_operands = 2};
+  void Fields(FieldVisitor& visit) {
+    visit("kind", kind);
+    visit("sizes", sizes);
+    visit("strides", strides);
+    visit("input_dilations", input_dilations);
+    visit("window_dilations", window_dilations);
+    visit("padding", padding);
+  }
+  absl::Status Infer(Inference& in) const;
+};
+
 // Null for an operator that has none.
 const VariableTensors* VariableTensorsOf(const Op& op);
 

@@ -34,7 +34,7 @@
   X(If) X(While) X(CallOnce) \
   X(VarHandle) X(ReadVariable) X(AssignVariable) X(HashTable) X(TableFind) X(TableImport) \
   X(TableSize) \
-  X(Opaque) X(Lstm) X(Svdf) X(DetectBoxes) X(SoftmaxToInt16)
+  X(Opaque) X(Lstm) X(Svdf) X(DetectBoxes) X(SoftmaxToInt16) X(ReduceWindow)
 // clang-format on
 
 namespace flatlite {

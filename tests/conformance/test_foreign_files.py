@@ -421,6 +421,30 @@ def test_composites_are_kept_and_inlined_only_for_a_change(flatlite):
     assert_close(in_litert(inlined, calls), in_litert(path, calls, BUILTIN))
 
 
+@pytest.mark.parametrize("body", ["ADD", "MUL", "MAXIMUM", "MINIMUM"])
+@pytest.mark.parametrize(
+    ("dilations", "padding", "shape"),
+    [([1, 1], [0, 0, 0, 0], (2, 3)), ([2, 1], [1, 2, -1, 2], (5, 4))],
+)
+def test_windows_of_stablehlo(flatlite, body, dilations, padding, shape):
+    options = table("StablehloReduceWindowOptions", windowDimensions=[2, 3], windowStrides=[2, 1])
+    options.baseDilations, options.windowDilations, options.padding = dilations, [1, 2], padding
+    options.bodySubgraphIndex = 1
+    file = HandmadeFile()
+    operands = [file.input("float32", (4, 7)), file.constant(np.array(0.25, "float32"))]
+    file.operator("STABLEHLO_REDUCE_WINDOW", operands, [file.output("float32", shape)], options)
+    file.start_subgraph()
+    file.operator(
+        body,
+        [file.input("float32", ()) for _ in range(2)],
+        [file.output("float32", ())],
+        table(body.title() + "Options") if len(body) == 3 else None,
+    )
+    path = file.write(flatlite.path(".tflite"))
+    calls = inputs_for(path)
+    assert_close(in_flatlite(flatlite, path, calls), in_litert(path, calls, BUILTIN))
+
+
 def test_results_wider_than_their_operands(flatlite):
     file = HandmadeFile()
     shares = file.tensor("int16", (4, 9), 1 / 65536, -32768)

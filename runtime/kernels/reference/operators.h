@@ -108,6 +108,7 @@ Prepared Prepare(const ops::Lstm& op, Setup& setup);
 Prepared Prepare(const ops::Svdf& op, Setup& setup);
 Prepared Prepare(const ops::DetectBoxes& op, Setup& setup);
 Prepared Prepare(const ops::SoftmaxToInt16& op, Setup& setup);
+Prepared Prepare(const ops::ReduceWindow& op, Setup& setup);
 
 // Only for uint8 does LiteRT take operands of other scales than the result's.
 absl::Status ConcatRescaled(const ops::Concat& op, const Call& call);

@@ -129,6 +129,7 @@ constexpr KernelRow kKernelRows[] = {
     {kOpId<ops::Svdf>, Computed<ops::Svdf>},
     {kOpId<ops::DetectBoxes>, Computed<ops::DetectBoxes>},
     {kOpId<ops::SoftmaxToInt16>, Computed<ops::SoftmaxToInt16>},
+    {kOpId<ops::ReduceWindow>, Computed<ops::ReduceWindow>},
 };
 
 absl::Status CheckQuantizationOf(const Tensor& tensor) {
