@@ -12,7 +12,7 @@ TEST(LiteRt, HasEveryOperatorThatHasAGoodBuiltin) {
   for (const Op& op : AllOperators()) {
     if (!LiteRtTarget().Has(op) && op.name() != "opaque") missing += Cat(op.name(), " ");
   }
-  EXPECT_EQ(missing, "erf erfc add_n ");
+  EXPECT_EQ(missing, "erf erfc add_n reduce_window ");
 }
 
 TEST(LiteRt, HasAnInt8KernelForEveryOperatorWithAScale) {

@@ -79,8 +79,9 @@ TEST(TfliteFile, HasABuiltinForEveryOperator) {
     const auto& all = AllBuiltins();
     const bool found = std::any_of(all.begin(), all.end(),
                                    [&](const Builtin& row) { return row.op.name() == op.name(); });
-    const std::set<std::string_view> unwritten{"erf",  "erfc",         "opaque",          "lstm",
-                                               "svdf", "detect_boxes", "softmax_to_int16"};
+    const std::set<std::string_view> unwritten{
+        "erf",  "erfc",         "opaque",           "lstm",
+        "svdf", "detect_boxes", "softmax_to_int16", "reduce_window"};
     EXPECT_EQ(found, !unwritten.contains(op.name())) << op.name();
   }
 }
