@@ -14,7 +14,7 @@ struct ImportRefusal {
   std::vector<std::string> convertible_signatures;
 };
 
-// Lists the operations and the ways out, briefly enough to read.
+// An error that briefly lists the operations and what the user can do about them.
 absl::Status RefusalError(const ImportRefusal& refusal);
 
 }  // namespace flatlite

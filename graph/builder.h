@@ -9,17 +9,17 @@
 
 namespace flatlite {
 
-// Computes a node whose inputs are all constants, or declines to. It lives above the graph because
-// it runs the runtime's kernels.
+// Computes a node whose inputs are all constants, or returns nothing. It is passed in because it
+// runs the runtime's kernels, which graph/ cannot depend on.
 using Folder = std::optional<std::vector<Tensor>> (*)(const Node& node);
 
 // Adds nodes to a function, as expressions.
 //
-// The first failure sticks: later calls add nothing and return a harmless float32 value of unknown
+// The first failure is kept: later calls add nothing and return a harmless float32 value of unknown
 // rank, so a composition is written straight through and status() is checked once at its end.
 //
-// A result that is known at once comes back as a constant, with no node: one whose elements
-// inference knows, and with a Folder one that it computes.
+// A result that is known at once comes back as a constant, with no node: either inference knows its
+// elements, or the Folder computes them.
 class Builder {
  public:
   explicit Builder(Function& function, Folder folder = nullptr)
@@ -34,7 +34,7 @@ class Builder {
 
   bool ok() const { return status_.ok(); }
   const absl::Status& status() const { return status_; }
-  // Returns the harmless value.
+  // Records the failure, and returns a placeholder value.
   Value* Fail(absl::Status status);
   // Returns the status and clears it.
   absl::Status TakeStatus();

@@ -39,7 +39,7 @@ std::string_view NumpyName(DType dtype);
 int BitsOf(DType dtype);
 // The whole bytes that `count` elements take, packed.
 size_t ByteSize(DType dtype, int64_t count);
-// The step from one element to the next, for code that visits them one by one.
+// The bytes from one element to the next, for code that visits them one by one.
 size_t SizeOf(DType dtype);
 bool IsFloat(DType dtype);
 bool IsInteger(DType dtype);

@@ -1,5 +1,6 @@
 // The typed graph: a model is functions, a function is nodes in running order, and nodes turn
-// values into values. Only a Function changes its nodes and values, so that uses stay true.
+// values into values. Only a Function changes its nodes and values, which keeps the lists of uses
+// correct.
 #pragma once
 
 #include <cstdint>
@@ -188,7 +189,7 @@ class Function {
   std::vector<std::unique_ptr<Value>> values_;
 };
 
-// A way into the model. The names stand in the order of the function's inputs and outputs.
+// An entry point of the model. The names are in the order of the function's inputs and outputs.
 struct Signature {
   std::string name;
   std::string function;

@@ -23,13 +23,13 @@
 
 namespace flatlite {
 
-// How an operator's int8 kernel ties the parameters of its result to those of its operands.
+// How an operator's int8 kernel constrains the scale and zero point of its result.
 enum class Scale : uint8_t {
   kNone,      // It has no int8 kernel.
   kSame,      // Its real-valued operands and its results all share one scale and zero point.
   kFree,      // The result has its own.
   kFixed,     // The kernel dictates the result's.
-  kWeighted,  // Free, with symmetric weights and a bias at the scale of their product.
+  kWeighted,  // Like kFree, with symmetric weights and a bias at input scale * weight scale.
 };
 
 enum class Effect : uint8_t {

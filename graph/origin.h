@@ -9,7 +9,7 @@ namespace flatlite {
 
 // Where a node comes from, in the user's own terms. Rewrites hand it on to the nodes they make.
 struct Origin {
-  // How the node stands to its layer, where the quantizer has changed or added it.
+  // Which part of its layer the node computes, if the quantizer changed or added the node.
   enum class Part : uint8_t {
     kWhole,
     kRescaled,  // Its result is the layer's, with each channel times a factor of its own.
@@ -29,7 +29,7 @@ using OriginPtr = std::shared_ptr<const Origin>;
 
 OriginPtr AsPart(const OriginPtr& origin, Origin::Part part);
 
-// A file has only a tensor's name to keep the part in: "model/conv2d/BiasAdd/rescaled".
+// A file can record the part only in the tensor's name: "model/conv2d/BiasAdd/rescaled".
 std::string TensorNameFor(const Origin& origin);
 Origin OriginOfTensorName(std::string name);
 

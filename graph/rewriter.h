@@ -1,4 +1,4 @@
-// A rule reads one node and what lies behind it, and may propose a patch. Only Rewrite changes
+// A rule reads one node and the nodes that feed it, and may propose a patch. Only Rewrite changes
 // the graph: it checks the patch, applies it, and removes what became dead.
 #pragma once
 

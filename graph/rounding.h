@@ -1,4 +1,4 @@
-// Between real numbers and the integers that stand for them.
+// Conversions between real numbers and their quantized integers.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@ namespace flatlite {
 // Keeps the product of two scales a normal float32.
 inline constexpr float kSmallestScale = 1e-18F;
 inline constexpr float kLargestMagnitude = 1e18F;
-// A score below this is masked, and says nothing about real scores.
+// A score below this is taken for a mask, such as attention's, and not for a real score.
 inline constexpr float kMaskedScore = -5000;
 
 struct Range {

@@ -15,7 +15,7 @@ namespace flatlite {
 using Ints = std::vector<int64_t>;
 
 // A number, a number times one or two symbols, or unknown. A symbol stands for one size of zero or
-// more throughout a call. Products are all the algebra there is: they are what reshapes need.
+// more throughout a call. Only products are represented, which is enough for reshapes.
 class Dim {
  public:
   Dim() = default;                                          // Unknown.
@@ -37,7 +37,8 @@ class Dim {
   friend Dim operator-(const Dim& a, const Dim& b);
   friend Dim ExactQuotient(const Dim& a, const Dim& b);
 
-  // The better known of two that are equal at run time: a number, else the older symbols.
+  // Of two dimensions that are equal at run time, the more specific: a number, else the older
+  // symbols.
   friend Dim Merge(const Dim& a, const Dim& b);
 
   friend std::string ToString(const Dim& dim);  // "3", "s1", "4*s1", "?".

@@ -15,14 +15,15 @@
 
 namespace flatlite {
 
-// Says how a tensor was derived, so that two with the same lineage are known to be equal unread.
+// Records how a tensor was derived. Two with the same lineage are equal, without reading either.
 struct Lineage {
   const void* source = nullptr;  // The identity of the tensor that it all started from.
   uint64_t recipe = 0;           // A hash of the steps since.
 };
 
-// Elements in row-major order. Copies share their bytes, so only a tensor's maker may write to it.
-// Makers trust their dimensions: check untrusted ones with CheckDims first.
+// Elements in row-major order. Copies share their bytes, so only the code that creates a tensor may
+// write to it. The factory functions trust their dimensions: check untrusted ones with CheckDims
+// first.
 class Tensor {
  public:
   Tensor() = default;  // float32 of shape [0].

@@ -8,8 +8,8 @@
 
 namespace flatlite {
 
-// Takes words and punctuation off the text form. The first failure sticks and ends the text, so
-// that every loop over it stops.
+// Reads words and punctuation from the text form. The first failure is kept and skips to the end of
+// the text, so that every parsing loop stops.
 class TextScanner {
  public:
   explicit TextScanner(std::string_view text) : rest_(text) {}

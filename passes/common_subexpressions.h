@@ -6,8 +6,8 @@
 
 namespace flatlite {
 
-// Makes one of equal constants, and of pure nodes that do the same to the same values. Large
-// constants are equal only if they share their bytes. Returns how many nodes it removed.
+// Merges equal constants, and pure nodes with the same operator and inputs. Large constants count
+// as equal only if they share their bytes. Returns how many nodes it removed.
 int64_t MergeCommonSubexpressions(Function& function);
 
 }  // namespace flatlite

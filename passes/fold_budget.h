@@ -1,4 +1,5 @@
-// One fold may be modest while thousands, or a few that feed one another, are not.
+// Limits the total growth from constant folding: each fold may be small while thousands of them, or
+// a chain of a few, are not.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +10,14 @@
 
 namespace flatlite {
 
-// The account of one model's folds, in elements. A fold adds its results, less the operands that no
-// fold has taken before, since those usually die with it. Repeating a fold adds nothing.
+// Counts, in elements, what folding has added to one model. A fold costs its results minus the
+// operands that no earlier fold used, since those usually become dead. Repeating a fold is free.
 class FoldBudget {
  public:
   struct Bill {
     uint64_t recipe = 0;
     std::vector<uint64_t> first_taken;
-    int64_t stored = 0;  // Of those, what came from the model and not from a fold.
+    int64_t stored = 0;  // The part of that which came from the model, not from a fold.
     int64_t growth = 0;
     int64_t computed = 0;
     double multiplications = 0;
@@ -34,7 +35,8 @@ class FoldBudget {
   std::unordered_set<uint64_t> recipes_;
   std::unordered_set<uint64_t> taken_;
   std::unordered_set<uint64_t> made_;
-  // Deferred tensors go by their source's address, which no other may get.
+  // Deferred tensors are identified by their source's address. Keeping the sources alive stops an
+  // address from being reused.
   std::vector<Tensor> sources_;
   int64_t stored_ = 0;
   int64_t growth_ = 0;

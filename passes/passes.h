@@ -21,8 +21,8 @@ absl::Status Simplify(Model& model);
 // Rewrites what the target cannot run, or says which layer cannot be rewritten.
 absl::Status Legalize(Model& model, const Target& target);
 
-// For what is added to a legal graph later: meets the limits on ranks, and spells for the
-// accelerator.
+// For nodes added after Legalize: lowers their ranks to the target's limits, and rewrites them into
+// forms that the accelerator takes.
 absl::Status LegalizeRanks(Model& model, const Target& target, Folder folder);
 
 // Fuses each convolution, matrix product and gather with its bias and activation into one node,

@@ -11,8 +11,8 @@ namespace flatlite {
 // more, and simplifies what that changed.
 absl::Status SettleVariables(Model& model);
 
-// Makes constants of the variables that are only ever assigned what was read from them, as Keras on
-// JAX does with a batch norm's statistics.
+// Turns variables into constants if they are only ever assigned their own value, as Keras on JAX
+// does with a batch norm's statistics.
 void FreezeUnchangedVariables(Model& model);
 
 }  // namespace flatlite

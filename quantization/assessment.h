@@ -1,4 +1,4 @@
-// The final measure of a quantized model against its float source, and the words for a poor one.
+// Measures the finished quantized model against its float source, and explains a poor result.
 #pragma once
 
 #include <string>
@@ -16,7 +16,7 @@ absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
                                   const SamplesBySignature& validation, CompareOptions how,
                                   Monitor& monitor);
 
-// Whether the mode spends all of --max-size, which leaves a repair nothing.
+// Whether the mode uses up all of --max-size, which leaves no room for a repair.
 inline bool FillsASize(const ConvertOptions& options) {
   return options.quantize == QuantizeMode::kInt4 && options.max_size;
 }
@@ -24,7 +24,7 @@ inline bool FillsASize(const ConvertOptions& options) {
 // The least SQNR that is accepted.
 double BarOf(const ConvertOptions& options);
 
-// For a result that misses its bar, and that `repair` did not mend.
+// Explains a result that is below the least accepted SQNR, and that `repair` did not fix.
 Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
                       const ConvertOptions& options);
 

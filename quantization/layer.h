@@ -1,4 +1,4 @@
-// The nodes that do a network's products, as the quantizer counts and names them.
+// The nodes that do a network's multiplications, as the quantizer counts and names them.
 #pragma once
 
 #include <cstdint>

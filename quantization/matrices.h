@@ -1,4 +1,4 @@
-// The constant matrices of a model, each with all that read it. The signatures and loops of a
+// The constant matrices of a model, each with all of its readers. The signatures and loops of a
 // decoder share their weights, and a table may both embed tokens and score them. Whatever changes
 // such a matrix must change it for every reader alike, or the file holds it twice.
 #pragma once
@@ -36,12 +36,12 @@ bool LooksUpRows(const Node& node);
 // In the order in which they are first read.
 std::vector<Matrix> FindMatrices(const Model& model);
 
-// Positions of matrices whose products read the same values, as a query's, a key's and a value's
-// do.
+// Indices of matrices that multiply the same input, as attention's query, key and value weights do.
 using InputGroup = std::vector<int>;
 std::vector<InputGroup> GroupByInput(const std::vector<Matrix>& matrices);
 
-// Gives a dense layer the very table that its weights equal, as after two transposes.
+// Where a dense layer's weights equal a lookup table, as after two transposes, makes it read that
+// same tensor.
 void UnifyTiedTables(Model& model);
 
 }  // namespace flatlite::quantization

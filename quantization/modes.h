@@ -17,7 +17,7 @@ struct Mode {
   QuantizeMode id;
   std::string_view name;
   DType activations = DType::kF32;
-  DType weights = DType::kF32;  // What int4 does not suit is int8.
+  DType weights = DType::kF32;  // With int4, weights that it does not suit are int8.
   bool hybrid = false;          // Whether products round their float inputs as they run.
 
   bool needs_samples() const { return activations != DType::kF32; }

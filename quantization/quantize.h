@@ -19,10 +19,10 @@ namespace flatlite {
 
 struct QuantizeSamples {
   SamplesBySignature calibration;
-  SamplesBySignature validation;  // These set no range and fit nothing.
+  SamplesBySignature validation;  // Only for measuring, never for calibration.
 };
 
-// The numbers that the samples gave a float input.
+// The range of a float input over the samples.
 struct FedRange {
   std::string signature;
   std::string name;
@@ -38,7 +38,7 @@ struct FloatOperator {
   bool is_product = false;
 };
 
-// What it took to mend a poor result.
+// What was changed to repair poor accuracy.
 struct RepairReport {
   double sqnr_before = 0;
   std::vector<std::string> culprits;  // Quoted, the worst first.
@@ -62,8 +62,9 @@ struct QuantizationReport {
   std::vector<FloatOperator> in_int8;  // In the mode int4.
   std::vector<std::string> methods;    // What was used beyond plain ranges, as "bias correction".
   std::vector<FedRange> inputs;
-  Comparison accuracy;                                  // Against float. Empty without samples.
-  std::map<std::string, std::vector<Sample>> checking;  // Some that it was measured on.
+  Comparison accuracy;  // Against float. Empty without samples.
+  // Some of the samples that it was measured on.
+  std::map<std::string, std::vector<Sample>> checking;
   std::optional<RepairReport> repair;
   std::optional<Shortfall> shortfall;
 };

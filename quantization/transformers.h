@@ -1,6 +1,7 @@
-// What int8 means for a large transformer. XNNPACK has no integer softmax or normalization, so all
-// integers would cut every layer into pieces, and a pretrained model's outliers would ruin them
-// too. Hybrid products do the same multiplications in int8, and leave the model whole.
+// How the mode int8 treats a large transformer. XNNPACK has no integer softmax or normalization, so
+// a fully integer model would keep leaving the delegate, and a pretrained model's outliers would
+// ruin its accuracy. Hybrid products do the same multiplications in int8, and keep the whole model
+// on XNNPACK.
 #pragma once
 
 #include "absl/status/status.h"
@@ -11,7 +12,7 @@ namespace flatlite::quantization {
 
 bool RunsBestAsHybrid(const Model& model, const Policy& policy);
 
-// As the mode `dynamic` does, but that it lists what computes in float.
+// Like the mode `dynamic`, but also lists the operators that compute in float.
 absl::Status QuantizeAsHybrid(Model& model, const Policy& policy, ConvertOptions options,
                               const QuantizeSamples& samples, Monitor& monitor,
                               QuantizationReport& report);

@@ -34,7 +34,7 @@ std::string DescribeAccuracy(const OutputAccuracy& output);
 std::string DescribeLabels(const LabelAccuracy& labels, std::string_view first);
 // "'cat'", or "class 3".
 std::string DescribeClass(const ClassAccuracy& one);
-// "on 50 samples", and whether they flatter the figures.
+// "on 50 samples", with a note if they also served for calibration.
 std::string DescribeSamples(const AccuracyReport& accuracy);
 // "mended from 5.8 dB with 1 operator in float, for 2.1 KiB more; it was lost at 'head'".
 std::string DescribeRepair(const RepairSummary& repair);

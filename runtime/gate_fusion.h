@@ -1,5 +1,5 @@
-// An int8 swish or hard swish is a value times a few steps on that same value. Each result depends
-// on one level alone, so one table gives what all the steps would.
+// An int8 swish or hard swish multiplies a value by a gate, which a few steps compute from that
+// same value. Each result depends on one int8 input alone, so a lookup table can replace the steps.
 #pragma once
 
 #include <span>
@@ -9,8 +9,8 @@ namespace flatlite {
 struct Step;
 struct Workspace;
 
-// Has each gate's last step look up its result, and leaves the steps before it nothing to do.
-// An observer sees every value, so with one nothing changes.
+// Turns each gate's last step into a table lookup, and skips the steps before it. Does nothing if
+// there is an observer, which must see every value.
 void FuseGates(std::span<Step> steps, Workspace& workspace);
 
 }  // namespace flatlite

@@ -10,8 +10,8 @@ namespace flatlite {
 
 struct Step;
 
-// How the Room of a function's input, if it has one, is handed from node to node up to a result.
-// Only a value's last reader may take its room.
+// Tracks which nodes pass the Room (a loop state's writable buffer) of a function's input on to a
+// result. Only a value's last reader may take over its room.
 class Handovers {
  public:
   Handovers() = default;  // None.
@@ -30,7 +30,7 @@ class Handovers {
   std::vector<bool> may_have_room_;
 };
 
-// Has a kernel's step, which takes its first operand, work in that one's room whenever it can.
+// Makes a step that takes over its first operand's room write its result there whenever it can.
 void PreferInPlace(Step& step, int64_t max_tensor_bytes);
 
 }  // namespace flatlite

@@ -52,8 +52,8 @@ class Interpreter {
   absl::StatusOr<std::span<const Tensor>> Run(const Signature& signature,
                                               std::span<const Tensor> inputs);
 
-  // Plans the signature for inputs of these shapes, without running it. The bytes are those of its
-  // function and all that this runs, and the blocks only its own.
+  // Plans the signature for inputs of these shapes, without running it. The byte count includes the
+  // functions that it calls, but the list of blocks does not.
   absl::StatusOr<MemoryPlan> Plan(const Signature& signature, std::span<const Ints> input_dims);
 
   // The outputs' shapes for inputs of these, as far as they are known without a run.

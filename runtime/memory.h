@@ -30,7 +30,7 @@ class AlignedBuffer {
 // The bytes of one of a loop's states, which its body may change in place and lengthen.
 class Room {
  public:
-  // Starts out in bytes that belong to another.
+  // Starts out in the tensor's bytes, without owning them.
   void Use(const Tensor& tensor);
   // May move, and then takes the first `kept` bytes along.
   void Grow(size_t size, size_t kept);

@@ -84,7 +84,8 @@ class FunctionPlan {
   std::vector<const Slot*> outputs_;
 };
 
-// Sets the step's `run`, and narrows its outputs' shapes to what planning its callees shows.
+// Sets the step's `run`, and refines its outputs' shapes from the plans of the functions that it
+// calls.
 void PlanControlFlow(Session& session, const Handovers& handovers, Step& step);
 
 }  // namespace flatlite

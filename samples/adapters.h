@@ -9,8 +9,8 @@
 
 namespace flatlite {
 
-// Keeps to the cap on samples, each of which is `batch_size` of `rows` joined along their first
-// axis. To spread them, it counts a stream of unknown length first.
+// Applies the cap on samples, and joins each `batch_size` of `rows` along the first axis into one
+// sample. To spread its picks over a stream of unknown length, it counts the stream first.
 absl::StatusOr<std::unique_ptr<SampleStream>> Capped(std::unique_ptr<SampleStream> rows,
                                                      const SampleOptions& options,
                                                      int64_t batch_size = 1);

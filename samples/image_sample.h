@@ -8,7 +8,7 @@
 
 namespace flatlite {
 
-// One, rather than a batch of them.
+// Whether the input takes a single image, not a batch of them.
 bool TakesAnImage(const SampleInput& input);
 
 // Of each image that an input of this shape takes. Empty if it takes none.

@@ -63,8 +63,8 @@ class SampleStream {
   // Names the sample at `index` in a message, as "sample 3 of 'data.npz'" or "'images/7.png'".
   virtual std::string Describe(int64_t index) const;
 
-  // Whether the last sample was cut from its source along the batch axis, so that results belong
-  // end to end along theirs. Otherwise it stood whole behind an axis that counts samples.
+  // Whether the last sample was sliced from its source along the batch axis, so that results should
+  // be concatenated along theirs. Otherwise the source had an extra first axis that counts samples.
   virtual bool cut_from_batch_axis() const { return false; }
 };
 

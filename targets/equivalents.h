@@ -21,7 +21,7 @@ Value* WithLeadingAxesOf(Builder& b, Value* x, Value* like, int64_t last);
 // A Pad or MirrorPad node's result, by way of a higher rank. Null unless its amounts are constants.
 Value* PaddedAtRank(Builder& b, const Node& node, int rank);
 
-// A binary node, behind a BROADCAST_TO of each operand.
+// The binary node's result, with each operand first expanded by BROADCAST_TO.
 Value* OnBroadcastOperands(Builder& b, const Node& node);
 
 // One convolution for each group of channels. Null if there is one group.

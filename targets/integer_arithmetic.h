@@ -1,4 +1,4 @@
-// What the format's integer arithmetic dictates, and so holds for every target that has it.
+// Constraints of the format's integer arithmetic, which hold on every target that uses it.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +8,13 @@
 
 namespace flatlite {
 
-// Kernels sum in int32, which more int16 numbers than this may overflow.
+// Kernels sum in int32, so a sum of more int16 numbers than this may overflow.
 inline constexpr int64_t kLongestInt16Sum = 1 << 16;
 
 // How many elements go into each result.
 Dim ReducedCount(const Node& reduction);
 
-// What a kernel with Scale::kFixed dictates.
+// The scale and zero point that a kernel with Scale::kFixed requires of its result.
 QuantizationPtr FixedParameters(const Node& node, DType dtype);
 
 // Why the reference kernel may fail on this node, or nothing. Serves as Target::quantized_fault.

@@ -65,7 +65,8 @@ inline constexpr OperandSet kEvery = UINT32_MAX;
 // Which operands of an operator are its data, on any target. The others are indices, sizes,
 // conditions, weights and biases.
 struct DataOperands {
-  // What it does with them, which says what other types can stand in for one that a kernel lacks.
+  // What the operator does with its data. This decides which types can replace one that the kernel
+  // lacks.
   enum Use : uint8_t {
     kComputes,  // A wider integer.
     kCompares,  // Any type that holds every value.

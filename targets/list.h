@@ -20,7 +20,7 @@ std::span<const TargetRow> TargetRows();
 
 const Target& TargetFor(ConvertOptions::Target choice);
 
-// With what the other options take away from it.
+// The target that --target names, narrowed by the other options.
 absl::StatusOr<Target> TargetFor(const ConvertOptions& options);
 
 }  // namespace flatlite

@@ -1,4 +1,5 @@
-// All that is known of a place where files run. The other stages ask it, and name none.
+// Describes a platform that runs .tflite files. The other stages query a Target, and never test for
+// a particular one.
 #pragma once
 
 #include <cstdint>
@@ -23,13 +24,13 @@ struct Target;
 struct Workaround {
   std::string_view name;
   std::string_view reason;
-  // The node's result by other means, or null if the node is right as it is.
+  // Builds the node's result in another way, or returns null if the node is fine as it is.
   std::function<Value*(Builder&, const Node&, const Target&)> replacement;
-  // Whether the node is its own work, which Legalize would undo. May be null.
+  // Whether this workaround made the node, so that Legalize does not undo it. May be null.
   bool (*has_made)(const Node&, const Target&) = nullptr;
 };
 
-// Makes the replacement of a function for one operator, which may also ask for the target.
+// Adapts a function for one operator into a `replacement`. It may also take the target.
 template <class T, class... Context>
 auto ForOperator(Value* (*function)(Builder&, const Node&, const T&, const Context&...)) {
   return [function](Builder& builder, const Node& node, [[maybe_unused]] const Target& target) {
@@ -39,7 +40,7 @@ auto ForOperator(Value* (*function)(Builder&, const Node&, const T&, const Conte
   };
 }
 
-// One that must see the graph as it is written, or whose work any other stage would remove.
+// A workaround that must see the final graph, or that any other stage would undo.
 struct LateWorkaround {
   std::string_view name;
   std::string_view reason;
@@ -53,7 +54,7 @@ struct TargetArena {
   bool is_offline = false;  // Whether the file must hold these offsets.
 };
 
-// What no plan can go below. It is quick to find, so that many graphs can be tried.
+// A lower bound on any plan. It is quick to compute, so that many graphs can be tried.
 struct ArenaDemand {
   uint64_t kept = 0;                    // For as long as the interpreter lives.
   std::vector<uint64_t> while_running;  // For each node of the first signature.
@@ -82,12 +83,14 @@ struct Target {
   bool has_releases = false;   // Whether its kernels are those of TensorFlow's numbered releases.
   std::optional<int> release;  // As 2'14, if the file may need no later one.
 
-  // What the table cannot say. Each may be null, and gives nothing for a node that is fine.
-  // Why it cannot run this node of a finished graph.
+  // Checks that the table of kernels cannot express. Each may be null, and gives nothing for a node
+  // that is fine.
+  //
+  // Why the target cannot run this node of a finished graph.
   std::string_view (*obstacle)(const Node& node) = nullptr;
   // Why the quantized kernel fails on this float node, whose first operand reaches this magnitude.
   std::string_view (*quantized_fault)(const Node& node, DType dtype, float magnitude) = nullptr;
-  // Whether the float node's weights can have only one scale, beside activations of this type.
+  // Whether the float node's weights must be quantized per tensor, with activations of this type.
   std::function<bool(const Node& node, DType activations)> needs_one_scale;
 
   // In both lists the earlier goes first.
@@ -96,7 +99,7 @@ struct Target {
 
   // Runs the nodes that it can, and leaves the others to this target. May be null.
   std::shared_ptr<const Target> accelerator;
-  // Whether Legalize also rewrites nodes as the accelerator takes them, where there is a way.
+  // Whether Legalize also rewrites nodes into forms that the accelerator takes, where it can.
   bool rewrites_for_accelerator = false;
 
   // For a model that it runs. Empty if its interpreter allocates as it goes.

@@ -55,7 +55,7 @@ enum Need : uint64_t {
   kBlocks = 1ULL << 36,
 };
 
-// Some raise only the release: a kernel was mended or widened then, and its version stayed.
+// Some rules raise only the release: the kernel was fixed or extended without a new version.
 struct VersionRule {
   uint64_t needs = kNothing;  // All of them.
   int version = 1;

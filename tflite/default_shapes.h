@@ -1,5 +1,5 @@
-// A .tflite tensor has a size for every dimension, which for an unknown one holds until the caller
-// resizes the inputs.
+// A .tflite tensor stores a size for every dimension. For an unknown one, that size applies until
+// the caller resizes the inputs.
 #pragma once
 
 #include <vector>

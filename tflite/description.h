@@ -17,7 +17,7 @@ struct PixelPreparation {
   // where that is not known.
   std::vector<float> mean;
   std::vector<float> deviation;
-  // The standard has no words for these, so they are in a note that only flatlite reads.
+  // The standard has no fields for these, so they go in a note that only flatlite reads.
   bool crop = false;
   bool bgr = false;
   bool is_not_stored = false;  // A uint8 input's levels are not the pixels as they are stored.

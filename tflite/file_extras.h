@@ -40,7 +40,7 @@ struct FileExtras {
   std::map<const void*, SparseConstant> sparse_constants;
   // Why the graph's stand-in for some tensor must not be written. Empty if there is none.
   std::string obstacle;
-  // What only the file can say on an opaque operator's behalf.
+  // Facts about the file that are needed to write its opaque operators again.
   std::vector<std::string> subgraphs;  // Each one's function.
   int min_release = 0;                 // As 2'17. Zero if it names none.
 };

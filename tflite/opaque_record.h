@@ -1,4 +1,4 @@
-// What a file says of an opaque operator, which the writer needs to say the same again.
+// What a file stores for an opaque operator, so that the writer can write it back unchanged.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ struct ScalarOption {
   uint64_t bits = 0;
 };
 
-// What a composite says of itself to an accelerator, which may run it as a whole.
+// The name and attributes by which an accelerator recognizes a composite, to run it as a whole.
 struct CompositeLabel {
   std::string name;
   std::vector<uint8_t> attributes;

@@ -73,7 +73,7 @@ class Linker {
     function.name = names[index];
   }
 
-  // These attributes are said by the result tensors alone.
+  // These attributes are stored only as the types of the result tensors.
   void ResultType(DType& dtype) {
     if (!writing() && !context.results.empty()) dtype = context.results[0].dtype;
   }
@@ -346,7 +346,7 @@ inline void Link(ops::OneHot& op, schema::OneHotOptionsT& o, Linker& link) {
   link(op.axis, o.axis);
 }
 
-// LiteRT wants the table, though it has nothing to say.
+// LiteRT requires the options table, although nothing in it is set.
 inline void Link(ops::SparseToDense& /*op*/, schema::SparseToDenseOptionsT& /*o*/,
                  Linker& /*link*/) {}
 

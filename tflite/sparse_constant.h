@@ -18,7 +18,8 @@ struct SparseConstant {
     std::vector<int32_t> indices;
   };
 
-  std::vector<int32_t> axes;        // Of each level. Those of a block count on from the rank.
+  // The axis of each level. A block's axes are numbered from the tensor's rank on.
+  std::vector<int32_t> axes;
   std::vector<int32_t> block_axes;  // The tensor's axis for each of a block's.
   std::vector<Level> levels;
   Tensor stored;  // As bytes.

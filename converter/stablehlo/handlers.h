@@ -13,9 +13,9 @@ namespace flatlite::stablehlo {
 // How an operation treats its operands.
 enum class Treats : uint8_t {
   kComputes,
-  kEachElement,  // It computes on operands that are not broadcast, and its result waits with them.
+  kEachElement,  // Elementwise: a pending broadcast of the operands passes on to the result.
   kMoves,        // It takes any element type, and each part of a complex tensor by itself.
-  kPassesOn,     // It sees to all that itself.
+  kPassesOn,     // It gets its operands as they are, and handles every case itself.
 };
 
 // May also return a Value*, an Expr, Values, a Complex or a Lowered.

@@ -10,8 +10,8 @@
 
 namespace flatlite::stablehlo {
 
-// StableHLO spells out every broadcast. Here one waits until an operation needs the whole tensor,
-// which an elementwise one never does.
+// StableHLO makes every broadcast explicit. Here a broadcast is deferred until an operation needs
+// the full tensor, which an elementwise one never does.
 struct Lowered {
   Lowered() = default;  // A token.
   // NOLINTBEGIN(google-explicit-constructor)

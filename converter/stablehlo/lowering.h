@@ -43,7 +43,7 @@ class Lowering {
   absl::StatusOr<Outcome> Run(const Region& region, const Site& site, const Captures& captures,
                               const Outcome& arguments);
 
-  // Counts work against the limit on a model's nodes.
+  // Counts steps against the limit on a model's nodes.
   absl::Status Spend(int64_t steps);
 
   // Those in the region itself.

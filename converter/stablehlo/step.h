@@ -6,8 +6,8 @@
 
 namespace flatlite::stablehlo {
 
-// As with any Builder, the first failure sticks and later calls return harmless values, so check
-// ok() only before indexing or looping by something that was read.
+// As with any Builder, the first failure is kept and later calls return placeholders, so check ok()
+// only before indexing or looping by something that was read.
 class Step : public Builder {
  public:
   Step(Lowering& lowering, const Frame& frame, const Operation& operation, OriginPtr origin);
@@ -26,7 +26,7 @@ class Step : public Builder {
   // A real tensor, before and after its broadcast.
   Expr Small(int index);
   Expr Full(int index);
-  // Those from `first` up to, and without, `end`.
+  // The operands in [first, end).
   Values Fulls(int first, int end);
   // A real one has an imaginary part of zero.
   Complex SmallComplex(int index);
@@ -57,8 +57,8 @@ class Step : public Builder {
   Outcome Run(const Region& region, Function& into, const Captures& captures,
               const Outcome& arguments);
   Captures CapturesOf(const Region& region) const;
-  // A function of scalars in a model of its own, to find out what it does. It holds no result
-  // after a failure.
+  // Lowers a function of scalars into a separate model, so that it can be analysed. After a failure
+  // it has no results.
   const Function& Computation(const Region& region);
 
  private:

@@ -1,5 +1,6 @@
 // XLA's reductions, scatters and sorts take a function of scalars, where builtins have a fixed
-// meaning. This finds out what such a function does, once it is a function of the typed graph.
+// meaning. This recognizes what such a function does, after it has been imported into the typed
+// graph.
 #pragma once
 
 #include <optional>

@@ -10,12 +10,12 @@ namespace flatlite::xla {
 // How a tensor of indices names windows of an operand. The windows together are a gather's result,
 // or a scatter's updates.
 struct IndexedWindows {
-  Ints window_axes;  // Of the windows together: those that run within a window.
-  Ints collapsed;    // Of the operand: those of which a window takes one element, and has no axis.
-  Ints indexed;      // Of the operand: the one that each component of an index is for.
-  Ints operand_batch;  // Of the operand and of the indices: those that go together.
+  Ints window_axes;    // The axes of the windows tensor that run within one window.
+  Ints collapsed;      // The operand's axes along which a window has one element, and no axis.
+  Ints indexed;        // The operand's axis for each component of an index.
+  Ints operand_batch;  // The matching batch axes of the operand and of the indices.
   Ints index_batch;
-  int64_t vector_axis = 0;  // Of the indices: the one that holds the components.
+  int64_t vector_axis = 0;  // The axis of the indices that holds the components.
 };
 
 // `sizes` are a window's, along each axis of x.

@@ -18,7 +18,7 @@ struct Windows {
 Expr ReduceWindows(Builder& builder, Value* x, Value* initial, Combiner combiner,
                    const Windows& windows);
 
-// The same with `sizes` that may be unknown, which they must only be for running results.
+// The same with `sizes` that may be unknown, which is allowed only for cumulative results.
 Expr ReduceWindowsOfSizes(Builder& builder, Value* x, Value* initial, Combiner combiner,
                           const Sizes& sizes, Windows windows);
 
@@ -31,7 +31,7 @@ Expr ScatterToSelected(Builder& builder, Value* x, Value* source, Combiner selec
 Expr ScatterToAllLargest(Builder& builder, Value* x, Value* largest, Value* source, double margin,
                          Windows windows);
 
-// The first, as XLA has it: with a function that selects, one that adds, and a start.
+// ScatterToSelected in XLA's form: with a selecting function, an adding one, and an initial value.
 Expr SelectAndScatter(Builder& builder, Value* x, Value* source, Value* initial,
                       const Function& select, const Function& scatter, const Windows& windows);
 

@@ -13,7 +13,7 @@ Expr AlongAxis(Builder& builder, Value* vector, int axes_after);
 Expr MoveAxis(Builder& builder, Value* x, int from, int to);
 // x[begin:end:step] along an axis that counts from zero. An `end` of zero reaches the end.
 Expr StrideAxis(Builder& builder, Value* x, int axis, int64_t begin, int64_t end, int64_t step);
-// `amounts` are before and after for each axis in turn. A null `value` is zero.
+// `amounts` holds the padding before and after each axis in turn. A null `value` pads with zeros.
 Expr PadWith(Builder& builder, Value* x, const Sizes& amounts, Value* value = nullptr);
 Expr PadAxis(Builder& builder, Value* x, int axis, ValueOrNumber before, ValueOrNumber after,
              Value* value = nullptr);

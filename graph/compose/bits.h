@@ -1,4 +1,4 @@
-// The bits of integers, from the two builtins that there are: XOR and right shift.
+// Bitwise operations, built from the only two bitwise builtins: XOR and right shift.
 #pragma once
 
 #include "graph/compose/expression.h"
@@ -10,7 +10,7 @@ Expr BitAnd(Expr x, Expr y);
 Expr BitOr(Expr x, Expr y);
 Expr BitNot(Expr x);
 
-// The count is clamped to the type's width less one. A signed number keeps its sign to the right.
+// The count is clamped to the type's width minus one. A right shift keeps a signed number's sign.
 Expr ShiftedLeft(Expr x, Expr count);
 Expr ShiftedRight(Expr x, Expr count);
 

@@ -12,7 +12,8 @@ namespace flatlite {
 // Whether it is a constant, perhaps quantized, fake-quantized or rearranged.
 bool IsWeights(const Value* x);
 
-// For any value, but they leave int8 weights directly behind their Dequantize.
+// These take any value. For int8 weights they rearrange the constant, so that the Dequantize stays
+// last.
 Expr TransposeWeights(Builder& builder, Value* x, const Ints& permutation);
 Expr ReshapeWeights(Builder& builder, Value* x, const Sizes& sizes);
 
@@ -24,8 +25,8 @@ const Tensor* UnscaledWeights(const Value* x);
 // constant that varies along one axis at most.
 Value* ScaledWeights(Builder& builder, Value* x, Value* scale);
 
-// A product of integers is computed in float32. Its sums may be rounded where they only become
-// floats.
+// A product of integers is computed in float32. kMayRound allows inexact sums, for results that are
+// only converted to float afterwards.
 enum class IntegerSums : uint8_t { kExact, kMayRound };
 
 // Whether both are 8-bit integers, perhaps widened and less a zero point, whose product can be

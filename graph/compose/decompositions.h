@@ -24,10 +24,11 @@ Values DecomposeSingular(Builder& builder, Expr matrix, bool is_full);
 // Gives (eigenvalues, smallest first; eigenvectors as columns). Reads the lower triangle.
 Values DecomposeSymmetric(Builder& builder, Expr matrix);
 
-// The x of least |a x - b|^2 + ridge |x|^2, and of those the shortest. Any number of rows.
+// The x that minimizes |a x - b|^2 + ridge |x|^2, and the shortest x if several do. `a` may have
+// any number of rows.
 Expr SolveLeastSquares(Builder& builder, Expr a, Expr b, Expr ridge);
 
-// The principal one. All NaN where there is none, or float32 cannot find it.
+// The principal square root. All NaN where there is none, or float32 cannot find it.
 Expr MatrixSquareRoot(Builder& builder, Expr matrix);
 
 }  // namespace flatlite

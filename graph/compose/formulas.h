@@ -27,7 +27,7 @@ Expr Ndtri(Expr p);
 // The modified Bessel function of order 0 or 1, times exp(-|x|).
 Expr ScaledBessel(Expr x, int order);
 
-// What L2Normalize computes.
+// x divided by its norm, as L2Normalize computes it.
 Expr UnitLength(Expr x);
 
 }  // namespace flatlite

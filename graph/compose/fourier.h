@@ -1,4 +1,4 @@
-// Fourier transforms, all built from the one of real numbers along the last axis.
+// Fourier transforms, all built from the real FFT along the last axis.
 #pragma once
 
 #include "graph/compose/complex.h"

@@ -7,7 +7,7 @@
 
 namespace flatlite {
 
-// Each element's column less its row.
+// A matrix of column index minus row index, which is zero on the main diagonal.
 Expr DiagonalNumbers(Builder& builder, ValueOrNumber rows, ValueOrNumber columns);
 Expr IdentityMatrix(Builder& builder, ValueOrNumber size);
 
@@ -17,14 +17,14 @@ bool IsSmallSystem(Builder& builder, int64_t size);
 // For a small, known size.
 Expr Solve(Builder& builder, Expr matrix, Value* right_sides);
 Expr Invert(Builder& builder, Expr matrix);
-// Along a last axis. Their product is the determinant.
+// Factors, along the last axis, whose product is the determinant.
 Expr DeterminantFactors(Builder& builder, Expr matrix);
 
 // For any size. Each reads only the triangle that it needs.
 Expr LowerCholeskyFactor(Builder& builder, Expr matrix);
 Expr SolveTriangle(Builder& builder, Expr matrix, Expr right_sides, bool is_lower);
 
-// Replaces `state` by `step` of it for each number below `count`: spelled out for a small, known
+// Replaces `state` by `step` of it for each number below `count`: unrolled for a small, known
 // count, and else as a loop. The step gets the number as a vector of one element.
 using ColumnStep = std::function<Values(Builder& at, const Values& state, Expr number)>;
 Values ForEachColumn(Builder& builder, Expr count, Values state, const ColumnStep& step);

@@ -16,8 +16,8 @@ Values RepeatWhile(Builder& builder, std::string_view name, const Values& state,
                    const std::function<Value*(Builder&, const Values&)>& test,
                    const std::function<Values(Builder&, Values)>& step);
 
-// The While nodes whose condition and body nothing else runs, and which may thus be changed in
-// place. Inner loops come first.
+// The While nodes that share their condition and body with no other node, so that these can be
+// changed in place. Inner loops come first.
 std::vector<std::pair<Function*, Node*>> LoopsWithOwnFunctions(const Model& model);
 
 }  // namespace flatlite

@@ -1,4 +1,4 @@
-// What the rules ask of the graph around a node.
+// Queries on the graph around a node, for rewrite rules.
 #pragma once
 
 #include <cstddef>
@@ -37,7 +37,7 @@ bool HasOneUse(const Value* value);
 // Null unless exactly one node uses the value.
 const Node* SoleUser(const Value* value);
 
-// The number that fills a constant of modest size.
+// The value of a modest-sized constant whose elements are all equal.
 std::optional<double> SplatOf(const Value* value);
 // The same for a constant of one element.
 std::optional<double> ScalarOf(const Value* value);
@@ -81,7 +81,7 @@ std::optional<Ints> AxesOf(const Value* axes, int rank);
 
 Values InputsWith(const Node& node, int index, Value* replacement);
 
-// The origin of a node that does the work of both, and gives the value of `last`.
+// The origin for a node that replaces both layers and produces the result of `last`.
 OriginPtr Covering(const Origin& earlier, const Origin& last);
 
 }  // namespace flatlite

@@ -1,4 +1,4 @@
-// Running results along an axis, for other operations than sums.
+// Cumulative results along an axis, for operations other than sums.
 #pragma once
 
 #include <functional>

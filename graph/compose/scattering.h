@@ -1,4 +1,4 @@
-// Writes rows by their numbers. A negative number writes nothing.
+// Scatters rows by index. A negative index writes nothing.
 #pragma once
 
 #include "graph/compose/expression.h"
@@ -11,7 +11,8 @@ using SegmentKind = ops::UnsortedSegment::Kind;
 Expr BySegment(Builder& builder, SegmentKind kind, Value* x, Value* ids, Value* count);
 
 // A segment's maximum starts from the lowest finite float, and its minimum from the highest. This
-// tells where that start is all there is, or has hidden an infinity.
+// marks the segments where that gives a wrong result: those that are empty, or hold only -infinity
+// (for a minimum, +infinity).
 Expr LacksFiniteExtreme(Builder& builder, SegmentKind kind, Expr x, Value* ids, Value* count);
 
 // A scatter into the first axes of a tensor, restated as one into the rows of a matrix.

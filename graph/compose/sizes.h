@@ -20,7 +20,7 @@ struct Sizes : std::vector<ValueOrNumber> {
 std::optional<int64_t> NumberOfSize(const ValueOrNumber& size);
 Value* ScalarOfSize(Builder& builder, const ValueOrNumber& size);
 
-// Of the axes from `first` up to, and without, `end`, which by default is the rank.
+// The sizes of the axes in [first, end). `end` defaults to the rank.
 Values SizesOf(Builder& builder, Value* x, int first = 0, std::optional<int> end = std::nullopt);
 // Of sizes[first:end].
 Expr ProductOf(Builder& builder, const Sizes& sizes, int first = 0, int end = INT_MAX);

@@ -1,12 +1,14 @@
-// Where the last bit of a float matters: ahead of a floor, a comparison or the like.
+// Finds values whose last bit matters, because they feed a step function such as a floor or a
+// comparison.
 #pragma once
 
 #include "graph/model.h"
 
 namespace flatlite {
 
-// Whether the value may reach such a step by arithmetic that can be exact. An exponential or a
-// layer of trained weights ends the way, since no two runtimes agree on its last bit.
+// Whether the value may reach a step function through arithmetic that can be exact. The search
+// stops at an exponential or a layer of trained weights, since no two runtimes agree on the last
+// bit of those.
 bool FeedsStepFunction(const Value* value);
 
 // Whether a constant has so few digits that sums of products with it can be exact, as with ones,

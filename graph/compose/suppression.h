@@ -19,7 +19,7 @@ Values SuppressHard(Builder& builder, const Suppression& task);
 // Gives (indices, scores, count).
 Values SuppressSoftly(Builder& builder, const Suppression& task, Expr sigma);
 
-// The threshold and the boxes to give the builtin, for those who call it themselves.
+// Adjust the threshold and the boxes, for callers that emit the builtin themselves.
 Expr JustAbove(Builder& builder, Expr threshold);
 Expr WithoutFlatBoxes(Builder& builder, Expr boxes, int rank, Expr threshold);
 

@@ -1,4 +1,4 @@
-// Works out a small elementwise formula on rows of sample numbers, to learn what it computes.
+// Evaluates a small elementwise formula on sample numbers, to find out what it computes.
 #pragma once
 
 #include <map>
@@ -17,11 +17,11 @@ class Tabulation {
 
   void Set(const Value* value, Column column) { columns_[value] = std::move(column); }
 
-  // Null unless it follows, in about a hundred plain steps, from the values that were set and from
-  // constants of one element.
+  // Null unless the value can be computed, in about a hundred simple steps, from the values that
+  // were set and from one-element constants.
   const Column* Of(const Value* value);
 
-  // Those that it has gone through.
+  // The nodes evaluated so far.
   const std::vector<const Node*>& nodes() const { return nodes_; }
 
  private:

@@ -1,5 +1,5 @@
-// Convolutions and fully connected nodes, seen alike: each output channel is the dot product of a
-// row of weights with a patch of the input, plus a bias.
+// A common view of convolutions and fully connected nodes: each output channel is the dot product
+// of a row of weights with a patch of the input, plus a bias.
 #pragma once
 
 #include <array>
@@ -18,10 +18,10 @@ class Weighted {
   enum Kind : uint8_t { kDense, kConvolution, kDepthwise, kTransposed };
   static constexpr int kWeightsIndex = 1;
 
-  // One of any type whose weights can be read as rows. Empty for other operators, for 3-D
-  // convolutions, and for weights that are empty or of unknown shape.
+  // Accepts a node of any element type whose weights can be read as rows. Empty for other
+  // operators, for 3-D convolutions, and for weights that are empty or of unknown shape.
   static std::optional<Weighted> Of(const Node& node);
-  // Any in float32 with weights of known shape. The node may be null.
+  // Accepts any such node in float32 with weights of known shape. The node may be null.
   static std::optional<Weighted> InFloat(const Node* node);
   // The same for the producer of a value that has one use, if it has no activation yet.
   static std::optional<Weighted> LinearProducer(const Value* value);
@@ -33,7 +33,7 @@ class Weighted {
   Value* bias() const { return Operand(bias_index()); }  // May be null.
   // Whether the weights, and the bias if there is one, are constants.
   bool is_constant() const;
-  // Whether it has a window, and maps it to one place of the result.
+  // Whether it slides a window over its input, with one output position for each window.
   bool slides() const { return kind == kConvolution || kind == kDepthwise; }
   int64_t filter_size(int spatial_axis) const;
 

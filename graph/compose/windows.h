@@ -1,4 +1,4 @@
-// Windows that slide over an image, spelled out as padding and slices.
+// Windows that slide over an image, built from padding and slices.
 #pragma once
 
 #include "graph/compose/expression.h"
@@ -25,7 +25,8 @@ Sizes PaddingForWindows(Builder& builder, const Sizes& image, const Sliding& sli
 Expr PadForWindows(Builder& builder, Value* x, const Sliding& sliding, const Ints& size,
                    Value* value = nullptr);
 
-// What each of the `size` positions in a valid window sees, along one spatial axis.
+// For each of the `size` positions in a valid window, the slice of the input that it reads along
+// one spatial axis.
 Values WindowTaps(Builder& builder, Value* padded, const Window& window, int spatial_axis,
                   int64_t size);
 

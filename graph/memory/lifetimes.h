@@ -11,11 +11,11 @@
 
 namespace flatlite {
 
-// How an interpreter uses its arena. All but the first may be empty.
+// How an interpreter uses its arena. Only `bytes_of` is required.
 struct ArenaUse {
-  // Of an input or a result. Empty for one that lies elsewhere.
+  // The size of an input or a result. Empty if it is not in the arena.
   std::function<std::optional<size_t>(const Value&)> bytes_of;
-  // Whether the node's result is the block of its first operand.
+  // Whether the node's result reuses the memory of its first operand.
   std::function<bool(const Node&)> shares_block;
   // Called once the node's results have their blocks. The steps that it adds, for the functions
   // that the node runs, count as the node's own.

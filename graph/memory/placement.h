@@ -13,8 +13,8 @@ namespace flatlite {
 // first `fixed` keep their offsets, and may overlap.
 size_t PlaceInOrder(std::span<ArenaBlock* const> order, size_t fixed, size_t alignment);
 
-// As PlanArena, but searches for a plan that comes nearer to what is alive at once. Never worse.
-// Each size is a multiple of the alignment.
+// Like PlanArena and never worse, but searches for a plan closer to the peak of live bytes. Each
+// size must be a multiple of the alignment.
 size_t PlanArenaTightly(std::span<ArenaBlock> blocks, size_t alignment);
 
 // The bytes that are alive at each step.

@@ -5,8 +5,8 @@
 
 namespace flatlite::ops {
 
-// (x, rising float32 boundaries [n]) -> int32: how many boundaries each element is not below.
-// A file holds the boundaries as an option, so they must be constant to be written.
+// (x, rising float32 boundaries [n]) -> int32: for each element, the number of boundaries at or
+// below it. A file holds the boundaries as an option, so they must be constant to be written.
 struct Bucketize {
   static constexpr std::string_view kName = "bucketize";
   static constexpr Traits kTraits{.min_operands = 2};

@@ -47,18 +47,19 @@ struct Lstm {
   enum Gate : uint8_t { kInputGate, kForgetGate, kCellGate, kOutputGate, kGateCount };
 
   Ints parts;  // For each operand, which part it is.
-  // The last output and then the cell, but for one that starts from an operand in each run.
+  // The last output, then the cell state. A state that starts from an operand in each run is left
+  // out.
   VariableTensors states;
   CellActivation activation;
   float cell_clip = 0;  // Zero is no bound.
   float projection_clip = 0;
   bool time_major = false;
   bool asymmetric_inputs = false;
-  // In integers: of the output gate's product with the cell.
+  // For integer kernels: the quantization of the output gate's product with the cell.
   float hidden_scale = 0;
   int hidden_zero_point = 0;
 
-  // Among the operands, or -1.
+  // The part's index among the operands, or -1.
   int PlaceOf(int part) const;
   static int PeepholeOf(int gate) {
     return gate == kCellGate ? -1 : kPeepholes + gate - (gate == kOutputGate);

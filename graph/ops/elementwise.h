@@ -29,7 +29,7 @@ struct Unary {
     kHardSwish,
     kGelu,
     kGeluTanh,
-    kErf,  // These two have no builtin, and are spelled out by legalizing.
+    kErf,  // These two have no builtin. Legalize expands them.
     kErfc,
     kZerosLike,
     kReal,
@@ -83,7 +83,7 @@ struct Binary {
   absl::Status Infer(Inference& in) const;
 };
 
-// (x). A file holds only the bounds of the four ReLU builtins; legalizing spells out the rest.
+// (x). A file holds only the bounds of the four ReLU builtins; Legalize expands any others.
 struct Clamp {
   float lo = -kInfinity;
   float hi = kInfinity;

@@ -1,4 +1,4 @@
-// Operators that join, part, pad and reorder tensors.
+// Operators that join, split, pad and reorder tensors.
 #pragma once
 
 #include "graph/op.h"

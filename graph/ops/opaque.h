@@ -11,7 +11,7 @@ struct Opaque {
   std::string reason;  // If flatlite knows the builtin: why it does not understand this use.
   std::vector<Type> results;
   int record = 0;  // Where the model's FileExtras keep its code, version and options.
-  // The runtime can run it if it has one of these two. Both take its operands.
+  // The runtime can run the operator if one of these two is set. Both take the same operands as it.
   std::optional<Op> meaning;
   FunctionName decomposition;  // Of a composite.
 

@@ -1,4 +1,4 @@
-// Operators that draw numbers. With both seeds zero, each interpreter draws its own.
+// Random operators. With both seeds zero, each interpreter picks its own seed.
 #pragma once
 
 #include "graph/op.h"

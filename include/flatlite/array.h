@@ -58,8 +58,8 @@ constexpr ElementType ElementTypeOf() {
 struct Array {
   ElementType type = ElementType::kFloat32;
   std::vector<int64_t> shape;
-  std::vector<std::byte> bytes;      // Of any type but strings.
-  std::vector<std::string> strings;  // Of strings.
+  std::vector<std::byte> bytes;      // Holds the elements, unless they are strings.
+  std::vector<std::string> strings;  // Holds the elements if they are strings.
 
   // Copies a vector, an array or a span of numbers.
   template <class Numbers>

@@ -71,7 +71,7 @@ struct ConvertOptions {
   std::vector<Rule> rules;  // The last that matches a layer wins.
 
   // Missing one of these is an error of kind kBudgetMissed.
-  std::optional<uint64_t> max_size;  // kInt4 spends what it leaves on int8.
+  std::optional<uint64_t> max_size;  // kInt4 uses any spare bytes for int8 weights.
   std::optional<uint64_t> max_arena;
   std::optional<double> min_sqnr;           // 15 if empty, wherever there are samples.
   std::optional<double> max_accuracy_drop;  // In points of top-1, on labelled validation samples.
@@ -88,11 +88,11 @@ struct ConvertOptions {
 
   int threads = 0;  // Zero is all that are available. The result does not depend on it.
   Callbacks callbacks;
-  // Called when the outputs are complete, just before they take their places. If it throws, none
-  // does.
+  // Called when the output files are complete, just before they replace any old ones. If it throws,
+  // nothing is replaced.
   std::function<void(const ConversionReport& report)> before_replacing;
 
-  // For kInt4: so many weights of a row share a scale. If empty, the whole row does.
+  // For kInt4: how many weights of a row share a scale. If empty, the whole row does.
   std::optional<int64_t> block_size;
 
   // Files with a class's name on each line, for the metadata. Each may start with "OUTPUT=".
@@ -105,10 +105,11 @@ std::vector<std::pair<std::string, ConvertOptions::Quantize>> QuantizeModes();
 std::vector<std::pair<std::string, ConvertOptions::Target>> Targets();
 
 // Converts in each mode that the target has, and keeps no file. It needs calibration samples, and
-// ignores the options that suit only some modes, the budgets but for min_sqnr, and further files.
+// ignores the options that suit only some modes, all budgets except min_sqnr, and the further
+// output files.
 ModesReport CompareModes(const std::string& model, const ConvertOptions& options);
 
-// On failure, files that were at the output paths are untouched, but that a missed budget still
+// On failure, existing files at the output paths are untouched, except that a missed budget still
 // writes the report.
 ConversionReport Convert(const std::string& model, const std::string& output,
                          const ConvertOptions& options = {});

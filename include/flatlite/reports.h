@@ -99,13 +99,15 @@ struct OutputAccuracy {
   int64_t elements = 0;
   int64_t unequal = 0;
   std::optional<double> top1_agreement;  // For a classifier, from 0 to 1.
-  // Of a classifier's top class, or else of the choices behind the output.
+  // How often the models agree on a classifier's top class, or else on the choices (such as an
+  // argmax) that the output depends on.
   std::optional<AgreementCount> agreement;
-  // Of the real numbers that decide it, such as the highest scores ahead of an argmax.
+  // The SQNR of the real numbers that decide the output, such as the top scores before an argmax.
   std::optional<double> deciding_sqnr;
-  // What --min-sqnr goes by: the lower of that and its own SQNR when both models choose alike.
+  // The figure that --min-sqnr checks: the lower of deciding_sqnr and the output's own SQNR when
+  // both models make the same choices.
   std::optional<double> judged_sqnr;
-  bool too_few_samples = false;  // To tell that figure within 3 dB.
+  bool too_few_samples = false;  // Too few to measure judged_sqnr within 3 dB.
   std::optional<LabelAccuracy> labels;
   int64_t other_sizes = 0;  // Samples for which its size differs. The figures leave them out.
 };
@@ -121,10 +123,11 @@ struct AccuracyReport {
   int64_t samples = 0;
   std::vector<OutputAccuracy> outputs;
   std::vector<LayerAccuracy> layers;
-  bool held_out = true;  // False if the samples also set the ranges, which flatters the figures.
+  // False if the samples also calibrated, which makes the figures optimistic.
+  bool held_out = true;
 };
 
-// The numbers that the samples gave a float input.
+// The range of a float input over the samples.
 struct InputRange {
   std::string signature;
   std::string name;
@@ -132,7 +135,7 @@ struct InputRange {
   float max = 0;
 };
 
-// What it took to mend a poor result.
+// What was changed to repair poor accuracy.
 struct RepairSummary {
   double sqnr_before = 0;
   std::vector<std::string> culprits;  // Layers or runs of them, the worst first.
@@ -155,7 +158,7 @@ struct Fallback {
   std::string reason;
 };
 
-// Layers that are computed a few rows at a time, so that their tensors are never whole.
+// Layers that are computed a few rows at a time, so that their full tensors are never in memory.
 struct StripRun {
   std::string first_layer;
   std::string last_layer;
@@ -189,7 +192,7 @@ struct ConversionReport {
   std::optional<AccuracyReport> expectation;   // Against the recorded outputs.
 
   std::vector<std::string> warnings;
-  std::vector<std::string> files_read;  // With the folders whose listing mattered.
+  std::vector<std::string> files_read;  // Includes the folders whose listing mattered.
   std::vector<std::string> files_written;
 
   std::optional<int64_t> available_samples;  // Before the cap. Empty where that is not known.
@@ -200,7 +203,7 @@ struct ConversionReport {
   std::vector<Fallback> fallbacks;
   std::optional<uint64_t> cmsis_nn_arena_bytes;  // As micro_arena_bytes, with Arm's kernels.
   std::optional<ArenaFitting> fitting;
-  std::vector<FloatLayer> in_int8;  // In the mode int4: the layers whose weights are wider.
+  std::vector<FloatLayer> in_int8;  // In the mode int4: the layers whose weights are int8.
 };
 
 // One mode of quantization, as tried on a model.
@@ -218,7 +221,7 @@ struct ModeTrial {
 struct ModesReport {
   std::string accelerator;
   std::vector<ModeTrial> trials;
-  size_t recommended = 0;  // Among the trials.
+  size_t recommended = 0;  // An index into the trials.
   std::string reason;
 };
 

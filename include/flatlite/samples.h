@@ -22,7 +22,8 @@ struct SampleSource {
   // start with "SIGNATURE=".
   std::string path;
   SampleCallback callback;  // In place of a path.
-  std::string signature;    // For a conversion. If empty, it serves those that have no other.
+  // For a conversion. If empty, it serves every signature without samples of its own.
+  std::string signature;
 };
 
 // A pixel of 0 to 255 becomes (pixel - mean) / deviation, with one number or one for each channel.

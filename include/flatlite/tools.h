@@ -59,8 +59,8 @@ struct RunReport {
   std::string signature;
   int64_t samples = 0;
   std::vector<TensorSpec> arrays;  // As written.
-  // For each output with labels. Where there is none, and no file to write, for a sole row of
-  // scores.
+  // For each output with labels. If none has labels and no file is written, for the only output if
+  // it is a row of scores.
   std::vector<Classification> classes;
 };
 

@@ -11,7 +11,8 @@ namespace flatlite {
 void NarrowIndices(const Node& node, const Target& target, Patch& patch);
 void SubstituteType(const Node& node, const Target& target, Patch& patch);
 
-// compose_arithmetic.cc and compose_movement.cc: what has no kernel, from what has.
+// compose_arithmetic.cc and compose_movement.cc: build operators that have no kernel from those
+// that do.
 void ComposeArithmetic(const Node& node, const Target& target, Patch& patch);
 void ComposeMovement(const Node& node, const Target& target, Patch& patch);
 

@@ -8,12 +8,12 @@
 
 namespace flatlite {
 
-// What is the same in every iteration is computed once. Unless the body is known to run, only
-// operators that no data can make fail are moved.
+// Computes once, before the loop, what is the same in every iteration. Unless the body is known to
+// run, it moves only operators that cannot fail on any data.
 void HoistInvariants(Loop& loop, bool is_known_to_run);
 
 // Where each iteration takes one row of a sequence through a dense layer or a convolution, as a
-// recurrent layer does with its input, all rows go through at once.
+// recurrent layer does with its input, applies the layer to all rows at once, before the loop.
 void HoistProjections(Loop& loop, std::optional<int64_t> trips);
 
 }  // namespace flatlite

@@ -1,5 +1,5 @@
-// Every state costs a copy in each iteration. These leave state unused, for
-// Loop::RemoveUnusedState to drop.
+// Reduces a loop's state, since each state costs a copy in every iteration. These only make state
+// unused: Loop::RemoveUnusedState then drops it.
 #pragma once
 
 #include <cstdint>
@@ -8,20 +8,21 @@
 
 namespace flatlite {
 
-// What never changes is taken from before the loop, and a constant moves into its functions.
+// Replaces a state that never changes by its initial value. A constant is copied into the loop's
+// functions.
 void ForwardInvariants(Loop& loop);
 
-// Two states that are always equal, such as TensorFlow's iteration count and the user's, are one.
+// Merges states that are always equal, such as TensorFlow's iteration counter and the user's.
 void MergeEqualState(Loop& loop);
 
-// A bound that a counter never reaches does nothing. JAX clamps each index of a scan.
+// Removes bounds that a counter never reaches. JAX clamps each index of a scan.
 void DropBoundsOfCounters(Loop& loop, int64_t trips);
 
-// A buffer that gets one row each iteration, and of which only the last row is read, is that row.
+// If a buffer gets one row in each iteration and only its last row is read, keeps just that row.
 void KeepOnlyLastRows(Loop& loop, int64_t trips);
 
-// A state that only records another, perhaps reshaped, is made from it after the loop. The body
-// must run at least once.
+// If a state only holds a copy of another, perhaps reshaped, computes it from that one after the
+// loop. The body must run at least once.
 absl::Status DeriveRecordedState(Loop& loop);
 
 }  // namespace flatlite

@@ -9,13 +9,13 @@
 
 namespace flatlite {
 
-// A state that starts from a number and moves by a number.
+// A state with a constant start and a constant step.
 struct Counter {
   int64_t start = 0;
   int64_t step = 0;
 };
 
-// Its condition and body change in place, so no other node may run them. The graph is whole again
+// Its condition and body change in place, so no other node may run them. The graph is valid again
 // once Commit or ReplaceWith has been called.
 class Loop {
  public:
@@ -30,7 +30,7 @@ class Loop {
 
   int size() const { return static_cast<int>(initial_.size()); }
   const Values& initial() const { return initial_; }
-  // In the body: the state as an iteration gets it, and as it leaves it.
+  // In the body: the state's value at the start of an iteration, and at its end.
   Value* current(int state) const { return body_->inputs()[state]; }
   Value* next(int state) const { return body_->outputs()[state]; }
   // After the loop. Null for a state that was added.
@@ -45,7 +45,8 @@ class Loop {
 
   // Makes a value from before the loop a state that never changes, and returns it in the body.
   Value* Capture(Value* value);
-  // Gives a state that nothing in the loop reads other values, of another shape if need be.
+  // Replaces the initial and next values of a state that the loop never reads. Its shape may
+  // change.
   void Redefine(int state, Value* initial, Value* next);
   void RemoveUnusedState();
 

@@ -9,16 +9,16 @@
 
 namespace flatlite {
 
-// Which loops of known length become straight code.
+// Which loops of known length are unrolled.
 enum class Unrolling : uint8_t {
   kNone,
-  kTiny,    // Only the smallest. Nothing is computed for all steps ahead, which takes memory.
+  kTiny,    // Only the smallest. Hoists no layer to run on all steps at once, as that takes memory.
   kModest,  // Those that stay of modest size. For modes that quantize activations.
   kAll,
 };
 
-// Folds branches on constants, makes loops lean or unrolls them, and simplifies what that changed.
-// Costs next to nothing for a model without control flow.
+// Folds branches on constants, removes needless work and state from loops or unrolls them, and
+// simplifies what that changed. Costs next to nothing for a model without control flow.
 absl::Status OptimizeControlFlow(Model& model, Unrolling unrolling, Monitor& monitor);
 
 // Makes each variable the input "state_in_NAME" of the signatures that use it, and the output

@@ -9,7 +9,7 @@ namespace flatlite {
 
 std::span<const Rule> RowRules();
 
-// Many gathers of single, constant rows of one tensor are one Unpack.
+// Replaces many gathers of single rows of one tensor, at constant indices, by one Unpack.
 absl::Status UnpackGatheredRows(Function& function);
 
 }  // namespace flatlite

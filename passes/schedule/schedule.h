@@ -1,4 +1,4 @@
-// When things are computed, which decides how much memory a run needs. No number changes.
+// Changes the order of computation to lower peak memory. Results stay exactly the same.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace flatlite {
 // Reorders the nodes of the first signature, if that makes the arena smaller.
 void OrderForLowestPeak(Model& model, const MemoryModel& memory);
 
-// What strips may add to a model's multiplications.
+// The largest fraction by which strips may increase a model's multiplications.
 inline constexpr double kMostAddedMultiplications = 0.15;
 
 // Computes the largest layers in strips of rows, until the arena has at most `limit` bytes. Leaves
@@ -22,8 +22,8 @@ inline constexpr double kMostAddedMultiplications = 0.15;
 absl::StatusOr<std::optional<ArenaFitting>> FitIntoArena(Model& model, const MemoryModel& memory,
                                                          uint64_t limit);
 
-// A gate that the quantizer split off lives beside its layer's result. Gives the arena that would
-// do without such pairs, if they are what fills it.
+// When the quantizer splits an activation's gate off its layer, both tensors are alive at once. If
+// such pairs cause the peak, returns the arena size without them.
 std::optional<uint64_t> ArenaWithoutGates(const Model& model, const MemoryModel& memory);
 
 }  // namespace flatlite

@@ -13,7 +13,7 @@ namespace flatlite {
 // Whether each row of its result follows from a range of rows of its operands.
 bool WorksByRows(const Node& node);
 
-// Whether only the last of these neighbouring nodes gives a value that others read.
+// Whether, of these consecutive nodes, only the last has a result that other nodes read.
 bool HasOneResult(std::span<Node* const> run);
 
 // For a run that passes both tests. `ends` has the row at which each strip ends, rising.

@@ -13,7 +13,7 @@ namespace flatlite {
 
 using Rules = std::span<const Rule>;
 
-// These remove nodes and choose one form, so that the rest have one to match.
+// These remove nodes and canonicalize, so that the other rules have only one form to match.
 Rules ReshapeRules();
 Rules TransposeRules();
 Rules SelectionRules();
@@ -21,14 +21,14 @@ Rules ArithmeticRules();
 Rules BroadcastRules();
 Rules MarkedWeightRules();
 
-// These make one operator of several.
+// These fuse several operators into one.
 Rules ActivationRules();
 Rules PiecewiseRules();
 Rules NormalizationRules();
 Rules ConvolutionRules();
 Rules ResizeRules();
 
-// These move work across its neighbours, which would hide the patterns above.
+// These move operators past their neighbours, which could hide the patterns above.
 Rules SinkingRules();
 Rules ScalingRules();
 Rules ProductRules();

@@ -5,9 +5,9 @@
 
 namespace flatlite {
 
-// Computes every index tensor that inference knows as symbols afresh, from the first tensor that
-// has each symbol: as a rule, an input. Shape arithmetic all over the function then comes down to a
-// few nodes that MergeCommonSubexpressions makes one.
+// Rebuilds every index tensor whose elements are known as symbols, reading each symbol from the
+// first tensor that has it, usually an input. The function's shape arithmetic then reduces to a few
+// repeated nodes, which MergeCommonSubexpressions merges.
 absl::Status RebuildShapeArithmetic(Function& function);
 
 }  // namespace flatlite

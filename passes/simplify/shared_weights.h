@@ -7,10 +7,10 @@ namespace flatlite {
 
 // Runs `pass`, without letting it make different copies of a large weight that several nodes share.
 //
-// No rule can tell that alone: two signatures that fold the same batch norm into the same filter
-// still share one buffer in the file, and two that fold different ones do not. So the pass runs
-// freely first. If that multiplied a weight, it runs again from the start with that weight marked
-// as shared, which MayRewriteWeights respects.
+// A single rule cannot detect this: two signatures that fold the same batch norm into the same
+// filter still share one buffer in the file, and two that fold different ones do not. So the pass
+// runs freely first. If that duplicated a weight, it runs again from the start with that weight
+// marked as shared, which MayRewriteWeights respects.
 absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&));
 
 }  // namespace flatlite

@@ -11,11 +11,11 @@ namespace flatlite::quantization {
 
 class Compensation {
  public:
-  // Whether there are enough rows of input, and none too wide to afford.
+  // Whether the inputs have enough rows, and are not too wide to process.
   static bool MayLearnFrom(const Tensor& inputs);
 
-  // Layers with biases can make up for the mean there. The rows of a tied table are also read as
-  // they are, and so may stray less.
+  // With biases, the error at the mean input is corrected in those. The rows of a tied table are
+  // also used as embeddings, so they are kept closer to their float values.
   static absl::StatusOr<Compensation> For(const Tensor& inputs, bool has_biases, bool is_tied);
 
   // Sets `bias_change` if the layers have biases.
@@ -32,8 +32,9 @@ class Compensation {
 
   std::vector<float> means_;       // Empty without biases.
   std::vector<float> importance_;  // Of each input.
-  std::vector<int64_t> order_;     // The strongest inputs go first, while others can make up.
-  Covariance covariance_;          // In that order.
+  // The strongest inputs go first, while others can still compensate.
+  std::vector<int64_t> order_;
+  Covariance covariance_;  // In that order.
 };
 
 }  // namespace flatlite::quantization

@@ -1,4 +1,4 @@
-// Makes the readers of a float matrix read its int4 form.
+// Rewrites the nodes that read a float matrix to read its int4 form.
 #pragma once
 
 #include <span>

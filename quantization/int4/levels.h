@@ -13,7 +13,8 @@ namespace flatlite::quantization {
 inline constexpr int64_t kBlockMultiple = 32;
 
 struct Int4Form {
-  // Has a scale for each row instead, where blocks do not divide the rows or cannot hold them.
+  // Falls back to one scale for each row where blocks do not divide the rows or cannot represent
+  // them.
   static Int4Form For(const Tensor& matrix, int64_t block_size, bool is_multiplied);
 
   int64_t block_size = 0;
@@ -25,7 +26,7 @@ struct Int4Form {
 QuantizationPtr ChooseInt4Scales(const Tensor& matrix, Int4Form form,
                                  std::span<const float> importance);
 
-// The nearest level to a number of steps. NaN gives the lowest.
+// The int4 level nearest to `steps`, a weight divided by its scale. NaN gives the lowest.
 inline float Int4Level(float steps, float lowest) {
   steps = steps > lowest ? steps : lowest;
   steps = steps < Int4Form::kHighest ? steps : Int4Form::kHighest;

@@ -17,10 +17,11 @@ struct Int4Matrix {
   MatrixKey key;
   Tensor levels;
   std::vector<double> bias_change;  // Makes up for the rounding at the mean input. May be empty.
-  double error = 0;                 // Of plain rounding, over the weights' own squares.
-  int64_t bytes_to_widen = 0;       // About what the file grows by if it is int8 instead.
+  // The squared error of plain rounding, relative to the weights' sum of squares.
+  double error = 0;
+  int64_t bytes_to_widen = 0;  // About what the file grows by if it is int8 instead.
   bool is_compensated = false;
-  bool is_pinned = false;     // By a rule.
+  bool is_pinned = false;     // Whether a rule fixes its width.
   bool gives_output = false;  // Whether no other layer lies between it and an output.
 };
 
@@ -29,8 +30,8 @@ struct Int4Weights {
   std::map<MatrixKey, std::string_view> obstacles;  // Why each of the others stays int8.
 };
 
-// With a calibration, which may be null, each error is passed on to the weights not yet rounded,
-// as far as their inputs move with its own.
+// With a calibration, which may be null, each weight's rounding error is compensated in the weights
+// not yet rounded, as far as their inputs correlate with its own.
 absl::StatusOr<Int4Weights> RoundMatrices(const Model& model, const Policy& policy,
                                           const Calibration* calibration, Monitor& monitor);
 

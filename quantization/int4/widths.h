@@ -1,4 +1,4 @@
-// Chooses which matrices get int4, and which int8 after all.
+// Chooses which matrices get int4, and which stay int8.
 #pragma once
 
 #include "absl/status/statusor.h"
@@ -7,8 +7,8 @@
 
 namespace flatlite::quantization {
 
-// With --max-size, the bytes that are left go to the matrices that gain most. Without, only as many
-// are widened as `bar` needs. Both the calibration and the judge are null where there are no
+// With --max-size, spare bytes go to the matrices that gain most from int8. Without it, only as
+// many are widened as reaching `bar` needs. The calibration and the judge are null if there are no
 // samples.
 absl::StatusOr<Candidate> ChooseWidths(const MeasuredModel& measured, const Judge* judge,
                                        const ConvertOptions& options, double bar, Monitor& monitor);

@@ -1,5 +1,6 @@
-// Lets consumers bound a range: ahead of a ReLU6, a saturating function, a max pool or a softmax,
-// numbers past some point all act alike. This also keeps masks and padding from setting a scale.
+// Narrows a value's range to what its consumers can distinguish: before a ReLU6, a saturating
+// function, a max pool or a softmax, all numbers past some point act alike. This also keeps masks
+// and padding from setting a scale.
 #pragma once
 
 #include "graph/model.h"
@@ -7,7 +8,7 @@
 
 namespace flatlite::quantization {
 
-// Sets what is needed of each value, and clamps its ranges to that.
+// Records the range that each value's consumers need, and clamps its measured ranges to that.
 void BoundByConsumers(const Model& model, DType activations, Statistics& statistics);
 
 }  // namespace flatlite::quantization

@@ -6,9 +6,9 @@
 
 namespace flatlite::quantization {
 
-// Sets `needs_float` where a kernel's fixed levels do not fit the samples, ahead of what magnifies
-// rounding or decides by less than a step, and where an input's unlike channels are evened out.
-// Runs before the ranges are bounded.
+// Sets `needs_float` where a kernel's fixed output scale does not fit the samples, before operators
+// that magnify rounding errors or choose between scores less than a step apart, and where input
+// channels of very different ranges are normalized. Runs before BoundByConsumers.
 void MarkFragileNodes(const Model& model, DType activations, Statistics& statistics);
 
 }  // namespace flatlite::quantization

@@ -15,10 +15,10 @@
 
 namespace flatlite::quantization {
 
-// The float constants that arrived as integers.
+// Float constants that were integers in the source model.
 class CarriedConstants {
  public:
-  // Returns the real numbers, by which the integers are found again.
+  // Returns the dequantized tensor, which is also the key for Find.
   Tensor Add(const Tensor& integers);
   // Null for any other value.
   const Tensor* Find(const Value& value) const;
@@ -32,8 +32,9 @@ class CarriedConstants {
   std::map<const void*, Entry> entries_;
 };
 
-// What becomes of a node that could be rounded. With kInt8Weights it gives and takes floats: among
-// integer kernels a product is then hybrid, and among hybrid ones it rounds no input.
+// How a node that could be quantized is computed. With kInt8Weights its inputs and results are
+// float: in an integer model a product becomes hybrid, and in a hybrid model it stops quantizing
+// its input.
 enum class Precision : uint8_t { kRounded, kInt8Weights, kFloat };
 
 struct Policy {
@@ -42,7 +43,7 @@ struct Policy {
   DType outputs = DType::kF32;
   bool integer_only = false;
   const Target* target = nullptr;
-  bool only_carried = false;   // Rounds no constant that did not arrive rounded.
+  bool only_carried = false;   // Quantizes only the constants that arrived quantized.
   bool only_products = false;  // Leaves the arithmetic between composites in float.
   bool correct_biases = false;
   int64_t block_size = 0;  // Of int4 weights. Zero gives each row one scale.
@@ -63,7 +64,7 @@ struct Policy {
 
 // Both are empty for an operand that is not a real number.
 struct OperandPlan {
-  QuantizationPtr parameters;      // In which a computed operand is wanted.
+  QuantizationPtr parameters;      // The quantization that a computed operand must have.
   std::optional<Tensor> constant;  // What replaces a constant one.
 };
 
@@ -75,7 +76,8 @@ struct NodePlan {
   // For layers, by output channel.
   std::vector<double> bias;          // Real numbers, corrected for the rounding of the weights.
   std::vector<double> target_means;  // Of the float layer, before its activation. May be empty.
-  std::vector<float> least_scales;   // Of weights, below which the bias would overflow.
+  // Lower limits on the weights' scales, so that the bias does not overflow.
+  std::vector<float> least_scales;
 };
 
 struct ValuePlan {

@@ -8,7 +8,7 @@
 
 namespace flatlite::quantization {
 
-// Values that a kernel needs to share their parameters form a group.
+// Values form a group if a kernel requires them to have the same parameters.
 class Scales {
  public:
   // Sets the parameters in a plan whose kernels are placed.
@@ -43,7 +43,8 @@ class Scales {
   FunctionPlan& plan_;
   DisjointSets sets_;
   std::vector<Group> groups_;
-  std::vector<QuantizationPtr> wishes_;  // Of the one marker that each value is bound for.
+  // By value id: the parameters of the marker that is the value's only destination, if any.
+  std::vector<QuantizationPtr> wishes_;
 };
 
 }  // namespace flatlite::quantization

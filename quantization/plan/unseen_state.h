@@ -1,4 +1,5 @@
-// Each signature is calibrated by itself, so no sample shows what another one leaves in a variable.
+// Each signature is calibrated separately, so no sample shows what another one leaves in a
+// variable.
 #pragma once
 
 #include "graph/model.h"

@@ -13,7 +13,7 @@
 namespace flatlite::quantization {
 
 inline constexpr float kWeightLevels = 127;
-// Rows up to this long are rounded at several scales, one of which tends to fit their few numbers.
+// Rows up to this length try several scales, since one often fits so few numbers much better.
 inline constexpr int64_t kShortRow = 32;
 inline constexpr int kTrialScales = 24;
 inline float TrialScale(float least, int trial) { return least * (1 + 0.008F * trial); }
@@ -37,7 +37,7 @@ Tensor RoundBias(std::span<const double> bias, float input_scale, const Quantiza
 
 struct CorrectedBias {
   std::vector<double> means;  // Of the float layer's channels, before its activation.
-  std::vector<double> bias;   // With which the rounded weights give those.
+  std::vector<double> bias;   // The bias with which the rounded weights give those means.
 };
 
 // Empty for a layer without a bias, and where the patches are too few to tell.

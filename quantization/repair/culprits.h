@@ -14,8 +14,8 @@
 
 namespace flatlite::quantization {
 
-// The layers that can be spared, in running order. The steps of an unrolled loop share a name, and
-// so count once.
+// The layers that can be left unquantized, in running order. The steps of an unrolled loop share a
+// name, and so count once.
 class Suspects {
  public:
   Suspects(const Model& model, absl::FunctionRef<bool(const Node&)> is_rounded);
@@ -30,7 +30,7 @@ class Suspects {
   std::vector<std::string> names_;
 };
 
-// Some suspects that follow one another.
+// A run of consecutive suspects.
 struct Block {
   int begin = 0;
   int end = 0;
@@ -40,9 +40,9 @@ struct Block {
   bool Contains(int index) const { return index >= begin && index < end; }
 };
 
-// Halves the noisiest block again and again, until those that could be halved are no louder
-// together than `tolerable` and a tenth of the whole, or the trials are spent. Returns all blocks,
-// the loudest for its size first.
+// Keeps halving the noisiest block, until the blocks that can still be halved together have no more
+// noise than `tolerable` and a tenth of the total, or the trials run out. Returns all blocks, by
+// falling noise for their size.
 absl::StatusOr<std::vector<Block>> RankBlocks(
     int count, double tolerable, int trials,
     absl::FunctionRef<absl::StatusOr<double>(Block)> noise_of);

@@ -1,4 +1,4 @@
-// Mends a poor result by sparing the fewest layers: they compute in float, or as hybrid products.
+// Repairs poor accuracy by moving as few layers as possible to float or to hybrid products.
 #pragma once
 
 #include <string>
@@ -12,8 +12,8 @@ namespace flatlite::quantization {
 
 struct RepairGoal {
   double bar = kPoorSqnr;
-  // Whether the user set the bar. If not, a model that must be mixed anyway is made good, not just
-  // passable.
+  // Whether the user set the bar. If not, a model that needs some float layers anyway is repaired
+  // to good accuracy, not just to the bar.
   bool given = false;
 };
 

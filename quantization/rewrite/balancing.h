@@ -1,5 +1,5 @@
-// A constant whose rows or columns are very unlike cannot share one int8 scale. These rewrites
-// divide each by a factor of its own, and multiply that back in as the model runs.
+// A constant whose rows or columns differ greatly in size cannot share one int8 scale. These
+// rewrites divide each by a factor of its own, and multiply that back in as the model runs.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -23,7 +23,7 @@ absl::Status BalanceTables(Function& function, bool by_rows_too, NodeFilter appl
 // For a dense layer that reads the model's input, whose features may be of any size.
 absl::Status BalanceInputColumns(Function& function, NodeFilter applies);
 
-// Whether `rounded` has lost the bulk of the numbers to a few, as to a mask.
+// Whether a few outliers, such as a mask, made too many of the other numbers round to zero.
 bool LosesItsBulk(const Tensor& real, const Tensor& rounded);
 
 }  // namespace flatlite::quantization

@@ -1,5 +1,5 @@
 // A normalization by channel, such as an instance norm, gives the same result whatever each channel
-// was multiplied by. Weak channels ahead of it can therefore be raised for nothing.
+// was multiplied by. Small channels before it can therefore be scaled up at no cost.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +13,11 @@ namespace flatlite::quantization {
 // Whether some channel spans so little of the tensor's range that it would keep few levels.
 bool HasUnlikeChannels(const ValueStatistics& seen);
 
-// The nodes between `x` and where factors on its last axis have cancelled. Empty if they never do.
+// The nodes from `x` to where per-channel factors on it cancel out. Empty if they never do.
 std::vector<Node*> NormalizationOf(const Value& x);
 
-// Raises the weak channels of each layer that only such a normalization reads, and its epsilon with
-// them. Returns how many layers it changed; the statistics are then out of date.
+// Scales up the small channels of each layer that only such a normalization reads, and its epsilon
+// with them. Returns how many layers it changed; the statistics are then out of date.
 int64_t BalanceNormalizedChannels(Model& model, const Statistics& statistics);
 
 }  // namespace flatlite::quantization

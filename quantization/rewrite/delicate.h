@@ -8,12 +8,12 @@
 
 namespace flatlite::quantization {
 
-// By the id of each node's first result. They are those of a front end that a logarithm, a sine or
-// a decision magnifies, and those that take a large mean from an input.
+// Indexed by the id of each node's first result. Marks preprocessing whose errors a logarithm, a
+// sine or a decision would magnify, and nodes that subtract a large mean from an input.
 std::vector<bool> FindDelicateNodes(const Function& function);
 
-// The bodies of loops that stop on real numbers, and all that those call. Rounding that varies from
-// step to step may keep such a loop from ever settling.
+// The bodies of loops whose condition compares real numbers, and the functions that they call.
+// Rounding that varies from step to step may keep such a loop from converging.
 std::set<const Function*> BodiesThatRunToATolerance(const Model& model);
 
 }  // namespace flatlite::quantization

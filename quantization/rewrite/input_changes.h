@@ -18,7 +18,7 @@ struct InputChange {
 // By the first matrix of each group that reads the same inputs.
 using InputChanges = std::map<MatrixKey, InputChange>;
 
-// Keeps what the float model computes, and the layers' mean inputs in `statistics` true.
+// The float model's results stay the same. Updates the layers' mean inputs in `statistics`.
 absl::Status ChangeInputs(Model& model, const InputChanges& changes, Statistics& statistics);
 
 }  // namespace flatlite::quantization

@@ -7,7 +7,7 @@
 
 namespace flatlite::quantization {
 
-// Gives each state one range as a step gets it and as it leaves it, and so one scale.
+// Gives each state the same range, and so the same scale, at the start and the end of a step.
 void ShareRangesOfState(const Model& model, Statistics& statistics);
 
 // For a model on integers. A state that each step only quantizes is kept in that form.

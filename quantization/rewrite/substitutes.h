@@ -1,4 +1,4 @@
-// Replaces float operators that lack a good integer kernel with ones that have it.
+// Replaces float operators that lack a good integer kernel with equivalents that have one.
 #pragma once
 
 #include "absl/status/status.h"

@@ -7,11 +7,11 @@
 
 namespace flatlite::quantization {
 
-// Gathers the levels and the scales apart, and gives their product in float32.
+// Gathers the int8 rows and their scales separately, and gives their product in float32.
 Value* GatherScaledRows(Builder& builder, const Tensor& table, Value* ids);
 
-// Makes the integer gathers of `quantized` read the bytes that its dense layers do. It is `real`
-// with a plan applied.
+// Makes the integer gathers of `quantized` read the bytes that its dense layers do. `quantized` is
+// `real` with a plan applied.
 absl::Status ShareTiedTables(const Model& real, const TiedTables& tied, Model& quantized);
 
 }  // namespace flatlite::quantization

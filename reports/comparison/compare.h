@@ -29,14 +29,14 @@ struct Comparison {
   std::vector<LayerDifference> layers;   // Those found in both models, in running order.
   std::vector<std::string> class_names;  // By label, where the samples give them.
 
-  // Takes in that of another signature.
+  // Merges in another signature's comparison.
   void Add(const Comparison& other);
 };
 
 struct CompareOptions {
   std::string signature;    // Empty is each model's default.
   int64_t max_samples = 0;  // Zero is all of them.
-  // Of a larger result, only so many are compared, in rows spread over it. Zero is all of them.
+  // Compares at most this many elements of a layer, in rows spread over it. Zero means all.
   int64_t max_layer_elements = 0;
   int threads = 0;
   KernelSet kernels = KernelSet::kFast;

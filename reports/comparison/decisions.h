@@ -1,7 +1,7 @@
-// A decision turns real numbers into indices or truths: an argmax, a suppression, a comparison.
-// Its result says little about how near it came to going otherwise, and one that does go otherwise
-// changes all that follows. So the numbers that decide are recorded, and a second model is made to
-// follow the first one's choices.
+// A decision turns real numbers into indices or booleans: an argmax, a suppression, a comparison.
+// Its result does not show how close the call was, and a different result changes everything
+// downstream. So the deciding scores are recorded, and the second model is forced to make the first
+// one's choices.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,10 @@
 
 namespace flatlite {
 
-// Whether it picks among scores: an argmax, a top-k, a suppression or a draw.
+// Whether it picks among scores: an argmax, a top-k, a suppression or random sampling.
 bool IsChoice(const Node& node);
 
-// The highest scores that a choice had before it, best first, without those that are masked.
+// The highest scores among a choice's inputs, best first, without the masked ones.
 struct Contenders {
   std::vector<int64_t> positions;
   std::vector<int64_t> row_ends;  // Into `positions`.
@@ -34,9 +34,9 @@ class DecisionSites {
  public:
   DecisionSites(const Model& model, const Signature& signature);
 
-  // Null for a node that decides no output. It may be of a copy of the model.
+  // Null for a node that affects no output. The node may belong to a copy of the model.
   const std::string* Find(const Node& node) const;
-  // Those that decide an output.
+  // The decisions that affect this output.
   const std::vector<std::string>& Behind(size_t output) const { return behind_[output]; }
   bool has_choices() const { return has_choices_; }
 
@@ -50,12 +50,12 @@ class DecisionSites {
 struct Decision {
   Ints dims;  // Of its scores.
   Contenders contenders;
-  std::vector<float> scores;    // Of the contenders. A choice's are less their row's mean.
-  std::vector<Tensor> results;  // Of a choice, as it would have gone by itself.
+  std::vector<float> scores;    // The contenders' scores. For a choice, minus their row's mean.
+  std::vector<Tensor> results;  // What a choice gave before the leader's result replaced it.
   bool in_loop = false;
 };
 
-// By site, in running order.
+// The decisions of one run, by site name, in running order.
 using Tape = std::map<std::string, std::vector<Decision>>;
 
 class DecisionRecorder final : public RunObserver {
@@ -63,7 +63,8 @@ class DecisionRecorder final : public RunObserver {
   DecisionRecorder(const DecisionSites& sites, std::string entry_function)
       : sites_(&sites), entry_function_(std::move(entry_function)) {}
 
-  // With a leader, the same contenders are recorded, and each choice is replaced by the leader's.
+  // `leader` is another model's tape, or null. With one, the same contenders are recorded, and each
+  // choice is replaced by the leader's.
   void Begin(const Tape* leader);
   Tape Finish() { return std::move(tape_); }
 

@@ -8,7 +8,7 @@
 
 namespace flatlite {
 
-// Stands for no error at all, and its negative for a result that is not finite.
+// The SQNR reported for an exact result. Its negative is reported for one that is not finite.
 inline constexpr double kMaxSqnr = 200;
 
 // Over all samples, in real numbers. Equal infinities and two NaNs count as the same.
@@ -48,19 +48,21 @@ struct OutputDifference {
   std::string name;
   bool real = true;  // If not, as for indices and strings, its own SQNR means nothing.
   Difference difference;
-  // Of the real numbers that decide it, such as the highest scores ahead of an argmax.
+  // The SQNR of the real numbers that decide the output, such as the top scores before an argmax.
   std::optional<double> deciding_sqnr;
-  // What budgets go by: the lower of that and its own SQNR when both models choose alike.
+  // The figure that budgets check: the lower of deciding_sqnr and the output's own SQNR when both
+  // models make the same choices.
   double judged_sqnr = kMaxSqnr;
   int64_t samples = 0;
   double margin = 0;  // Two standard errors of that figure, in dB.
-  double noise = 0;   // Over the signal, by a steadier measure: for ranking candidates.
+  double noise = 0;   // Noise over signal, by a steadier measure. For ranking candidates.
   Agreement top1;     // For an output with one row of scores a sample.
-  Agreement choices;  // Behind it. In a loop, none counts after the first that differs.
-  // Of a row's scores less their mean. Where this is high, only ties change the top class.
+  Agreement choices;  // Upstream of the output. In a loop, only up to the first mismatch.
+  // The SQNR of each row's scores minus their mean. If it is high, only near ties change the top
+  // class.
   double contrast_sqnr = kMaxSqnr;
-  // Samples whose output has the expected size: by itself, and with the same choices made. The
-  // others are left out of the SQNR.
+  // How many samples give an output of the expected size: running freely, and forced to make the
+  // expected choices. The others are left out of the SQNR.
   Agreement sizes;
   Agreement led_sizes;
   std::map<int64_t, ClassCount> classes;  // By label, for a classifier on labelled samples.

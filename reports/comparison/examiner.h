@@ -29,7 +29,7 @@ class Examiner {
   Examiner& operator=(const Examiner&) = delete;
   ~Examiner();
 
-  // With a leader, the model makes the same choices as that answer's did.
+  // With a `leader`, the model is forced to make the same choices as in that answer.
   absl::StatusOr<Answer> Run(int slot, Sample sample, const Answer* leader = nullptr);
 
   const DecisionSites& sites() const { return sites_; }
@@ -45,7 +45,7 @@ class Examiner {
   SlotInterpreters interpreters_;
 };
 
-// The node whose result an output is, behind any conversions. May be null.
+// The node that computes an output, looking through any conversions. May be null.
 const Node* SourceOf(const Value& output);
 
 }  // namespace flatlite

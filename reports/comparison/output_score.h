@@ -18,7 +18,7 @@ class OutputScore {
   OutputScore(const Model& expected, const Signature& signature, const DecisionSites& sites,
               size_t index, size_t actual_index);
 
-  // `led` made the expected choices, and `free` its own. `labels` may be empty.
+  // `led` was forced to make the expected choices, and `free` made its own. `labels` may be empty.
   void Add(const Answer& expected, const Answer& led, const Answer& free, const Ints& labels = {});
 
   OutputDifference Finish() const;

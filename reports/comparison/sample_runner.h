@@ -1,4 +1,4 @@
-// Runs samples side by side, in such a way that no result depends on the number of threads.
+// Runs samples in parallel, in such a way that no result depends on the number of threads.
 #pragma once
 
 #include <cstdint>
@@ -15,23 +15,23 @@
 
 namespace flatlite {
 
-// Rounding may keep a loop from ever reaching its end, and a valid model may have none.
+// Rounding may keep a loop from ending, and even a valid model may loop forever.
 inline constexpr int64_t kLoopIterationsPerSample = 10'000'000;
 
 // Those that the signature reaches, each after those that it runs.
 std::vector<const Function*> FunctionsOf(const Model& model, const Signature& signature);
 
-// How threads are spent: on samples side by side, each in its slot, and inside each run.
+// How threads are divided: among samples that run in parallel, one to a slot, and within each run.
 struct Crew {
   int slots = 1;
   int threads_per_slot = 1;
   bool keeps_state = false;  // Whether a run depends on those before it.
   int64_t max_loop_iterations = kLoopIterationsPerSample;
-  const Model* model = nullptr;  // Whose memory decides how many slots a wave fills.
+  const Model* model = nullptr;  // Its memory use decides how many slots run at once.
   const Signature* signature = nullptr;
 };
 
-// One slot where samples must follow one another through the model's state.
+// Gives one slot if the model has state, since its samples must then run in order.
 Crew CrewFor(const Model& model, const Signature& signature, int threads);
 
 // What the tensors of one run take, as far as their shapes are known ahead of it.

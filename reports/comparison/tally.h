@@ -18,7 +18,7 @@ class Tally {
  public:
   // Tensors of different sizes differ everywhere, without bound.
   void Add(const Tensor& expected, const Tensor& actual);
-  // Forgives each channel a constant factor. The largest error is then not known, and stays zero.
+  // Ignores a constant factor on each channel. The largest error is then unknown, and stays zero.
   void AddRescaled(const Tensor& expected, const Tensor& actual);
   void Add(const Tally& other);
 

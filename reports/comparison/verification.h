@@ -15,7 +15,7 @@ absl::StatusOr<Comparison> MeasureDifference(const Model& expected, const Model&
                                              const SamplesBySignature& samples, int threads,
                                              Monitor& monitor);
 
-// An output that differs by more than `tolerance` is a missed budget, which names the first layer
+// Fails as a missed budget if an output differs by more than `tolerance`, and names the first layer
 // that does. `what` says how `actual` came from `expected`.
 absl::Status VerifySameResults(const Model& expected, const Model& actual,
                                const SamplesBySignature& samples, double tolerance,

@@ -1,5 +1,5 @@
-// Forms that LiteRT's GPU accelerator accepts and then gets wrong. Any file for LiteRT may meet a
-// GPU, so none holds these. litert.cc gives the name and the reason of each.
+// Forms that LiteRT's GPU accelerator accepts and then gets wrong. Any LiteRT file may be run on a
+// GPU, so they are avoided in all of them. litert.cc gives the name and the reason of each.
 #pragma once
 
 #include "graph/ops/indexing.h"
@@ -9,7 +9,7 @@
 
 namespace flatlite::gpu {
 
-// It holds every tensor as an image.
+// The GPU holds every tensor as an image.
 inline constexpr int kImageRank = 4;
 
 // faulty_operators.cc: while the graph is float.
@@ -30,7 +30,7 @@ void PointwiseByGroups(const Node& node, const ops::Conv2D& op, Patch& patch);
 void StoreGroupedFilterInFloat(const Node& node, Patch& patch);
 
 // declined.cc
-bool ReachesGpu(const Node& node);  // As far as ranks and int64 go.
+bool ReachesGpu(const Node& node);  // Judges only by ranks and int64.
 void TopKOnCpu(const Node& node, const ops::TopK& op, Patch& patch);
 void ArgMaxOnCpu(const Node& node, const ops::ArgReduce& op, Patch& patch);
 void BitcastOnCpu(const Node& node, const ops::Bitcast& op, Patch& patch);

@@ -1,4 +1,5 @@
-// What keeps a node on the GPU. accelerator.cc gives the reason of each. They see known sizes only.
+// Rewrites that keep a node on the GPU. accelerator.cc gives the reason for each. They are called
+// only on nodes of known sizes.
 #pragma once
 
 #include "graph/ops/indexing.h"

@@ -12,7 +12,7 @@ namespace flatlite::litert {
 // From "2.14" or "2.14.0".
 absl::StatusOr<Release> ParseRelease(std::string_view text);
 
-// Without what that release lacks or gets wrong, and with the ways around it.
+// Removes what that release lacks or gets wrong, and adds the workarounds for it.
 Target AsOfRelease(Target target, Release release);
 
 }  // namespace flatlite::litert

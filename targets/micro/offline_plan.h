@@ -1,4 +1,4 @@
-// A plan that the file holds, in which a result may lie over its operand.
+// A memory plan stored in the file, in which a result may overwrite its operand.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace flatlite::micro {
 
-// Blocks that take turns in one place, joined into one.
+// Blocks that reuse the same memory one after another, merged into one block.
 struct SharedBlocks {
   std::vector<ArenaBlock> joined;
   std::vector<size_t> place_of;  // For each block as it was, its index in `joined`.

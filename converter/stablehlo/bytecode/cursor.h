@@ -6,7 +6,7 @@
 
 namespace flatlite::stablehlo {
 
-// The first failure sticks: from then on there are no bytes, and every number is zero.
+// After the first failure, every read gives no bytes or zero.
 class Cursor {
  public:
   struct Flagged {
@@ -35,10 +35,10 @@ class Cursor {
   std::string_view Blob() { return Bytes(Varint()); }
   Section NextSection();
 
-  // Of items that each take a byte at least, so that no count asks for more than the file holds.
+  // Reads a count of items of at least one byte each, and checks that the file has room for them.
   int Count() { return CheckedCount(Varint()); }
   int CheckedCount(uint64_t count);
-  // Into a table of that size.
+  // Reads an index into a table of that size.
   int Index(size_t size) { return CheckedIndex(Varint(), size); }
   int CheckedIndex(uint64_t index, size_t size);
 

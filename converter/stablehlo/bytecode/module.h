@@ -21,7 +21,7 @@ struct Region {
   std::vector<int> captures;  // The values from around it that it uses, at any depth. Sorted.
 };
 
-// All but its values are numbers of the tables.
+// All fields but its values are indices into the Tables.
 struct Operation {
   int name = 0;
   int location = 0;
@@ -46,7 +46,7 @@ class Module {
   // Null if there is none.
   const Region* FindFunction(std::string_view name) const;
 
-  // A number of the table, or -1.
+  // An index into the table of attributes, or -1.
   int FindAttribute(const Operation& operation, std::string_view name);
 
   // The name that its source location gives it. May be empty.

@@ -32,7 +32,7 @@ struct DeclaredType {
   std::string_view problem = "a damaged type";  // What an unknown one is.
 };
 
-// One level of an attribute. Those inside it are numbers of the table.
+// One level of an attribute. Nested attributes are indices into the table.
 struct Attribute {
   enum Kind : uint8_t {
     kOther,
@@ -79,7 +79,7 @@ class Tables {
   const DeclaredType& TypeAt(int index);
   const Attribute& AttributeAt(int index);
 
-  // A number of the table, or -1 if the dictionary lacks the name or is none.
+  // An index into the table of attributes, or -1 if the name is missing or this is no dictionary.
   int FindInDictionary(int dictionary, std::string_view name);
 
  private:

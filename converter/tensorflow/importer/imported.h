@@ -21,8 +21,8 @@ class NonTensor {
 
 struct Float64;
 
-// A value, a complex pair, something that is no tensor, or nothing because an obstacle is in the
-// way.
+// A value, a complex pair, a NonTensor, or nothing ("blocked") because a node upstream could not be
+// converted.
 struct Imported {
   Imported() = default;
   // NOLINTBEGIN(google-explicit-constructor)

@@ -16,9 +16,9 @@ namespace flatlite::importer {
 
 class ModelImporter;
 
-// As with any Builder, the first failure sticks and later calls return harmless values, so check
-// ok() only before indexing or looping by something that was read. An Unsupported failure joins the
-// list of refusals, if the node's results turn out to matter. Any other stops the import at once.
+// As with any Builder, the first failure is kept and later calls return placeholders, so check ok()
+// only before indexing or looping by something that was read. An Unsupported failure joins the list
+// of refusals, if the node's results turn out to matter. Any other stops the import at once.
 // Neither need name the node.
 class NodeImporter : public Builder {
  public:
@@ -36,7 +36,7 @@ class NodeImporter : public Builder {
   // Fails unless it is a plain value. One that is blocked blocks this node's results too.
   Expr ValueOf(const Imported& imported);
   Expr Input(int index);
-  // Those from `first` up to, and without, `end`.
+  // The inputs in [first, end).
   Values Inputs(int first, int end);
   // A real input has an imaginary part of zero.
   Complex ComplexInput(int index);

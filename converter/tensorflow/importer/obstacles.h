@@ -1,5 +1,5 @@
 // Keeps track of the nodes that cannot be converted. Importing goes on past them, with blocked
-// results, so that the user hears of all at once, and of none whose results nothing needs.
+// results, so that all are reported at once, except those whose results are unused.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ class Obstacles {
   int Add(const SourceNode* node, std::string advice, std::vector<int> behind);
   // The model needs what this obstacle blocks.
   void MarkNeeded(int obstacle);
-  // How often that has happened.
+  // How often MarkNeeded has been called.
   int64_t marks() const { return marks_; }
 
   std::vector<RefusedOperation> Needed() const;
@@ -35,7 +35,8 @@ class Obstacles {
   int64_t marks_ = 0;
 };
 
-// The way out for an operation that is not in the table. Empty if there is only the general one.
+// What to advise for an operation that is not in the table. Empty if only the general advice
+// applies.
 std::string_view AdviceFor(std::string_view operation);
 
 }  // namespace flatlite::importer

@@ -7,7 +7,7 @@
 
 namespace flatlite::importer {
 
-// Leaves float operators with int8 weights behind a Dequantize, between Quantize and Dequantize
+// Produces float operators with int8 weights behind a Dequantize, between Quantize and Dequantize
 // pairs. What it does not recognise stays as it is, and still computes the same.
 absl::Status RecoverQuantization(Function& function);
 

@@ -16,7 +16,7 @@ namespace flatlite {
 
 absl::Status TooManyInlinedNodes();
 
-// A node with very many edges takes the room of several.
+// How many nodes it counts as, against the limits. One with very many edges counts as several.
 int64_t NodesCountedFor(const BodyNode& node);
 
 class Callees {

@@ -18,7 +18,7 @@ struct Boundary {
 // A function's own.
 Boundary BoundaryOf(const Body& body);
 
-// Each node comes after those that it needs, but for the NextIteration that a Merge waits for.
+// Each node comes after those that it needs, except for the NextIteration that a Merge waits for.
 // Where edges leave a choice, nodes stay in the order in which they were made.
 absl::StatusOr<Body> Schedule(const Body& body, const Boundary& boundary);
 

@@ -44,7 +44,7 @@ struct FlowNode {
   FlowRole role = FlowRole::kOrdinary;
   // For a Switch or an Enter, that of its inputs. For a Merge or an Exit, that of its output.
   FlowContext context;
-  int construct = FlowContext::kTop;  // The one that the node helps to spell.
+  int construct = FlowContext::kTop;  // The conditional or loop that the node is part of.
 };
 
 struct FlowContexts {
@@ -52,7 +52,7 @@ struct FlowContexts {
   std::vector<FlowConstruct> constructs;  // Some may go unmentioned by any node.
 
   FlowContext Of(const SourceEdge& edge) const;
-  // Where the news that a node has run arrives.
+  // The context of the control edges that leave a node.
   FlowContext OfControl(int node) const;
   int DepthOf(const FlowContext& context) const {
     return context.construct == FlowContext::kTop ? 0 : constructs[context.construct].depth;

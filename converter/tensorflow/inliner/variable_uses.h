@@ -7,7 +7,7 @@
 
 namespace flatlite {
 
-// Spells an operation on the variable that is its first input as a read, arithmetic and an
+// Rewrites an operation on the variable that is its first input as a read, arithmetic and an
 // assignment. Gives the node's outputs, or nothing if it is no such operation.
 std::optional<Wires> LowerVariableUse(const BodyNode& node, const Wires& inputs, Emitter& out);
 

@@ -46,12 +46,13 @@ class Library {
  private:
   class Decoder;
 
-  // What all nodes together may take from their definitions: so much, and so much more for each.
+  // The most that all nodes together may copy from their definitions: a base, plus an amount for
+  // each node.
   static constexpr int64_t kDefinitionBytes = 16 << 20;
   static constexpr int64_t kDefinitionBytesForEachNode = 512;
 
   const OperationDefinition& DefinitionOf(const std::string& op);
-  // The same, for one more node.
+  // Also counts one more node against that limit.
   absl::StatusOr<const OperationDefinition*> SpendOnDefinition(const std::string& op);
 
   std::map<std::string, OperationDefinition, std::less<>> definitions_;

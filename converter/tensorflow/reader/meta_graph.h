@@ -55,7 +55,7 @@ class MetaGraph {
                                                                 std::shared_ptr<const void> owner);
 
   // Where the signatures come from: the model, the traces of its functions, or a frozen graph's
-  // loose ends.
+  // placeholders and unused outputs.
   enum class Entrances : uint8_t { kDeclared, kTraces, kLooseEnds };
   Entrances entrances() const { return entrances_; }
 

@@ -16,8 +16,8 @@
 
 namespace flatlite::fast {
 
-// Where a matrix lies in a tensor, in elements. A column is a list of segments, such as the taps
-// of a filter, and so many segments in turn make one of the product's runs.
+// Where a matrix lies in a tensor, in elements. A column is a list of segments, such as the taps of
+// a filter, and a fixed number of consecutive segments form one run of a Product.
 struct MatrixLayout {
   bool integer = false;
   int64_t columns = 0;

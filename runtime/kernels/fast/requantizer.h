@@ -17,7 +17,7 @@ class Requantizer {
     int32_t largest_shift = kIdleShift;
     for (const Multiplier multiplier : multipliers) {
       fractions_.push_back(multiplier.fraction);
-      // Zero is zero at any shift, and a dead channel should not slow the others.
+      // A zero multiplier works with any shift, so pick one that keeps the other channels fast.
       shifts_.push_back(multiplier.fraction == 0 ? kIdleShift : multiplier.shift);
       largest_shift = std::max(largest_shift, shifts_.back());
     }

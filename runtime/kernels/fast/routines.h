@@ -25,14 +25,14 @@ inline constexpr int kDeepestInt8Winograd = INT32_MAX / (4 * 9 * 128 * 128);
 // No instruction set has wider panels.
 inline constexpr int kWidestPanel = 32;
 
-// The less that a rescaling must allow for, the fewer instructions it takes.
+// What is known of the shifts. The more is known, the fewer instructions a rescaling takes.
 enum class Rescaling : uint8_t {
   kAny,
   kBelowHalf,  // Every shift is negative.
   kRectified,  // Every shift is below -1, and what is negative is clamped away.
 };
 
-// Takes int32 sums to int8. Each array has an entry for each channel, and a panel to spare.
+// Converts int32 sums to int8. Each array has an entry for each channel, plus one panel of padding.
 struct Requantization {
   const int32_t* fractions = nullptr;
   const int32_t* shifts = nullptr;
@@ -62,7 +62,7 @@ struct Product {
   int64_t run_length = 0;  // For integers, a multiple of the depth group.
 
   const std::byte* panels = nullptr;       // See packing.h.
-  const std::byte* next_panels = nullptr;  // To be fetched meanwhile, if not the same again.
+  const std::byte* next_panels = nullptr;  // To prefetch, unless they are the same panels again.
   int64_t panel_bytes = 0;
   int64_t columns = 0;
   const void* bias = nullptr;  // Optional: int32 for an integer result, else float32.
@@ -88,7 +88,7 @@ struct PairProduct {
   int64_t rows = 0;
   int64_t depth = 0;  // Even.
   const int16_t* panels = nullptr;
-  const int16_t* next_panels = nullptr;  // To be fetched meanwhile.
+  const int16_t* next_panels = nullptr;  // To prefetch.
   int64_t columns = 0;
   int32_t* output = nullptr;
 };
@@ -126,7 +126,7 @@ struct Int4Product {
 // One row of a depthwise convolution's result. A whole tile of pixels and panel of channels is
 // read even where fewer are left, so the input needs that much to spare.
 struct DepthwiseRow {
-  std::span<const float* const> taps;  // What each weight meets at the first pixel.
+  std::span<const float* const> taps;  // The input that each weight multiplies at the first pixel.
   int64_t pixels = 0;
   int64_t pixel_step = 0;
   int64_t channels = 0;
@@ -169,7 +169,7 @@ struct DirectDepthwiseRow {
   Requantization requantization;
 };
 
-// The channels of one pixel of int16, and the weights that they meet.
+// The channels of one int16 pixel, and the weights that multiply them.
 struct WideTap {
   const int16_t* input = nullptr;
   const int8_t* weights = nullptr;
@@ -190,8 +190,9 @@ struct Plane {
   int64_t columns = 0;
 };
 
-// The reference rounds an int8 sum five times. Yet its result, less the zero point, is
-// (a * a_factor + b * b_factor + offset) >> fraction_bits wherever that has one of `sure_bits` set.
+// A shortcut for int8 addition, which the reference rounds five times. The result, minus the zero
+// point, equals (a * a_factor + b * b_factor + offset) >> fraction_bits wherever that has one of
+// `sure_bits` set.
 struct SumEstimate {
   bool usable = false;
   int32_t a_factor = 0;
@@ -256,7 +257,7 @@ struct Routines {
   void (*fill_staged)(int32_t value, int64_t count, void* to) = nullptr;
   void (*sum_panel)(const int8_t* weights, int64_t depth, int32_t* sums) = nullptr;
   void (*product_float)(const Product&) = nullptr;
-  // Skips the input's zeros, so the weights must be finite. Null unless it is known to repay.
+  // Skips the input's zeros, so the weights must be finite. Null unless it is known to be faster.
   void (*product_sparse)(const Product&) = nullptr;
   void (*product_int8)(const Product&) = nullptr;
   void (*product_int32)(const Product&) = nullptr;
@@ -300,7 +301,7 @@ struct Routines {
   void (*rescale)(const int32_t* from, int64_t count, Multiplier multiplier,
                   const OutputStage& output, int8_t* to) = nullptr;
 
-  // The two that find give null for the kinds that they lack.
+  // The two find_ functions return null for the kinds that they lack.
   FloatMap (*find_float_map)(ops::Unary::Kind) = nullptr;
   void (*clamp)(const float* from, int64_t count, Bounds bounds, float* to) = nullptr;
   void (*leaky_relu)(const float* from, int64_t count, float alpha, float* to) = nullptr;

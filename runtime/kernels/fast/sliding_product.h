@@ -1,8 +1,9 @@
 // Every convolution and matrix product is a filter that slides over images: a matrix is an image
-// one pixel wide, and a transposed convolution is several small ones that fill the result in turn.
+// one pixel wide, and a transposed convolution is several small ones that write interleaved parts
+// of the result.
 //
-// The result is made in bands of rows. The input under a band is staged first where it needs
-// padding or widening, so that every pixel finds its patch at the same offsets.
+// The result is made in bands of rows. The input under a band is first copied ("staged") where it
+// needs padding or widening, so that every pixel finds its patch at the same offsets.
 #pragma once
 
 #include <cstddef>
@@ -15,8 +16,8 @@
 
 namespace flatlite::fast {
 
-// Along one axis, step i meets taps[t] at the input's first_input + i * stride + t * dilation, and
-// gives the result's first_output + i * output_step.
+// Along one axis, step i multiplies taps[t] by the input's first_input + i * stride + t * dilation,
+// and gives the result's first_output + i * output_step.
 struct Slide {
   Ints taps = {0};  // Positions in the filter.
   int64_t steps = 1;
@@ -125,7 +126,7 @@ class SlidingProduct {
   int64_t panels_per_group_ = 0;
   int64_t band_rows_ = 0;
   int64_t bands_ = 0;
-  int64_t chunk_pixels_ = 0;  // How many pixels meet all the weights before the next do.
+  int64_t chunk_pixels_ = 0;  // How many pixels are multiplied by all the weights at a time.
   int64_t column_parts_ = 1;
   int64_t packed_bytes_ = 0;
   int64_t scratch_bytes_ = 0;

@@ -9,7 +9,7 @@ namespace flatlite::fast {
 
 enum class Skipping : uint8_t { kNever, kIfSparse, kAlways };
 
-// What repays for these shapes. The weights must also be finite.
+// The fastest choice for these shapes. Skipping also needs finite weights.
 Skipping SkippingFor(const Routines& routines, const ProductShape& shape, const Setup& setup);
 
 // Whether enough of a sample of the elements are zero.

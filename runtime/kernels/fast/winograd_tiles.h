@@ -49,7 +49,7 @@ class WinogradTiles {
         columns_(setup.output().dim(3)),
         width_(routines.panel_width),
         panels_(CeilDiv(columns_, width_)) {
-    // A block of tiles should stay in the second cache, and be enough to repay fetching the filter.
+    // A block of tiles should fit the L2 cache, yet be large enough to amortize loading the filter.
     const int64_t wanted = (depth_ + columns_ > 128 ? 8 : 4) * kProductTileRows;
     block_tiles_ =
         RoundUp(CeilDiv(tiles_, std::max<int64_t>(tiles_ / wanted, 1)), kProductTileRows);
@@ -63,7 +63,7 @@ class WinogradTiles {
 
   // The bytes from one term of a block to the next, if each tile has so many.
   int64_t TermStride(int64_t tile_bytes) const {
-    // One more line keeps the terms from falling in one set of the cache.
+    // An extra cache line keeps the terms from mapping to the same cache set.
     return RoundUp(block_tiles_ * tile_bytes, 2 * kCacheLine) + kCacheLine;
   }
 

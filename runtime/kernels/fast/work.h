@@ -15,8 +15,9 @@ inline constexpr int64_t kCacheLine = 64;
 constexpr int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t RoundUp(int64_t a, int64_t multiple) { return CeilDiv(a, multiple) * multiple; }
 
-// Whether a padded or rearranged copy of so many elements is in proportion to its original. Kernels
-// leave the others to the reference, which needs no copy, so that no shape can exhaust memory.
+// Whether a padded or rearranged copy of `copy` elements is not much larger than its original.
+// Larger cases go to the reference kernel, which needs no copy, so that no shape can exhaust
+// memory.
 inline bool InProportion(double copy, int64_t original) {
   return copy <= 8.0 * original + (1 << 22);
 }
@@ -46,7 +47,7 @@ class ThreadScratch {
   size_t offset_ = 0;
 };
 
-// Whether work of about so many processor cycles repays waking other threads.
+// Whether work of about this many cycles is worth waking other threads for.
 inline bool WorthSharing(const ThreadPool& threads, double cycles) {
   return threads.size() > 1 && cycles >= 10'000;
 }

@@ -11,7 +11,8 @@
 
 namespace flatlite::reference {
 
-// By how far a level lies below the largest of its row. `scale` is that of the levels, times beta.
+// A table of exponentials, indexed by how far a level lies below the largest of its row. `scale` is
+// the levels' scale times beta.
 class Exponentials {
  public:
   explicit Exponentials(double scale) : multiplier_(QuantizeMultiplier(scale * 0x1p26)) {
@@ -29,7 +30,7 @@ class Exponentials {
   // In Q0.
   int32_t operator[](int32_t below) const { return table_[below]; }
 
-  // In Q12, but with more room.
+  // In Q12, but held in 64 bits.
   template <class T>
   int64_t Sum(std::span<const T> row, T largest) const {
     int64_t sum = 0;

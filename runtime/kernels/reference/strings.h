@@ -7,8 +7,8 @@
 
 namespace flatlite::reference {
 
-// On each run, numbers the operands' strings, so that equal ones get the same int64 and the empty
-// one zero; prepares and runs a kernel on those numbers; and spells out its results. This
+// On each run, maps the operands' strings to int64 ids (equal strings alike, the empty one to
+// zero), prepares and runs a kernel on the ids, and maps its results back to strings. This
 // allocates.
 Kernel OnNumberedStrings(std::function<absl::StatusOr<Kernel>(Setup&)> prepare);
 

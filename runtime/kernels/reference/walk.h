@@ -36,7 +36,8 @@ class Walk {
   // Adds a loop inside the others, or lengthens the innermost where that comes to the same.
   void Add(int64_t count, const Offsets& strides);
 
-  // Each removes a loop, for the caller to run. Where there is none, it gives one of one step.
+  // Each removes a loop and returns it for the caller to run. If there is none, it returns a loop
+  // of one step.
   Loop TakeInnermost();
   Loop TakeContiguous(int tensor);
 

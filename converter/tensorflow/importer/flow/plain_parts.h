@@ -1,4 +1,5 @@
-// Takes what has been imported from one function into another, which only plain values can enter.
+// Passes imported values between functions, which accept only plain tensors, by taking them apart
+// and putting them together again.
 #pragma once
 
 #include <optional>
@@ -21,12 +22,12 @@ bool SameKind(const Imported& a, const Imported& b);
 // Makes `in` fail if any is blocked. Returns whether it is still ok.
 bool RequireUnblocked(NodeImporter& in, const Results& results);
 
-// If `other` is a list with rows and `list` one without, gives that zero rows of the same shape.
-// Also lets it be as uneven as `other`. Returns whether `list` changed.
+// If `other` is a list with rows and `list` has none, gives `list` rows of zeros of the same shape.
+// Also gives it the uneven axes of `other`. Returns whether `list` changed.
 bool CatchUpWith(const Imported& other, Imported& list, Builder& builder, const Values& witnesses);
 
-// Equal for arguments that make the same function of a branch and have the same sizes at run time.
-// It holds for as long as they live. Empty where a rank is unknown.
+// A key that is equal for arguments that import a branch to the same function and have the same
+// sizes at run time. Valid as long as the arguments live. Empty if a rank is unknown.
 std::optional<std::string> FormOf(const Results& arguments);
 
 }  // namespace flatlite::importer

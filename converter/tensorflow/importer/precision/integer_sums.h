@@ -5,7 +5,7 @@
 
 namespace flatlite::importer {
 
-// What the users of a product's node allow.
+// Whether the users of an integer product need exact sums.
 IntegerSums AllowedSums(const NodeImporter& in);
 
 }  // namespace flatlite::importer

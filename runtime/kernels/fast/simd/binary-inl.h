@@ -134,7 +134,7 @@ HWY_NOINLINE void CombineAddends(const Plane& plane, const AddParams& params) {
   CombineInt8(plane, params.result_multiplier, params.output, AddendCombiner<kKind>(params));
 }
 
-// Takes the estimate, but for the few steps in which one of its elements is in doubt.
+// Uses the SumEstimate, except in the few steps where it is uncertain for some element.
 template <ops::Binary::Kind kKind>
 void EstimateAddends(const Plane& plane, const AddParams& params, const SumEstimate& estimate) {
   if (!estimate.usable) return CombineAddends<kKind>(plane, params);

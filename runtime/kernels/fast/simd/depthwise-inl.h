@@ -72,7 +72,7 @@ inline void DepthwiseFloat(const DepthwiseRow& row) {
 
 // Inputs and weights are small integers held as floats, which multiply and add faster.
 inline void DepthwiseInt8(const DepthwiseRow& row) {
-  // Within 2^22 of this number, a float's bits count in ones.
+  // Within 2^22 of this number, adding 1 to a float adds 1 to its bit pattern.
   const FloatVec origin = Splat(0x1.8p23F);
   static_assert(kMaxExactTaps * 255 * 128 < 1 << 22);
   const int64_t channels = row.channels;
@@ -118,7 +118,7 @@ HWY_INLINE void StageQuadVectors(const std::array<const int8_t*, 4>& rows, int64
   const auto load = [&](int row) FL_INLINE_LAMBDA {
     const QuadDot::Vec bytes = QuadDot::LoadToStage(rows[row] + at);
 #if HWY_MAX_BYTES == 64
-    // x86 interleaves each 128 bits by themselves.
+    // x86 interleaves each 128-bit block separately.
     constexpr int32_t kOrder[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
     return hn::BitCast(
         kI8, hn::TableLookupLanes(hn::BitCast(kI32, bytes), hn::SetTableIndices(kI32, kOrder)));

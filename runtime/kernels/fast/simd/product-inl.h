@@ -14,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::fast::HWY_NAMESPACE {
 
-// One panel's turn over all the rows. Meanwhile the next panel is fetched, a little at each step.
+// One panel's pass over all the rows. It prefetches a little of the next panel at each step.
 struct PanelPass {
   const Product& product;
   int64_t column;
@@ -42,7 +42,7 @@ HWY_NOINLINE inline void StoreShortRows(const float* tile, int rows, int64_t cou
   }
 }
 
-// A bound costs as much as a step of the depth, and most layers have one or none.
+// Clamping to one bound costs as much as one step of the sum, and most layers need one or none.
 template <int kRows, int kVectors>
 HWY_INLINE void BoundTile(FloatVec (&sums)[kRows][kVectors], const Bounds& bounds) {
   if (bounds.lo > -kInfinity) {
@@ -266,7 +266,7 @@ inline void ProductFloat(const Product& product) {
     hn::Store(halves[0], kF32, bias);
     hn::Store(halves[1], kF32, bias + kLanes);
     PanelPass pass = StartPass<float>(product, column, 1);
-    // Fewer than four rows only wait for their sums, so the last tiles overlap instead.
+    // A tile of fewer than four rows is bound by latency, so the last tiles overlap instead.
     const int64_t rows = product.rows;
     const int64_t odd = rows > kProductTileRows ? rows % kProductTileRows : 0;
     const int64_t end = rows - odd - (odd == 1 || odd == 2 ? 2 : 0);

@@ -173,7 +173,7 @@ inline void FoldRows(Fold fold, const float* from, int64_t rows, int64_t columns
   }
 }
 
-// `beta` must be positive. Each pass takes several rows, since one row is a long chain of waits.
+// `beta` must be positive. Each pass takes several rows, since a single row is bound by latency.
 inline void SoftmaxFloats(const float* from, int64_t rows, int64_t columns, float beta, float* to) {
   constexpr int64_t kRowsAtOnce = 8;
   float per_row[kRowsAtOnce];

@@ -1,5 +1,5 @@
-// Float products that skip the zeros of their input, which after a ReLU are about half of it. One
-// row at a time meets a block of weights that stays in the first cache.
+// Float products that skip the zeros of their input, which after a ReLU are about half of it. Rows
+// are multiplied one at a time by a block of weights that stays in the L1 cache.
 #if defined(FL_SIMD_SPARSE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FL_SIMD_SPARSE_INL_H
 #undef FL_SIMD_SPARSE_INL_H
@@ -46,7 +46,7 @@ struct SparseBlock {
   int64_t rows = 0;
   int64_t depth = 0;
   const float* weights = nullptr;
-  const std::byte* ahead = nullptr;  // The next block's weights, to be fetched meanwhile.
+  const std::byte* ahead = nullptr;  // The next block's weights, to prefetch.
   int64_t panel_step = 0;
   const float* starts = nullptr;  // The bias, or the sums so far.
   int64_t start_step = 0;
