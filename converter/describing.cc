@@ -187,8 +187,8 @@ absl::StatusOr<std::optional<NewMetadata>> PlanMetadata(const Model& model,
                                                         const Target& target,
                                                         const QuantizeSamples& samples,
                                                         Monitor& monitor) {
-  // Where each byte counts, only labels that are asked for are worth it. What is there must stay
-  // true.
+  // Where size matters, metadata is added only if labels were asked for. Existing metadata must
+  // still be kept correct.
   const bool is_lean = options.strip || target.memory;
   if (is_lean && options.labels.empty() && !model.metadata().contains(kDescriptionKey))
     return std::nullopt;

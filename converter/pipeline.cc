@@ -24,7 +24,7 @@
 namespace flatlite {
 namespace {
 
-// Which stages a model passes. Each holds those before it.
+// Which stages a model goes through. Each includes the stages of those before it.
 enum class Passage : uint8_t { kCopying, kFitting, kWhole };
 
 // What the stages work on.
@@ -58,7 +58,7 @@ const Node* FirstQuantizedNode(const Model& model) {
   return nullptr;
 }
 
-// What the options ask for, by how much of a .tflite file it takes to understand.
+// What the options ask for, ordered by how much of a .tflite file must be understood to do it.
 struct Request {
   enum Depth : uint8_t { kCopy, kRun, kEmbed, kFit, kRewrite };
   Depth depth = kCopy;
@@ -83,9 +83,9 @@ Request DeepestRequest(const ConvertOptions& options) {
   return {};
 }
 
-// The rewrites take integers for plain numbers, which quantized ones are not. And nothing tells
-// which changes keep the meaning of an unknown operator: it may hold state, or give other shapes
-// than its file declares.
+// The rewrites treat integers as plain numbers, which is wrong for quantized ones. And no rewrite
+// is known to be safe around an unknown operator: it may hold state, or give other shapes than its
+// file declares.
 absl::StatusOr<Passage> PrepareTflite(Model& model, const std::string& path,
                                       const ConvertOptions& options) {
   const auto [depth, action] = DeepestRequest(options);
@@ -120,7 +120,7 @@ absl::Status FinishImport(Conversion& c) {
   return PlanMetadataOf(c);
 }
 
-// Loops come out leaner once their variables are gone, and what they leave may settle more.
+// Loops simplify better once their variables are gone, which may in turn remove more variables.
 absl::Status OptimizeLoopsAndState(Model& model, Unrolling unrolling, Monitor& monitor) {
   FL_RETURN_IF_ERROR(SettleVariables(model));
   FL_RETURN_IF_ERROR(OptimizeControlFlow(model, unrolling, monitor));
@@ -151,7 +151,7 @@ bool UnrollingBloatsTheFile(Conversion& c) {
 
 Unrolling UnrollingFor(Conversion& c) {
   if (c.options.unroll) return Unrolling::kAll;
-  // A list of int16 results would stay in float.
+  // In int16, a kept loop's list of results would stay in float.
   const bool int16 = ModeOf(c.options.quantize).activations == DType::kI16;
   if (c.target.loops == Loops::kSmall && !int16 && RunsWithSmallLoops(c)) return Unrolling::kTiny;
   if (c.target.loops != Loops::kUnrolledForIntegers || !c.target.Has(ops::DynamicUpdateSlice{})) {
@@ -163,8 +163,8 @@ Unrolling UnrollingFor(Conversion& c) {
   return Unrolling::kTiny;
 }
 
-// A quantized node cannot be spelled otherwise without new scales. What LiteRT itself needs is not
-// held against it, since its file was made for LiteRT.
+// A quantized node cannot be rewritten without new scales. It is not refused for lacking LiteRT's
+// own workarounds, since its file was made for LiteRT.
 absl::Status LegalizeBesideQuantized(Conversion& c) {
   FL_RETURN_IF_ERROR(Legalize(c.model(), c.target));
   if (c.passage == Passage::kWhole) return absl::OkStatus();
@@ -187,7 +187,7 @@ absl::Status Schedule(Conversion& c) {
   if (!c.target.memory) return absl::OkStatus();
   const MemoryModel& memory = *c.target.memory;
   OrderForLowestPeak(c.model(), memory);
-  // Unasked, strips only win back what accuracy has cost.
+  // Without --max-arena, strips only recover the memory that splitting off gates has cost.
   const std::optional<uint64_t> goal =
       c.options.max_arena ? c.options.max_arena : ArenaWithoutGates(c.model(), memory);
   if (goal) {
@@ -256,8 +256,8 @@ absl::Status RunStages(Conversion& c) {
   return absl::OkStatus();
 }
 
-// Measures the file against the graph as imported, on samples that fitted nothing where there are
-// some. The file must also give what the graph that it was written from gives, to the bit.
+// Measures the file against the graph as imported, on held-out samples if there are any. The file
+// must also give what the graph that it was written from gives, to the bit.
 absl::StatusOr<Comparison> VerifyFile(Conversion& c, const OutputFile& file) {
   FL_ASSIGN_OR_RETURN(const Model written, ReadTfliteFile(file.pending_path()));
   SamplesBySignature samples = c.AnySamples();

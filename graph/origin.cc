@@ -24,7 +24,8 @@ std::string TensorNameFor(const Origin& origin) {
 }
 
 Origin OriginOfTensorName(std::string name) {
-  // A model's own layer may well be called a gate, and nothing needs to know of ours.
+  // Only the suffix of kRescaled is read back: a model's own layer may be named like a gate, and no
+  // reader needs that part.
   const std::string_view suffix = kPartSuffixes[static_cast<size_t>(Origin::Part::kRescaled)];
   const std::string_view first = std::string_view(name).substr(0, name.find(';'));
   const size_t end = first.ends_with(suffix) ? first.size() : name.size();

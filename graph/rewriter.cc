@@ -18,7 +18,7 @@ class Rewriter {
 
   absl::StatusOr<int64_t> Run() {
     function_.RemoveDeadNodes();
-    // Far more than any set of rules that ends can need.
+    // Far more than any terminating set of rules needs.
     budget_ = 100'000 + 200 * static_cast<int64_t>(function_.nodes().size());
     for (int64_t before = -1; before != applied_;) {
       before = applied_;

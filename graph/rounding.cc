@@ -52,7 +52,7 @@ void Widen(const Tensor& tensor, Tensor& real) {
   }
 }
 
-// A tensor that was always zero may wake up on other data, so it gets an ordinary range.
+// A tensor that was always zero may not be on other data, so it gets an ordinary range.
 float UsableScale(float width, float steps) {
   return std::max((width > 0 ? width : 1) / steps, kSmallestScale);
 }

@@ -159,7 +159,7 @@ std::optional<Shape> Broadcast(const Shape& a, const Shape& b) {
       return std::nullopt;
     } else if (x.is_number() || y.is_number()) {
       result = Merge(x, y);
-    }  // Of two symbols either may be 1, so the result is neither.
+    }  // With two different symbols either may be 1, so the result is unknown.
   }
   return dims;
 }

@@ -45,7 +45,7 @@ absl::Status VerifyQuantization(const Type& type) {
   return absl::OkStatus();
 }
 
-// Shapes may differ from one iteration or branch to another, so only element types are held.
+// Shapes may differ from one iteration or branch to another, so only element types are checked.
 absl::Status VerifyPassed(std::span<Value* const> given, std::span<Value* const> taken,
                           const Function& callee, std::string_view role) {
   FL_REQUIRE(std::equal(given.begin(), given.end(), taken.begin(), taken.end(),

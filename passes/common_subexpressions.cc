@@ -74,7 +74,8 @@ bool MergeEqualConstants(Function& function) {
 int64_t MergeCommonSubexpressions(Function& function) {
   const bool merged_constants = MergeEqualConstants(function);
   std::unordered_map<std::string, const Node*> first;
-  // The only user of a value has no twin, so it needs no key until a merge brings more users.
+  // A node that is the only user of a value cannot have a duplicate, so it needs no key until a
+  // merge gives that value more users.
   std::vector<const Node*> lone_user(function.value_id_limit());
   int64_t merged = 0;
   for (const Node& node : function.nodes()) {

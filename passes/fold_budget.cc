@@ -11,7 +11,8 @@
 namespace flatlite {
 namespace {
 
-// Each allowance is a number of elements, and a multiple of the stored ones that folds have read.
+// Each limit is a fixed number of elements, plus a multiple of the stored elements that folds have
+// read.
 constexpr int64_t kTotalGrowth = int64_t{1} << 18;
 constexpr int64_t kGrowthForEachStored = 4;
 constexpr int64_t kTotalComputed = int64_t{1} << 26;

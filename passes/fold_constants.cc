@@ -23,7 +23,7 @@ namespace {
 
 // How many more elements a fold may give than it takes.
 constexpr int64_t kAllowedGrowth = int64_t{1} << 14;
-// How many deferred folds reading one tensor may set off.
+// The longest chain of deferred folds that reading one tensor may trigger.
 constexpr int kMaxDeferredFolds = 12;
 // Multiplications, beyond which a fold would look like a hang.
 constexpr double kMaxFoldWork = 4e9;
@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, const std::vector<Ten
   return NodeRunner(*node, exact ? KernelSet::kFast : KernelSet::kReference).Run();
 }
 
-// The quantizer needs their parameters.
+// These are never folded, since the quantizer needs their parameters.
 bool MarksQuantization(const Op& op) {
   return op.Is<ops::FakeQuant>() || op.Is<ops::Quantize>() || op.Is<ops::Dequantize>();
 }
@@ -50,7 +50,7 @@ bool CannotFail(const Node& node) {
   const Op& op = node.op();
   const DType to = node.output()->dtype();
   if (op.traits().elementwise) {
-    // Float arithmetic fails only for want of a kernel, which a trial on scalars shows.
+    // Float arithmetic fails only if there is no kernel, so a trial on scalars is enough.
     std::vector<Tensor> scalars;
     for (const Value* input : node.inputs()) scalars.push_back(Tensor::Zeros(input->dtype(), {}));
     return IsFloat(to) && Evaluate(op, scalars).ok();

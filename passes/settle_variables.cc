@@ -70,7 +70,7 @@ class VariableSettler {
     std::optional<Tensor> initial;
   };
 
-  // Fails where there is no variable, or one cannot be told by its name.
+  // Returns false if there are no variables, or if one cannot be identified by name.
   bool Survey() {
     std::set<std::string> initializers;
     for (const Signature& signature : model_.signatures()) ++callers_[signature.function];
@@ -107,7 +107,8 @@ class VariableSettler {
     return !variables_.empty();
   }
 
-  // A pruned layer multiplies its weights by a mask on every call, which only the first changes.
+  // A pruned layer multiplies its weights by a mask on every call, but only the first call changes
+  // them.
   std::optional<Tensor> MaskedOnce(const std::string& name, const Value& written) {
     const Variable& variable = variables_[name];
     const WithConstant product = ScaleOf(&written);
@@ -157,7 +158,8 @@ class VariableSettler {
     function.RemoveDeadNodes();
   }
 
-  // Forgets what the node's functions may write, and tells them the constants that remain.
+  // Forgets the variables that the node's functions may write, and passes the remaining constants
+  // into them.
   void PassOn(const Node& node, std::map<std::string, Value*>& known) {
     const std::vector<std::string> callees = node.op().callees();
     for (const std::string& callee : callees) {
@@ -215,7 +217,7 @@ class VariableSettler {
 void FreezeUnchangedVariables(Model& model) { VariableSettler(model).FreezeUnchanged(); }
 
 absl::Status SettleVariables(Model& model) {
-  // What one variable's value folds to may be the constant that another is given.
+  // Settling one variable may turn the value assigned to another into a constant.
   constexpr int kMostRounds = 3;
   for (int round = 0; round < kMostRounds && VariableSettler(model).Run(); ++round) {
     FL_RETURN_IF_ERROR(Simplify(model));

@@ -39,8 +39,8 @@ std::string MakeSpelling(std::string_view path, std::string_view escaped) {
 std::string AsTarget(std::string_view path) { return MakeSpelling(path, " #:=;%"); }
 std::string AsPrerequisite(std::string_view path) { return MakeSpelling(path, " #:=;|*?["); }
 
-// Another name for the file, by a link to the last part of its path that not every tool spells. A
-// link's name follows from what it points at, so an earlier depfile stays true.
+// Returns another path to the file, through a link to the last component that not every tool can
+// parse. A link's name is derived from its target, so an earlier depfile stays valid.
 std::optional<std::string> ByLink(const std::filesystem::path& file,
                                   const std::filesystem::path& links) {
   namespace fs = std::filesystem;
@@ -64,7 +64,8 @@ std::optional<std::string> ByLink(const std::filesystem::path& file,
 
 std::string Depfile(const ConversionReport& report, const std::string& path) {
   namespace fs = std::filesystem;
-  // The tools know the target only as it was given. If that is absolute, they may run elsewhere.
+  // The tools match the target exactly as it was given. If that is absolute they may run in another
+  // folder, so the other paths are made absolute too.
   const auto as_the_target = [&](const fs::path& file) {
     std::error_code ignored;
     return fs::path(report.output).is_absolute() ? fs::absolute(file, ignored) : file;

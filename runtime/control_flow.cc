@@ -32,7 +32,8 @@ absl::StatusOr<bool> TruthOf(const Tensor& condition) {
   return condition.IntAt(0) != 0;
 }
 
-// A result stays in a room that the branch was lent, unless an earlier result has that room.
+// A result stays in the room that the branch borrowed, unless an earlier result has taken that
+// room.
 absl::Status TakeBranchResults(SlotRefs results, std::vector<Room*>& lent, const Step& step) {
   for (size_t i = 0; i < results.size(); ++i) {
     const Slot& result = *results[i];

@@ -22,8 +22,8 @@ bool HoldsStrings(const std::vector<Slot*>& slots) {
                      [](const Slot* slot) { return slot->fact.type.dtype == DType::kString; });
 }
 
-// What planning computes is kept for good, and a model is planned just to report its arena. So a
-// fill or a broadcast of a few bytes to gigabytes waits for the run.
+// Results computed while planning stay in memory, and a model may be planned only to report its
+// arena. So a fill or a broadcast from a few bytes to gigabytes is left for the run.
 bool IsComputedWhilePlanning(const Step& step) {
   if (MeaningOf(*step.node).traits().effect != Effect::kNone) return false;
   int64_t most_elements = 1 << 16;
@@ -152,7 +152,8 @@ absl::Status FunctionPlan::PlanKernel(Step& step) {
   }
   NodeKernel kernel(op, step.inputs, std::move(written));
 
-  // Computed now, weights that are stored as halves or integers get packed like any others.
+  // Computing them now lets weights that are stored as float16 or integers be packed like any
+  // others.
   if (IsComputedWhilePlanning(step)) {
     for (Slot* output : step.outputs) output->place = Slot::kHeap;
     FL_RETURN_IF_ERROR(kernel.InferAndRun(workspace));

@@ -60,7 +60,7 @@ class CappedSamples final : public Adapter {
   bool cut_from_batch_axis() const override { return source_->cut_from_batch_axis(); }
 
  private:
-  // At a seeded random place in its stretch: with a fixed stride, a set whose classes take turns
+  // At a seeded random place in its stretch: with a fixed stride, a set whose classes alternate
   // could show only one of them.
   int64_t Picked(int64_t index) const {
     if (reach_ == cap_) return index;

@@ -37,7 +37,8 @@ class ArrayColumn {
   bool cut_from_batch_axis() const { return layout_.cut_from_batch_axis; }
   bool has_elements() const { return !whole_ || Product(layout_.dims) > 0; }
 
-  // Of each sample. One that stands whole in its array has a batch only beside other axes.
+  // The rows of each sample. The first axis of an unsliced sample is a batch only if it has other
+  // axes.
   int64_t rows() const {
     return whole_ && (cut_from_batch_axis() || layout_.dims.size() > 1) ? layout_.dims[0] : 1;
   }
@@ -115,7 +116,7 @@ absl::StatusOr<ArrayColumn> FindColumn(const ArrayFile& arrays, const SampleInpu
                Quoted(Cat(input.name, '/', numbered.size())));
     return ArrayColumn::Numbered(std::move(numbered), input);
   }
-  // That an array fits does not make it the input: labels and targets may fit too.
+  // An array of the right shape is not necessarily the input: labels and targets may fit too.
   std::vector<std::string> others;
   for (const auto& [name, array] : arrays) {
     if (std::ranges::count(kLabelNames, name) == 0 && name != kFilesArrayName)

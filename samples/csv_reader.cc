@@ -48,7 +48,7 @@ CsvReader CsvReader::Open(std::string_view text, bool spaces_delimit) {
     reader.TakeLine();
     return reader;
   }
-  // The comma comes after those that are chosen when it is the decimal mark.
+  // The comma is tried after the delimiters that files with decimal commas use.
   for (const char delimiter : std::string_view(spaces_delimit ? "\t;|, " : "\t;|,")) {
     if (SplitsRows({text, delimiter})) return {text, delimiter};
   }

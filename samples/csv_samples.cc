@@ -43,7 +43,7 @@ class CsvSamples final : public SampleStream {
     FL_REQUIRE(count_ > 0, "it has no samples");
     FL_REQUIRE(totals_line == 0, "line ", totals_line,
                " seems to hold totals, not a sample. Remove it");
-    // Semicolons come from where a point separates thousands.
+    // Semicolons suggest a locale in which a point separates thousands.
     const bool doubtful =
         decimal_mark_ == ',' || (decimal_mark_ == '.' && reader_.delimiter() == ';');
     FL_REQUIRE(!doubtful || mark_is_certain_, "the marks in numbers such as ", first_marked_,

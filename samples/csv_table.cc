@@ -125,7 +125,8 @@ absl::StatusOr<Columns> SoleInputColumns(const CsvRow& header, const CsvTable& t
     return named;
   }
   if (all.size() == 1 || !OpenAxis(input.type.shape)) return all;
-  // Where any number of columns fits, their number does not show an id or a target among them.
+  // If the input takes any number of columns, their count cannot reveal an id or a target among
+  // them.
   for (const size_t column : all) {
     const std::string& heading = header.cells[column];
     FL_REQUIRE(named.empty() ? !heading.empty() && kDigits.find(heading.back()) != std::string::npos

@@ -52,7 +52,8 @@ absl::StatusOr<Tensor> QuantizeForInput(const Tensor& tensor, const SampleInput&
     FL_REQUIRE(!std::isnan(number), "NaN cannot be quantized for ", input);
     const double steps = std::round(static_cast<float>(number) / parameters.scale());
     const double stored = std::clamp(steps + parameters.zero_point(), low, end - 1);
-    // A little saturation is how a calibrated range works. Much of it means other units.
+    // A calibrated range always saturates a little. Much saturation means that the data is in other
+    // units.
     const auto real = [&](double level) -> float {
       return (level - parameters.zero_point()) * parameters.scale();
     };

@@ -35,7 +35,7 @@ std::string_view ReferenceKernelFault(const Node& node, DType dtype, float /*mag
     return count.number_or(1) > 1 ? "" : "its kernel does not rescale a product of one factor";
   }
   const int64_t longest = dtype == DType::kI16 ? kLongestInt16Sum : 128 * kLongestInt16Sum;
-  // An unknown count is taken to fit only in int8, where that needs millions of elements.
+  // An unknown count is assumed to fit only in int8, where an overflow needs millions of elements.
   const bool fits = count.is_number() ? count.number() <= longest : dtype == DType::kI8;
   return fits ? "" : "its kernel's sum could overflow";
 }

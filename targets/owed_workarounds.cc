@@ -9,7 +9,7 @@
 namespace flatlite {
 namespace {
 
-// Builds the function in float, and gives the nodes that stand for quantized ones.
+// Builds a float copy of the function, and returns the nodes that replace quantized ones.
 std::vector<Node*> BuildFloatTwin(const Function& function, Function& twin) {
   Values counterparts(function.value_id_limit());
   const auto counterpart_of = [&](const Value* value) {

@@ -38,7 +38,8 @@ Field ZipField(std::string_view bytes, size_t at) {
 struct ZipLayout {
   size_t start = 0;
   size_t directory = 0;
-  // What makes a stored offset a position in the file. Not zero where the two were just joined.
+  // Added to a stored offset to get a position in the file. Not zero if the archive was simply
+  // concatenated to the model.
   int64_t base = 0;
   std::vector<size_t> offset_fields;
 };

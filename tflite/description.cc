@@ -70,7 +70,7 @@ PortOffset EncodeInput(flatbuffers::FlatBufferBuilder& out, const std::string& n
                        const ModelDescription& description) {
   const PixelPreparation& pixels = description.pixels;
   if (pixels.mean.empty()) return metadata::CreatePortDirect(out, name.c_str());
-  // MediaPipe refuses other colours, which is better than that it feeds the wrong numbers.
+  // MediaPipe refuses other colour spaces, which is better than feeding the model wrong numbers.
   metadata::Colours colours =
       description.is_grey ? metadata::Colours::Grey : metadata::Colours::Rgb;
   if (pixels.bgr || pixels.is_not_stored) colours = metadata::Colours::Other;

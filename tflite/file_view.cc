@@ -181,7 +181,8 @@ absl::StatusOr<Tensor> FileView::ConstantOf(const schema::Tensor& tensor,
       type.dtype != DType::kBool ||
           std::all_of(bytes.begin(), bytes.end(), [](std::byte b) { return b <= std::byte{1}; }),
       "a bool is neither 0 nor 1");
-  // Axes, sizes and offsets are checked once, so they must not change with the file.
+  // Axes, sizes and offsets are checked only once, so they are copied in case the mapped file
+  // changes.
   const Tensor view = Tensor::View(type.dtype, dims, bytes, owner_);
   const bool steers = type.dtype == DType::kString || count <= 2 * limits::kRank;
   return (steers ? view.Clone() : view).WithQuantization(type.quantization);

@@ -31,8 +31,8 @@ std::string TensorNames::Numbered(const std::string& stem) {
   }
 }
 
-// Callers that use no signature find a tensor by its own name, so a file's stays as it was.
-// Where that is all they have, even an empty one stays.
+// Callers that use no signature look tensors up by name, so names from a .tflite file are kept. If
+// the file has no signatures, even empty names are.
 void TensorNames::NamePorts(const Signature& signature, const Function& function,
                             bool only_stored) {
   const FileExtras* extras = function.model().file_extras().get();

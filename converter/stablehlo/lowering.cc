@@ -49,7 +49,8 @@ void Declare(Builder& builder, Lowered& x, const DeclaredType& type) {
   }
 }
 
-// An elementwise result is whole if an operand is, and else waits for the same broadcast.
+// An elementwise result is fully broadcast if any operand is. Otherwise it inherits their pending
+// broadcast.
 Lowered LikeOperands(Step& step, const Lowered& result) {
   const Lowered* waiting = nullptr;
   for (const Lowered& x : step.operands()) {
@@ -57,7 +58,7 @@ Lowered LikeOperands(Step& step, const Lowered& result) {
     if (x.spread) {
       waiting = &x;
     } else if (result.value->rank() == x.rank() && MayEqual(result.value->shape(), x.shape())) {
-      // Operands have equal sizes, which inference cannot tell of different symbols.
+      // The operands have equal sizes, but inference cannot know that when their symbols differ.
       return result.WithParts([&](Value* part) {
         if (!part->shape().is_static()) step.function().Refine(part, x.shape()).IgnoreError();
         return BroadcastLike(step, part, x.value);
@@ -198,7 +199,7 @@ absl::StatusOr<Outcome> Lowering::RunOperation(const Operation& operation, const
     Reject(step, "it cannot have ", Counted(std::ssize(operation.result_types), "result"));
   for (size_t i = 0; step.ok() && i < results.size(); ++i)
     Declare(step, results[i], module_.tables().TypeAt(operation.result_types[i]));
-  // One operation may be spelled out in thousands.
+  // One operation may expand into thousands of nodes.
   if (step.ok() && handler->treats != Treats::kPassesOn)
     FL_RETURN_IF_ERROR(Spend((step.function().value_id_limit() - values_before) / 8));
   if (step.ok()) return results;

@@ -11,7 +11,7 @@
 namespace flatlite {
 namespace {
 
-// The importer does the same for what it refuses itself.
+// Adds to an inliner's failure the signatures that do convert. The importer does this for its own.
 absl::Status WithConvertibleSignatures(const absl::Status& failure, SavedModel& saved,
                                        const ModelSelection& select, ImportRefusal* refusal) {
   const auto names = saved.ChooseSignatures(select.signatures);

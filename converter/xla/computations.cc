@@ -27,7 +27,7 @@ std::optional<Combiner> CombinerOf(const Value* result, const Value* old, const 
   return std::nullopt;
 }
 
-// Two on each side of zero: every way in which two numbers can lie to each other and to zero.
+// Two values on each side of zero cover every order of two numbers and zero.
 Column SamplesOf(DType dtype) {
   if (dtype == DType::kBool) return {0, 1};
   if (IsUnsigned(dtype)) return {0, 1, 2};
@@ -35,8 +35,8 @@ Column SamplesOf(DType dtype) {
   return {-INFINITY, -2, -1, 0, 1, 2, INFINITY, NAN};
 }
 
-// Whether the node sees only how its operands lie to each other, to zero and to the infinities.
-// Dividing by a zero tells its sign.
+// Whether the node depends only on the order of its operands, zero and the infinities. Dividing by
+// a zero gives its sign.
 bool OnlyCompares(const Node& node) {
   if (node.op().Is<ops::Cast>() && node.input(0)->dtype() == DType::kBool) return true;
   const auto* binary = node.As<ops::Binary>();
@@ -50,8 +50,8 @@ bool OnlyCompares(const Node& node) {
   });
 }
 
-// A function on every combination of samples for some of its inputs. That is all there is to know
-// of one that only compares.
+// A function's results on every combination of samples for some of its inputs. That fully describes
+// a function that only compares.
 class OrderTable {
  public:
   explicit OrderTable(const Values& inputs) {

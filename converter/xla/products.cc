@@ -18,7 +18,7 @@ bool ArePositive(const Ints& numbers, size_t count) {
          std::ranges::all_of(numbers, [](int64_t n) { return n >= 1 && n <= INT32_MAX; });
 }
 
-// Each group of the batch meets its own kernels, as a group of features would.
+// Each group of the batch uses its own kernels, as a group of features would.
 Value* BatchGroupsAsFeatures(Builder& builder, Value* x, int64_t groups) {
   const int rank = x->rank();
   const Expr batch = SizeAlong(builder, x, 0) / groups;
@@ -30,8 +30,8 @@ Value* BatchGroupsAsFeatures(Builder& builder, Value* x, int64_t groups) {
   return ReshapeTo(builder, split, merged);
 }
 
-// A convolution over a dilated input is a transposed one with the kernel turned around. The
-// operands' channels are last. Null where the builtin cannot take it.
+// A convolution over a dilated input is a transposed one with the kernel flipped. The operands'
+// channels are last. Null where the builtin cannot take it.
 Value* AsTransposed(Builder& builder, Value* x, Value* kernel, const Convolution& how) {
   const auto axis_count = static_cast<int>(how.strides.size());
   const Ints ones(axis_count, 1);

@@ -24,7 +24,7 @@ Value* ReduceOne(Builder& builder, Value* x, Value* initial, const Ints& axes, C
                                          : Combined(combiner, reduced, {builder, initial});
 }
 
-// A number that is the larger the earlier its element comes.
+// A sort key that is larger for elements that come earlier.
 Expr RankingOf(Expr key, bool descending) {
   if (IsFloat(key->dtype())) {
     const Expr ordered = Where(NotEqual(key, key), kInfinity, Min(key, FLT_MAX));

@@ -85,7 +85,8 @@ Value* PoolImage(Builder& builder, Expr image, Combiner combiner, const Ints& si
                  const Window& window) {
   if (image->dtype() != DType::kF32) return nullptr;
   if (combiner == Combiner::kAdd && image->dim(3).is_number()) {
-    // An average times the count would round. Simplifying makes one of this where it is divided.
+    // Sums by a filter of ones, since an average times the count would round. Simplify turns this
+    // into an average pool if a division follows.
     const Ints dims{1, size[0], size[1], image->dim(3).number()};
     if (!WithinTableLimit(builder, dims)) return image;
     Value* ones = builder.Constant(Tensor::Of(dims, std::vector<float>(Product(dims), 1)));
@@ -117,8 +118,8 @@ Value* ReduceAlong(Builder& builder, Value* x, Combiner combiner, const Windows&
   return result;
 }
 
-// The lowest finite float serves as padding wherever a window also sees an element,
-// and is what the rules for pooling know.
+// The lowest finite float works as padding if every window also covers a real element, and it is
+// what the pooling rules match.
 Value* PaddingFor(Builder& builder, const Value* x, Combiner combiner, const Windows& windows) {
   bool is_thin = combiner == Combiner::kMax && x->dtype() == DType::kF32;
   for (size_t i = 0; i < windows.padding.size(); ++i) {
@@ -172,7 +173,8 @@ Expr ReduceWindowsOfSizes(Builder& builder, Value* x, Value* initial, Combiner c
     Reject(builder, "it needs a window's size for each axis");
   if (!builder.ok() || !Complete(builder, windows, x->rank())) return {builder, x};
   const bool is_neutral = IsNeutralFor(combiner, initial);
-  // How often any other start counts is left open.
+  // XLA does not define how often the initial value is combined, so a sum or product needs a
+  // neutral one.
   if (combiner > Combiner::kOr || (!is_neutral && combiner <= Combiner::kMul)) {
     return Refuse(builder, "it must take sums from 0, products from 1, or extremes");
   }

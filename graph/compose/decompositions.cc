@@ -48,8 +48,9 @@ Expr IdentityForEach(Builder& builder, Expr matrix, int64_t size) {
                                 {IdentityMatrix(builder, size), VectorOf(builder, sizes)})};
 }
 
-// In a round each column of the first half meets the one of the second half. Then all but the
-// first move on by one place, so that after one round less than there are columns all have met.
+// The pairing for the next round. Each round pairs column i of the first half with column i of the
+// second. All but the first column then rotate by one place, so that n - 1 rounds cover every pair
+// of n columns.
 Ints NextRound(int64_t half) {
   Ints order = AxesFrom(0, static_cast<int>(2 * half));
   if (half == 1) return order;
@@ -65,7 +66,7 @@ struct TurnedColumns {
   Expr scale;
 };
 
-// Jacobi's method from one side: it turns pairs of columns until they are at right angles.
+// One-sided Jacobi: rotates pairs of columns until they are orthogonal.
 TurnedColumns TurnColumns(Builder& builder, Expr matrix) {
   const int64_t count = KnownDim(builder, matrix, -1);
   const int last = KnownRank(builder, matrix) - 1;
@@ -208,7 +209,7 @@ Values DecomposeSymmetric(Builder& builder, Expr matrix) {
 Expr SolveLeastSquares(Builder& builder, Expr a, Expr b, Expr ridge) {
   const TurnedColumns turned = TurnColumns(builder, a);
   const Expr squares = ColumnProducts(turned.columns, turned.columns);
-  // A direction this much shorter than the longest is rounding.
+  // A direction this much shorter than the longest is rounding noise.
   const double noise = FLT_EPSILON * static_cast<double>(KnownDim(builder, a, -1));
   const Expr least =
       Expr(builder, builder.Reduce(ops::Reduce::kMax, squares, {-1}, true)) * (noise * noise);
@@ -222,7 +223,7 @@ Expr MatrixSquareRoot(Builder& builder, Expr matrix) {
   if (KnownRank(builder, matrix) < 2) return Reject(builder, "it takes matrices");
   const Expr scale = LargestEntry(matrix);
   const Expr unit = matrix / scale;
-  // A covariance is often singular, which its eigenvectors do not mind.
+  // A covariance is often singular, which is no problem for the eigenvector method.
   const auto [values, vectors] = Diagonalize(builder, unit);
   const Expr by_vectors =
       MultiplyMatrices(builder, vectors * Sqrt(Max(values, 0)), vectors, false, true);

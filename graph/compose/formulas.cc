@@ -132,7 +132,8 @@ Expr ScaledBessel(Expr x, int order) {
 
 Expr UnitLength(Expr x) {
   double least = 1e-12;
-  // A factor ahead of it only stands for another least norm, and would give integers huge scales.
+  // A constant factor on x only changes the lower bound on the norm. It is folded into that, since
+  // it would give integer kernels huge scales.
   const WithConstant scaled = ScaleOf(x);
   const double factor =
       scaled && scaled.x->shape() == x->shape() ? ScalarOf(scaled.constant).value_or(0) : 0;

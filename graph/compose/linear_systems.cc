@@ -11,7 +11,7 @@
 namespace flatlite {
 namespace {
 
-// Up to here, the work on each column is spelled out.
+// Up to this size, the steps for each column are unrolled.
 constexpr int64_t kLargestSystem = 32;
 
 struct Elimination {

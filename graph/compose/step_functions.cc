@@ -57,7 +57,7 @@ bool IsInexact(const Value* value, int depth = 3) {
          });
 }
 
-// Whether the value goes where this function's nodes cannot show what becomes of it.
+// Whether the value leaves this function, so that its later uses cannot be seen.
 bool LeavesSight(const Use& use, const Value* value) {
   if (use.node != nullptr) {
     return !use.node->op().callees().empty() || use.node->op().traits().effect == Effect::kWrites;

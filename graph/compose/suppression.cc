@@ -14,8 +14,8 @@
 namespace flatlite {
 namespace {
 
-// Of equal scores the builtin takes any. So it is given places instead:
-// 1 for the worst and so on, and 0 for a score that is not above the threshold.
+// The builtin breaks ties arbitrarily, so it gets ranks instead of scores: 1 for the worst and so
+// on, and 0 for a score that is not above the threshold.
 Expr PlacesOfScores(Builder& builder, Expr scores, Expr threshold) {
   const Expr count = SizeAlong(builder, scores, 0);
   const auto order_of = [&](Value* keys) {
@@ -27,7 +27,7 @@ Expr PlacesOfScores(Builder& builder, Expr scores, Expr threshold) {
   return CastTo(Where(scores > threshold, count - order_of(-order), 0), DType::kF32);
 }
 
-// Of each box with one of them.
+// The overlap of every box with the one at `index`.
 Expr OverlapsWith(Builder& builder, Value* boxes, Value* index) {
   const Values corners = SplitEvenly(builder, boxes, 1, 2);
   const Expr lo = Min(Expr(builder, corners[0]), corners[1]);
@@ -50,9 +50,9 @@ Expr JustAbove(Builder& builder, Expr threshold) {
   return Min(Expr(builder, builder.Emit(ops::Bitcast{DType::kF32}, {next})), 1);
 }
 
-// The builtin offers a chosen box again, and counts on it to suppress itself. One without area does
-// not, and fills the result. So each such box stands in as a sliver of its own, far from all
-// others. So does every box if the threshold is 1, which no overlap is above.
+// The builtin considers a chosen box again, and relies on it to suppress itself. A box without area
+// does not, and would fill the result. So each such box is replaced by a tiny one, far from all
+// others. So is every box if the threshold is 1, which no overlap exceeds.
 Expr WithoutFlatBoxes(Builder& builder, Expr boxes, int rank, Expr threshold) {
   if (!ExpectRank(builder, boxes, rank, "boxes")) return boxes;
   const Values corners = SplitEvenly(builder, boxes, rank - 1, 2);
@@ -112,7 +112,7 @@ Values SuppressSoftly(Builder& builder, const Suppression& task, Expr sigma) {
     return And(Expr(at, state[kCount]) < state[kMost], is_any_left);
   };
   const auto choose = [](Builder& at, Values state) {
-    // A negative score rises as it fades, but keeps its turn.
+    // Decay raises a negative score, but must not move it up in the order.
     const Expr turns = Where(Expr(at, state[kIsLeft]),
                              Min(Expr(at, state[kScores]), state[kFirstScores]), -kInfinity);
     Value* best = at.Emit(ops::ArgReduce{ops::ArgReduce::kMax, DType::kI32}, {turns, at.Int(0)});

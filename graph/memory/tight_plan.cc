@@ -1,5 +1,5 @@
-// A depth-first search for a plan within a given size. Blocks are placed as they come to life, each
-// at one end of a gap, and a layout of the living that led nowhere is not tried again.
+// A depth-first search for a plan within a given size. Blocks are placed in order of first use,
+// each at one end of a gap. A layout of live blocks that has failed once is not tried again.
 #include <algorithm>
 #include <cstdint>
 #include <set>
@@ -59,8 +59,8 @@ class PlanSearch {
   }
 
  private:
-  // The last is tried first. A block goes beside what lives longest, and the arena's ends live for
-  // ever.
+  // The candidate offsets, best last. A block goes next to the neighbour that lives longest, and
+  // the arena's ends count as living forever.
   std::vector<size_t> ChoicesFor(size_t index, size_t capacity) const {
     std::vector<ArenaBlock> walls{{.offset = capacity, .last_node = INT32_MAX}};
     for (const size_t other : neighbours_[index]) {

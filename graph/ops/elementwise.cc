@@ -69,7 +69,7 @@ constexpr std::array<KindRow, Binary::kKindCount> kBinaryRows{{
 
 Dim CombineElements(Binary::Kind kind, const Dim& a, const Dim& b) {
   const bool numbers = a.is_number() && b.is_number();
-  // Signs are left to the kernels.
+  // Divisions of negative numbers are left to the kernels.
   const bool divides = numbers && a.number() >= 0 && b.number() > 0;
   switch (kind) {
     case Binary::kAdd: return a + b;

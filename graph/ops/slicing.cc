@@ -39,7 +39,7 @@ void WalkEntries(const StridedSlice& op, int entries, int rank, Visitor visit) {
 
 AxisSlice ResolveAxis(const StridedSlice& op, int entry, int64_t size, int64_t begin, int64_t end,
                       int64_t step) {
-  // Anything beyond is the same as this far, and the arithmetic below cannot overflow.
+  // Clamping this far out changes no result, and keeps the arithmetic below from overflowing.
   constexpr int64_t kFar = int64_t{1} << 40;
   begin = std::clamp(begin, -kFar, kFar);
   end = std::clamp(end, -kFar, kFar) + (op.end_is_offset ? begin : 0);

@@ -1,4 +1,4 @@
-// Arithmetic that the target has no kernel for, composed from what it has.
+// Builds arithmetic that the target has no kernel for out of operators that it has.
 #include <cfloat>
 #include <cmath>
 #include <numbers>
@@ -99,7 +99,7 @@ Value* DivideExactMultiple(Builder& b, Value* multiple, Value* divisor) {
   return quotient;
 }
 
-// 1 where rounding x / y down and rounding it toward zero differ, else 0.
+// 1 where floor(x / y) differs from x / y rounded toward zero, else 0.
 Value* RoundingGap(Builder& b, Value* x, Value* y, Value* remainder) {
   Value* zero = b.ScalarLike(x, 0);
   Value* negative = b.Binary(Binary::kNotEqual, b.Binary(Binary::kLess, x, zero),

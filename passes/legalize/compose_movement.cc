@@ -26,7 +26,7 @@ Value* TileByBroadcasting(Builder& b, Value* x, const Value* multiples) {
   return b.Reshape(x, *dims);
 }
 
-// One axis at a time, so that the ones stay few.
+// Multiplies by ones along one axis at a time, which keeps those constants small.
 Value* BroadcastByMultiplying(Builder& b, const Node& node) {
   const std::optional<Ints> dims = node.output()->shape().numbers();
   Value* x = node.input(0);
@@ -42,7 +42,7 @@ Value* BroadcastByMultiplying(Builder& b, const Node& node) {
   return x;
 }
 
-// The addressed axes become one.
+// Flattens the indexed axes into one.
 Value* GatherByFlatIndex(Builder& b, const Node& node) {
   const std::optional<Ints> dims = node.input(0)->shape().numbers();
   const std::optional<Ints> result = node.output()->shape().numbers();

@@ -1,4 +1,5 @@
-// Fake quantization whose range is computed as the model runs. The quantizer takes all other.
+// Fake quantization whose range is computed as the model runs. The quantizer handles constant
+// ranges.
 #include <cmath>
 
 #include "passes/legalize/rules.h"
@@ -31,7 +32,7 @@ void ComposeFakeQuant(const Node& node, const Target& /*target*/, Patch& b) {
     return b.Unary(ops::Unary::kFloor, b.Add(value, b.Scalar(0.5)));
   };
 
-  // An empty range gives zeros, by way of `true_scale` alone.
+  // For an empty range only `true_scale` is zero, which makes the result zero.
   Value* true_scale = b.Div(range, steps);
   range = b.Select(b.Binary(ops::Binary::kEqual, range, b.Scalar(0)), b.Scalar(1), range);
   Value* scale = b.Div(range, steps);

@@ -12,7 +12,7 @@
 namespace flatlite {
 namespace {
 
-// Whether spelling it otherwise can bring it onto an accelerator. Legalize asks none about others.
+// Whether a rewrite could move the node onto an accelerator. Legalize tries no others.
 bool MayBeAccelerated(const Node& node) {
   const auto is_plain = [](const Value* value) {
     const DType dtype = value->dtype();
@@ -93,7 +93,7 @@ absl::Status Legalize(Model& model, const Target& target) {
   rules.AddRulesForAccelerator();
   model.RemoveUnreachableFunctions();
   FL_RETURN_IF_ERROR(rules.ApplyTo(model, FoldConstants));
-  // The late workarounds may still bring a node within an old release's reach.
+  // The late workarounds may still make a node fit an old release, so ignore the release here.
   Target of_any_release = target;
   of_any_release.release.reset();
   return CheckRunsOn(model, of_any_release);

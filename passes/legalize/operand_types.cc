@@ -28,7 +28,7 @@ bool MayGiveExtremeOfType(const Node& node) {
          node.input(0)->shape().element_count().number_or(0) == 0;
 }
 
-// So that the wide type's extreme becomes the narrow one's, and does not wrap around.
+// Clamps x to the range of `narrow`, so that casting the wide type's extreme does not wrap around.
 Value* SaturatedFor(Builder& builder, Value* x, DType narrow) {
   const auto extreme = [&](double beyond) {
     return builder.Cast(builder.Cast(builder.Scalar(beyond), narrow), x->dtype());

@@ -27,7 +27,7 @@ Value* MergeAxes(Builder& b, Value* x, const Ints& starts) {
   return ReshapeToSizes(b, x, SizesOfRuns(b, SizesOf(b, x), starts));
 }
 
-// Gives back the axes on either side, to a result of shape [outer, size, inner].
+// Reshapes a result of shape [outer, size, inner] back to the axes that `like` has around `axis`.
 Value* AroundAxis(Builder& b, Value* middle, Value* like, int axis) {
   Values sizes = SizesOf(b, like);
   sizes[axis] = b.DimOf(middle, 1);
@@ -57,7 +57,7 @@ Values BroadcastSizes(Builder& b, const Values& operands, int count) {
   return sizes;
 }
 
-// Neighbouring axes are one where each operand either has both in full, or neither.
+// Neighbouring axes can merge if each operand has both in full, or broadcasts both.
 Ints BroadcastRuns(const Values& operands, const Shape& result, int count) {
   Ints starts{0};
   std::vector<int> run;
@@ -127,7 +127,7 @@ Value* LowerTranspose(Builder& b, const Node& node, int max_rank) {
   Value* x = node.input(0);
   const std::optional<Ints> order = AxesOf(node.input(1), x->rank());
   if (!order) return nullptr;
-  // Axes that stay neighbours move as one.
+  // Axes that stay adjacent are merged, and move together.
   Ints leaders;
   Values sizes;
   for (size_t i = 0; i < order->size(); ++i) {
@@ -197,7 +197,7 @@ Value* LowerStridedSlice(Builder& b, const Node& node, const ops::StridedSlice& 
 Value* LowerReduce(Builder& b, const Node& node, const ops::Reduce& op) {
   Value* x = node.input(0);
   const std::optional<Ints> axes = AxesOf(node.input(1), x->rank());
-  // A mean of integers rounds, so it cannot go in steps.
+  // A mean of integers rounds, so it cannot be taken one axis at a time.
   if (!axes || (op.kind == ops::Reduce::kMean && !IsFloat32(x) && axes->size() > 1)) return nullptr;
   for (const int64_t axis : *axes) {
     x = AlongAxis(b, x, axis, [&](Value* view) { return b.Reduce(op.kind, view, {1}, true); });
@@ -277,7 +277,7 @@ Values LowerSplit(Builder& b, const Node& node, const ops::Split& op) {
 Value* WithLowerRank(Builder& b, const Node& node, int max_rank) {
   const Op& op = node.op();
   if (const Node* squared = BinaryOf(node.output(), ops::Binary::kSquaredDifference)) {
-    // A subtraction takes more axes, and a normalization has it already.
+    // A subtraction supports a higher rank, and a normalization computes it anyway.
     return b.Unary(ops::Unary::kSquare, b.Sub(squared->input(0), squared->input(1)));
   }
   if (op.traits().elementwise) return LowerBroadcast(b, node, 0, max_rank);

@@ -125,7 +125,8 @@ void HoistInvariants(Loop& loop, bool is_known_to_run) {
     hoisted.push_back(&node);
   }
   if (!outside.ok()) return;
-  // From the last, so that what only other hoisted nodes use is unused by its turn.
+  // In reverse order, so that a value used only by other hoisted nodes is unused when it is
+  // reached.
   for (auto node = hoisted.rbegin(); node != hoisted.rend(); ++node) {
     for (Value* value : (*node)->outputs()) {
       if (!value->uses().empty()) loop.body().ReplaceUses(value, loop.Capture(outer[value->id()]));

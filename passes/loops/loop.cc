@@ -166,7 +166,7 @@ void Loop::RemoveUnusedState() {
   for (int state = 0; state < size(); ++state) {
     if (last_[state] != nullptr && !last_[state]->uses().empty()) reached.push_back(state);
   }
-  // A While needs one operand.
+  // A While needs at least one operand.
   if (reached.empty()) reached.push_back(0);
   std::vector<bool> is_used(size());
   for (size_t i = 0; i < reached.size(); ++i) {

@@ -22,7 +22,7 @@ namespace {
 
 // Each node costs a file some hundred bytes, and its loader some time.
 constexpr int64_t kModestUnrolledNodes = 20'000;
-// An interpreter's records of this many take about as much memory as those of a loop.
+// The interpreter's records for this many nodes take about as much memory as those for a loop.
 constexpr int64_t kTinyUnrolledNodes = 32;
 
 absl::Status TidyRows(Function& function) {

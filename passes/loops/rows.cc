@@ -21,7 +21,7 @@ void OverwriteWhole(const Node& node, const ops::DynamicUpdateSlice& /*op*/, Pat
   if (node.input(0)->shape() == node.input(1)->shape()) patch.Replace(node.input(1));
 }
 
-// Writes to every row of a buffer, one after another, are those rows joined.
+// Replaces writes to every row of a buffer, one after another, by joining those rows.
 void JoinWrittenRows(const Node& node, const ops::DynamicUpdateSlice& op, Patch& patch) {
   const Node* user = SoleUser(node.output());
   if (user != nullptr && user->As<ops::DynamicUpdateSlice>() && user->input(0) == node.output()) {
@@ -50,7 +50,7 @@ void JoinWrittenRows(const Node& node, const ops::DynamicUpdateSlice& op, Patch&
   patch.Replace(elements.size() == parts.size() ? patch.Pack(elements) : patch.Concat(parts, 0));
 }
 
-// Left where two counters with one limit were merged.
+// `a && a` is left over when two counters with the same limit are merged.
 void DropRepeatedTest(const Node& node, const ops::Binary& op, Patch& patch) {
   if (op.kind == ops::Binary::kLogicalAnd && node.input(0) == node.input(1)) {
     patch.Replace(node.input(0));
@@ -75,7 +75,7 @@ void BiasRecurrentProduct(const Node& node, const ops::Binary& /*op*/, Patch& pa
   }
 }
 
-// Keras runs a whole step before a masked loop, only to learn the shape of its zeros.
+// Keras runs a whole step before a masked loop, only to get the shape for a tensor of zeros.
 void FillZerosByShape(const Node& node, const ops::Unary& op, Patch& patch) {
   if (op.kind != ops::Unary::kZerosLike || !IsFloat32(node.input(0)) || !HasOneUse(node.input(0)) ||
       node.input(0)->producer() == nullptr) {

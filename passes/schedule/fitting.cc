@@ -16,11 +16,11 @@
 namespace flatlite {
 namespace {
 
-// One CONCATENATION joins them.
+// The most that one CONCATENATION can join.
 constexpr int kMostStrips = 10;
 // How far a run reaches to each side of the node that is over the limit.
 constexpr int kFarthestReach = 20;
-// A plan has gaps, so a fit may have to be found again with less room.
+// A real plan has gaps, so the search may have to be repeated with a lower limit.
 constexpr int kMostAttempts = 6;
 
 std::vector<Node*> EntryNodes(const Model& model) {
@@ -59,7 +59,8 @@ std::vector<uint64_t> GateBytesByNode(const std::vector<Node*>& nodes) {
   return bytes;
 }
 
-// Later strips run beside the results of earlier ones, so with a `taper` they are thinner.
+// The results of earlier strips stay in memory while later ones run, so `taper` makes later strips
+// thinner.
 Ints StripEnds(int64_t height, int count, double taper) {
   Ints ends;
   for (int i = 1; i <= count; ++i) {
@@ -78,7 +79,7 @@ class Fitter {
 
   // Whether no node is over the limit in the end.
   absl::StatusOr<bool> Fit(Model& model, std::vector<StripRun>& runs) const {
-    // The nodes ahead of `settled` are strips already, or lie ahead of some.
+    // The nodes before `settled` are final: they are strips already, or come before some.
     for (int settled = 0;;) {
       const std::vector<int> over = NodesOver(memory_.demand(model));
       if (over.empty()) return true;
@@ -95,7 +96,7 @@ class Fitter {
   struct Trial {
     Model model;
     StripRun run;
-    int end = 0;  // Behind the strips' nodes.
+    int end = 0;  // The position after the strips' nodes.
     // The nodes that are still over the limit, the multiplications, and the nodes in all.
     std::tuple<size_t, double, size_t> cost;
   };
@@ -128,7 +129,7 @@ class Fitter {
   absl::StatusOr<std::optional<Trial>> FewestStrips(const Model& model, int first, int last) const {
     const std::vector<Node*> given = EntryNodes(model);
     const Value& result = *given[last]->output();
-    // Joining the strips takes the result twice.
+    // Joining the strips needs memory for the result twice.
     if (2 * StoredBytes(result) > limit_) return std::nullopt;
     for (int count = 2; count <= kMostStrips; ++count) {
       for (const double taper : {0.0, 0.25}) {

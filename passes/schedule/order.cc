@@ -1,5 +1,5 @@
-// A beam search over the sets of nodes that have run. Of two ways to one set, only the one with the
-// lower peak matters, since what is alive then is the same.
+// A beam search over the sets of nodes that have run. Of two orders that reach the same set, only
+// the one with the lower peak is kept, since both leave the same values alive.
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -68,7 +68,7 @@ class OrderSearch {
     std::vector<const Value*> reads;  // Each once.
   };
 
-  // Bytes count from what the function's inputs take.
+  // Byte counts are relative to the size of the function's inputs.
   struct State {
     int64_t peak = 0;
     int64_t alive = 0;

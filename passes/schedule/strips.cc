@@ -40,9 +40,8 @@ struct RowWindow {
   bool pads_operand = false;
 };
 
-// A strip of a SAME convolution gets wrong rows at its ends, and cutting them off takes a copy of
-// the result. Padding the operand instead takes a copy of that, which is less where the layer
-// widens.
+// A strip of a SAME convolution has wrong rows at its ends, and cutting them off copies the result.
+// Padding the operand copies that instead, which is cheaper when it is smaller than the result.
 bool PadsOperand(const Weighted& layer) {
   return layer.window.padding == Padding::kSame && layer.height > 1 &&
          StoredBytes(*layer.input()) < StoredBytes(*layer.node->output());
@@ -62,7 +61,7 @@ bool IsCut(const Node& node, int operand) {
          node.input(operand)->rank() >= 3;
 }
 
-// What a node reads, to give some rows of its result, and the rows that it then gives.
+// The input rows needed for some rows of a node's result, and the rows that they really produce.
 struct Reach {
   Rows read;
   Rows given;

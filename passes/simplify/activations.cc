@@ -84,7 +84,8 @@ bool PeelOne(Affine& form) {
   return true;
 }
 
-// Where gate.scale * f(p(x)) + gate.shift is a multiple of the gate of a known activation.
+// The result of matching gate.scale * f(p(x)) + gate.shift as a multiple of a known activation's
+// gate.
 struct Gate {
   Unary::Kind activation;
   double multiple;
@@ -119,8 +120,8 @@ std::optional<Gate> RecogniseGate(const Value* x, const Affine& gate) {
   return std::nullopt;
 }
 
-// x times a gate of x, with scalar factors anywhere. A factor that is left over meets the one that
-// follows, as the 1/6 in x * relu6(x + 3) / 6.
+// x times a gate of x, with scalar factors anywhere. A leftover factor later merges with the next
+// one, such as the 1/6 in x * relu6(x + 3) / 6.
 void RecogniseGatedActivation(const Node& node, const Binary& op, Patch& patch) {
   if (op.kind != Binary::kMul || !IsFloat32(node.output())) return;
   constexpr int kMaxPeeled = 3;

@@ -1,4 +1,4 @@
-// Elementwise arithmetic gets one form, and loses what changes nothing.
+// Canonicalizes elementwise arithmetic, and removes operations that change nothing.
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
@@ -47,7 +47,8 @@ bool HasNormalReciprocals(const Value* constant) {
   return sizes && !sizes->has_zero && sizes->smallest >= FLT_MIN && sizes->largest <= 1 / FLT_MIN;
 }
 
-// x - c is a sum, x / c a product, and a bound a clamp.
+// Turns x - c into a sum, x / c into a product, and a minimum or maximum with a constant into a
+// clamp.
 void PreferSumsAndProducts(const Node& node, const Binary& op, Patch& patch) {
   Value* x = node.input(0);
   Value* c = node.input(1);
@@ -127,7 +128,8 @@ void MergeClamps(const Node& node, const ops::Clamp& outer, Patch& patch) {
   patch.Replace(patch.Emit(both, {inner.input(0)}));
 }
 
-// A negation goes into a constant or a subtraction, or else on past a product to find one.
+// Absorbs a negation into a constant factor, a sum or a subtraction, or moves it past a product
+// toward a sum.
 void AbsorbNegation(const Node& node, const Binary& op, Patch& patch) {
   if (!IsFloat32(node.output()) || op.activation != Activation::kNone) return;
   for (const int side : {1, 0}) {

@@ -1,4 +1,4 @@
-// Broadcasts wait as long as they can, and tensors without elements are not computed.
+// Delays broadcasts as long as possible, and avoids computing empty tensors.
 #include <algorithm>
 #include <cmath>
 
@@ -39,7 +39,7 @@ Value* Unbroadcast(Builder& builder, Value* value) {
   return tile.input(0);
 }
 
-// An operator that broadcasts needs no operand broadcast for it.
+// Drops an explicit broadcast before an operator that broadcasts by itself.
 void DropBroadcast(const Node& node, Patch& patch) {
   if (!node.op().Is<ops::Binary>() && !node.op().Is<ops::Select>()) return;
   for (int i = 0; i < node.input_count(); ++i) {
@@ -50,8 +50,9 @@ void DropBroadcast(const Node& node, Patch& patch) {
   }
 }
 
-// Where the operator does need the broadcast's shape, it works on the small tensor first. The next
-// one may then drop the broadcast, as the select does that takes an attention mask.
+// If the result does need the broadcast's shape, applies the operator to the small tensor and
+// broadcasts afterwards. The next operator, such as the select of an attention mask, may then drop
+// the broadcast.
 void SinkBroadcast(const Node& node, Patch& patch) {
   const Op& op = node.op();
   if (!op.Is<ops::Binary>() && !op.Is<ops::Unary>() && !op.Is<ops::Cast>()) return;

@@ -1,4 +1,4 @@
-// Convolutions take in their padding and their dilation.
+// Folds padding and dilation into convolutions.
 #include <algorithm>
 #include <cfloat>
 
@@ -54,7 +54,7 @@ void PadIntoConvolution(const Node& node, Patch& patch) {
   patch.Replace(conv->Emit(patch));
 }
 
-// Padding that no real element is below is the same as none.
+// Padding that is no larger than any real element cannot change a maximum.
 void PadIntoMaxPool(const Node& node, const ops::Pool2D& op, Patch& patch) {
   const auto pad = Producer<ops::Pad>(node.input(0));
   if (op.kind != ops::Pool2D::kMax || !pad || !IsFloat32(node.output())) return;

@@ -9,7 +9,7 @@
 namespace flatlite {
 namespace {
 
-// On a matrix, a dense layer has no leading axes to keep, and older runtimes take it so.
+// keep_dims makes no difference on a matrix, and older runtimes need it off.
 void DenseOfMatrix(const Node& node, const ops::FullyConnected& op, Patch& patch) {
   if (node.input(0)->rank() != 2 || !op.keep_dims) return;
   ops::FullyConnected plain = op;
@@ -29,7 +29,7 @@ void AvoidComputedOutputShape(const Node& node, const ops::TransposeConv2D& op, 
   for (const int axis : {0, 1}) {
     if (node.output()->dim(axis + 1) != conv->input()->dim(axis + 1) * strides[axis]) return;
   }
-  // Without a stride it is a convolution with the filter turned around.
+  // Without a stride it is a convolution with the filter flipped.
   if (strides == Ints{1, 1} && op.window.padding == Padding::kSame && Product(filter) % 2 == 1) {
     Value* turned = patch.Emit(ops::Reverse{}, {conv->weights(), patch.IntVector({1, 2})});
     return patch.Replace(
@@ -48,7 +48,7 @@ void AvoidComputedOutputShape(const Node& node, const ops::TransposeConv2D& op, 
   patch.Replace(patch.Emit(ops::DepthToSpace{static_cast<int>(filter[0])}, {blocks}));
 }
 
-// So that it fuses with the convolution.
+// Moves the clamp up, so that it fuses with the convolution.
 void ClampBeforeDepthToSpace(const Node& node, const ops::Clamp& op, Patch& patch) {
   const auto blocks = SoleUseProducer<ops::DepthToSpace>(node.input(0));
   if (blocks) patch.Replace(patch.Emit(*blocks.op, {patch.Emit(op, {blocks.input(0)})}));

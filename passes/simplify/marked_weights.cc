@@ -1,5 +1,5 @@
 // Weights that arrive quantized are a FakeQuant or a Dequantize of a constant, which is never
-// folded. Transposes and reshapes go through it to the constant.
+// folded. Transposes and reshapes of such weights are applied to the constant itself.
 #include <memory>
 #include <utility>
 

@@ -135,7 +135,7 @@ bool IsSumOfSquaresOf(const Value* value, const Value* x) {
                            : OtherOperand(BinaryOf(squares, Binary::kMul), x) == x;
 }
 
-// Where `value` is the norm of x, or its inverse, but bounded: the least norm that it stands for.
+// If `value` is the norm of x with a lower bound, or the inverse of that: the bound on the norm.
 std::optional<double> LeastNorm(const Value* value, const Value* x, bool inverse) {
   double least = 0;
   if (const auto clamp = Producer<ops::Clamp>(value)) {
@@ -162,7 +162,8 @@ void RecogniseL2Normalization(const Node& node, const Binary& op, Patch& patch) 
     Value* x = node.input(side);
     const std::optional<double> least = LeastNorm(node.input(1 - side), x, !divides);
     if (!least || !HasOneUse(node.input(1 - side)) || *least < 0.9e-12 || *least > 1) continue;
-    // The builtin's own least norm is fixed. Scaling its input moves that, and nothing else.
+    // The builtin's lower bound on the norm is fixed. Scaling its input changes the effective
+    // bound, and nothing else.
     const double scale = 1e-6 / *least;
     if (std::abs(scale - 1) > 1e-5) x = patch.Mul(x, patch.Scalar(scale));
     return patch.Replace(patch.Activate(patch.Emit(ops::L2Normalize{}, {x}), op.activation));
@@ -198,7 +199,7 @@ void RecogniseLogSoftmax(const Node& node, const Binary& op, Patch& patch) {
   }
 }
 
-// A sum over the number of its terms.
+// A sum divided by the number of its terms.
 void RecogniseMean(const Node& node, const Binary& op, Patch& patch) {
   const auto sum =
       op.kind == Binary::kDiv ? SoleUseProducer<Reduce>(node.input(0)) : Match<Reduce>{};
@@ -223,7 +224,7 @@ Match<Reduce> MeanOf(const Value* value) {
   return mean && mean.op->kind == Reduce::kMean ? mean : Match<Reduce>{};
 }
 
-// mean(x^2) - mean(x)^2 loses its digits where the mean is large, and in int8 has none.
+// mean(x^2) - mean(x)^2 loses precision where the mean is large, and all of it in int8.
 void CenterVariance(const Node& node, const Binary& op, Patch& patch) {
   if (op.kind != Binary::kSub || op.activation != Activation::kNone || !IsFloat32(node.output()))
     return;

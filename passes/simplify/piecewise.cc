@@ -1,4 +1,4 @@
-// Functions that are written in pieces become one operator.
+// Replaces piecewise functions, written with selects, by one operator.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -14,7 +14,7 @@ using ops::Binary;
 using ops::Unary;
 using Column = Tabulation::Column;
 
-// Whether it is x, its size or its square, perhaps negated.
+// Whether it is x, |x| or x^2, perhaps negated.
 bool IsPlainFormOf(const Value* x, const Value* value) {
   if (const Node* negation = UnaryOf(value, Unary::kNeg)) value = negation->input(0);
   for (const Unary::Kind kind : {Unary::kAbs, Unary::kSquare}) {
@@ -23,8 +23,8 @@ bool IsPlainFormOf(const Value* x, const Value* value) {
   return value == x;
 }
 
-// Numbers that show every piece of the function: a dense row, and both sides of each joint. Empty
-// unless `result` is a function of x alone whose joints are plain to see.
+// Test points that cover every piece of the function: a dense grid, and both sides of each
+// breakpoint. Empty unless `result` is a function of x alone whose breakpoints can be read off.
 Column PlacesToCompare(const Value* x, const Value* result) {
   Tabulation formula;
   formula.Set(x, {});
@@ -46,8 +46,8 @@ Column PlacesToCompare(const Value* x, const Value* result) {
   return places;
 }
 
-// A function of one value, written in pieces, is known by its results. JAX spells out erfc so, and
-// ELU and clamps.
+// Recognizes a piecewise function of one value by evaluating it. JAX writes erfc, ELU and clamps
+// this way.
 void RecognisePiecewise(const Node& node, const ops::Select& /*op*/, Patch& patch) {
   const auto test = Producer<Binary>(node.input(0));
   if (!test || !test.op->is_comparison() || !IsFloat32(node.output())) return;

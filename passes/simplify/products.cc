@@ -1,4 +1,4 @@
-// Matrix products take in the reshapes and transposes around them.
+// Folds the reshapes and transposes around matrix products into them.
 #include <algorithm>
 
 #include "graph/compose/matching.h"
@@ -33,7 +33,8 @@ bool LeadsToReshape(const Value* value) {
   return false;
 }
 
-// A dense layer runs on a sequence as it is: the reshape to rows goes after it, to cancel there.
+// A dense layer can take a sequence directly, so the reshape to rows moves after it, where it
+// cancels.
 void DenseBeforeReshape(const Node& node, const FullyConnected& /*op*/, Patch& patch) {
   const Value* rows = node.input(0);
   Value* x = ReshapedFrom(rows);
@@ -46,7 +47,7 @@ void DenseBeforeReshape(const Node& node, const FullyConnected& /*op*/, Patch& p
   }
 }
 
-// Of a reshape on either side of a dense layer, the first can do the work of both.
+// With a reshape on both sides of a dense layer, the first can do the work of both.
 void ReshapeOnceForDense(const Node& node, const ops::Reshape& /*op*/, Patch& patch) {
   const auto dense = SoleUseProducer<FullyConnected>(node.input(0));
   if (!dense || !HasOneUse(dense.input(0))) return;

@@ -1,4 +1,4 @@
-// Reshapes merge, cancel and get constant shapes.
+// Merges and cancels reshapes, and makes their shape operands constant.
 #include <algorithm>
 
 #include "graph/compose/matching.h"
@@ -79,7 +79,7 @@ void RecogniseReshape(const Node& node, Patch& patch) {
   }
 }
 
-// A reshape that adds or drops the reduced axes is keep_dims.
+// Folds a reshape that adds or drops the reduced axes into keep_dims.
 void ReshapeIntoReduce(const Node& node, Patch& patch) {
   if (node.outputs().size() != 1 || ReshapedFrom(node.output()) == nullptr) return;
   const auto reduce = SoleUseProducer<ops::Reduce>(node.input(0));
@@ -89,7 +89,7 @@ void ReshapeIntoReduce(const Node& node, Patch& patch) {
   if (other->shape() == node.output()->shape()) patch.Replace(other);
 }
 
-// A reduction drops axes of size 1 as well as a reshape ahead of it does.
+// A reduction can drop axes of size 1 itself, in place of a reshape before it.
 void ReduceThroughSqueeze(const Node& node, const ops::Reduce& op, Patch& patch) {
   const Value* squeezed = node.input(0);
   Value* x = ReshapedFrom(squeezed);

@@ -17,7 +17,7 @@ namespace {
 
 using ops::Binary;
 
-// Adding more than this first and taking it off later is a rounding that the model may rely on.
+// A model may add and then subtract a larger shift on purpose, to round, so those are not moved.
 constexpr double kMaxMovedShift = 1024;
 // Weights times more than this might not fit float16.
 constexpr double kMaxFoldedScale = 1 << 14;
@@ -52,7 +52,7 @@ bool MustKeepItsRounding(const Weighted& layer) {
   return FeedsStepFunction(layer.node->output()) && HasRoundNumbers(layer.weights());
 }
 
-// The inputs of which a positive factor comes out unchanged in the result.
+// The inputs for which f(a * x) = a * f(x), for any positive a.
 Ints HomogeneousInputs(const Node& node) {
   const Op& op = node.op();
   if (op.Is<ops::BatchMatMul>() || BinaryOf(node.output(), Binary::kMul) != nullptr) return {0, 1};
@@ -67,8 +67,8 @@ Ints HomogeneousInputs(const Node& node) {
   return passes ? Ints{0} : Ints{};
 }
 
-// The way back from a value to one that a positive factor can be moved to or from, along values
-// that have one use.
+// A chain of single-use values, leading back from one value, along which a positive factor can be
+// moved.
 class ScalePath {
  public:
   Value* Find(Value* value, bool (*is_end)(const Value*)) {
@@ -85,7 +85,7 @@ class ScalePath {
     return nullptr;
   }
 
-  // Emits the way again, from another start.
+  // Emits the chain again, starting from another value.
   Value* Replay(Builder& builder, Value* value) const {
     for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
       value = builder.Emit(step->node->op(), InputsWith(*step->node, step->input, value));
@@ -179,7 +179,7 @@ Value* WeightsForScaledInput(Builder& builder, const Weighted& layer, const With
   return ScaleAlongAxis(builder, layer.weights(), factors, layer.input_axis);
 }
 
-// Whether the node that made `value` dies once each of its users has taken it in.
+// Whether the producer of `value` becomes dead once it is folded into each of its users.
 bool FeedsOnlyWeights(const Value* value) {
   constexpr size_t kMaxUsers = 4;
   return value->uses().size() <= kMaxUsers &&
@@ -223,7 +223,7 @@ Value* ResponseToShift(Builder& builder, Weighted layer, const WithConstant& shi
   layer.SetInput(builder.Add(builder.Constant(Tensor::Zeros(DType::kF32, dims)), row));
   layer.activation = Activation::kNone;
   Value* response = builder.Reshape(layer.Emit(builder), Ints{layer.outputs});
-  // A large response would cancel against the product, and take its precision along.
+  // A large response would cancel against the product, and precision would be lost.
   const std::optional<Magnitudes> sizes = MagnitudesOf(response);
   return sizes && sizes->largest <= 64 ? response : nullptr;
 }

@@ -45,7 +45,7 @@ void IndexOfPack(const Node& node, const ops::StridedSlice& /*op*/, Patch& patch
   patch.Replace(slice->Emit(patch, pack.input(*index)));
 }
 
-// Slices along different axes are one.
+// Merges slices along different axes.
 void MergeSlices(const Node& node, const ops::StridedSlice& /*op*/, Patch& patch) {
   const auto inner = SoleUseProducer<ops::StridedSlice>(node.input(0));
   if (!inner) return;
@@ -64,7 +64,7 @@ void MergeSlices(const Node& node, const ops::StridedSlice& /*op*/, Patch& patch
   patch.Replace(both->Emit(patch, inner.input(0)));
 }
 
-// A size that is computed only to take a whole axis is -1.
+// Replaces a size that is computed only to take a whole axis by -1.
 void SliceWithConstantSize(const Node& node, const ops::Slice& op, Patch& patch) {
   const std::optional<Ints> begin = node.input(1)->Numbers();
   const std::optional<Dims> wanted = node.input(2)->Elements();
@@ -79,7 +79,7 @@ void SliceWithConstantSize(const Node& node, const ops::Slice& op, Patch& patch)
   patch.Replace(patch.Emit(op, {node.input(0), patch.IntVector(*begin), patch.IntVector(sizes)}));
 }
 
-// Drops empty parts, and takes in inner joins while delegates still run the result.
+// Drops empty parts, and merges nested concatenations as long as delegates still accept the result.
 void TidyConcat(const Node& node, const ops::Concat& op, Patch& patch) {
   constexpr int kMaxParts = 4;
   Values parts;

@@ -11,7 +11,7 @@
 namespace flatlite {
 namespace {
 
-// What a model holds of one large tensor of its source.
+// The constants of a model that were derived from one large source tensor.
 struct Descendants {
   int64_t uses = 0;
   std::map<uint64_t, size_t> bytes_by_recipe;
@@ -43,7 +43,8 @@ std::map<const void*, Descendants> DescendantsBySource(const Model& model) {
   return found;
 }
 
-// Two ways may lead back to the same weight, as where a product undoes the transpose of a table.
+// Merges constants that were derived differently but are equal, as when a product undoes the
+// transpose of a table.
 void UniteEqualDescendants(Model& model) {
   std::map<std::pair<const void*, Ints>, Tensor> first_of_shape;
   for (const auto& function : model.functions()) {

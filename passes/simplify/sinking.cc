@@ -1,5 +1,5 @@
-// Reshapes and transposes sink below the operators that do not care about them, until they meet
-// another and cancel. That also brings a bias and an activation next to their convolution.
+// Moves ("sinks") reshapes and transposes past the operators that they commute with, until they
+// meet another and cancel. That also brings a bias and an activation next to their convolution.
 #include <algorithm>
 
 #include "graph/compose/matching.h"
@@ -17,8 +17,8 @@ bool IgnoresLayout(const Op& op) {
          op.Is<ops::LeakyRelu>() || op.Is<ops::Cast>();
 }
 
-// Whether the node that made `value` dies once it has sunk below `node`, or, as in x * sigmoid(x),
-// below the next one too.
+// Whether the producer of `value` becomes dead once it has moved past `node` or, as in x *
+// sigmoid(x), past the next node too.
 bool DiesBySinking(const Value* value, const Node& node) {
   if (value->uses().size() > 2) return false;
   const Node* next = SoleUser(node.output());

@@ -1,4 +1,4 @@
-// Transposes merge and cancel.
+// Merges and cancels transposes.
 #include <algorithm>
 
 #include "graph/compose/matching.h"
@@ -49,7 +49,7 @@ void MergeTransposesAcrossReshape(const Node& node, const ops::Transpose& /*op*/
   }
 }
 
-// A transpose that only moves the axis of a stack is another axis for that stack.
+// Folds a transpose that only moves a Pack's new axis into that Pack.
 void TransposeIntoPack(const Node& node, const ops::Transpose& /*op*/, Patch& patch) {
   const auto pack = SoleUseProducer<ops::Pack>(node.input(0));
   const int rank = node.input(0)->rank();

@@ -80,7 +80,7 @@ std::vector<float> ScoresAt(const Contenders& contenders, const Tensor& tensor) 
   for (const int64_t position : contenders.positions) {
     scores.push_back(real.data<float>()[position]);
   }
-  // What all of a row's scores have in common decides nothing.
+  // An offset common to a row's scores does not affect the choice.
   auto begin = scores.begin();
   for (const int64_t row_end : contenders.row_ends) {
     const auto end = scores.begin() + row_end;
@@ -148,7 +148,8 @@ DecisionSites::DecisionSites(const Model& model, const Signature& signature) {
       if (IsDecision(node)) by_operator[node.op().name()].push_back(&node);
     }
   }
-  // Only models with as many of an operator share its sites.
+  // The name includes the operator's count, so sites pair up only between models that have equally
+  // many.
   std::map<const Node*, std::string> names;
   for (const auto& [op, nodes] : by_operator) {
     for (size_t i = 0; i < nodes.size(); ++i) names[nodes[i]] = Cat(op, ' ', i, '/', nodes.size());

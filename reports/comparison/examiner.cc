@@ -16,8 +16,9 @@ namespace {
 constexpr float kTemperature = 4;
 constexpr float kLeastLogProbability = -8;
 
-// The error in a classifier's probabilities comes from the few samples that it is unsure of, and so
-// takes very many to measure. A root of the unrounded probabilities lets every class have a say.
+// The error in a classifier's probabilities comes from the few samples that it is unsure of, so
+// measuring it takes very many. Taking a root of the unrounded probabilities makes every class
+// contribute.
 Tensor Softened(const Tensor& logits, float beta) {
   Tensor result = RealTensor(logits).Clone();
   for (int64_t start = 0; start < result.size(); start += result.dim(-1)) {

@@ -148,8 +148,7 @@ void OutputScore::SampledTally::Add(const Tally& sample) {
   ++samples;
 }
 
-// One sample that goes badly by chance would decide a sum of squares, and so counts only by its
-// root.
+// Sums the roots of the samples' noise, since one unlucky sample would dominate a sum of squares.
 double OutputScore::SampledTally::SteadyNoise() const {
   const double noise =
       noise_roots * noise_roots / static_cast<double>(std::max<int64_t>(samples, 1));
@@ -293,7 +292,7 @@ OutputDifference OutputScore::Finish() const {
   const Difference led = led_.tally.difference();
   if (result.real) {
     judge_by(led_);
-    // Where few samples leave a classifier in doubt, luck with those few decides its figure.
+    // If the classifier is unsure of only a few samples, its figure depends on luck with those.
     if (doubts_ > 0) {
       result.margin =
           std::max(result.margin, kTwoErrorsInDecibels * std::sqrt(2 * doubt_squares_) / doubts_);
@@ -304,7 +303,7 @@ OutputDifference OutputScore::Finish() const {
             : logit_noise_ / static_cast<double>(std::max<int64_t>(led_.samples, 1));
     result.noise += std::max((softened_.samples > 0 ? softened_ : led_).SteadyNoise(), logit_noise);
   } else if (led.elements > 0) {
-    // What differs although the choices do not, as a comparison's or a cast's results may.
+    // Elements that differ even with the same choices, as a comparison's or a cast's may.
     const double share = static_cast<double>(led.unequal) / static_cast<double>(led.elements);
     if (result.choices.total == 0 || 1 - share < 1.0 * result.choices.same / result.choices.total) {
       result.choices = {led.elements - led.unequal, led.elements};

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t kWidestPaddedStride = 3;
 
-// As of Vela 5.2. Float stands in the table, since Legalize sees the graph before it is quantized.
+// As of Vela 5.2. The table lists float too, since Legalize sees the graph before it is quantized.
 KernelTable Kernels() {
   using namespace kernel_words;  // NOLINT(google-build-using-namespace)
   // clang-format off
@@ -173,7 +173,8 @@ std::vector<Workaround> Workarounds() {
   };
 }
 
-// The maximum with the lowest level changes nothing.
+// Separates the Pad from the convolution by a maximum with the lowest level, which changes no
+// value.
 void KeepPaddingApart(const Node& node, const ops::Conv2D& op, Patch& patch) {
   Value* x = node.input(0);
   const Value* source = x;

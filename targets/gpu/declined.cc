@@ -1,5 +1,5 @@
-// Nodes that the GPU gets wrong in any spelling are written so that it declines them. It takes no
-// tensor of five axes, and leading axes of size 1 cost the CPU nothing.
+// Nodes that the GPU gets wrong in every form are rewritten so that it leaves them to the CPU. It
+// rejects tensors of five axes, and extra leading axes of size 1 cost the CPU nothing.
 #include <algorithm>
 
 #include "graph/compose/matching.h"
@@ -45,7 +45,7 @@ bool IsInfiniteSomewhere(const Value* x) {
   return IsFloat32(x) && x->constant() != nullptr && !MagnitudesOf(x);
 }
 
-// It would compute on the levels as if they had no scale, and aborts on a constant of them.
+// The GPU would compute on the integers as if they had no scale, and aborts on an int16 constant.
 bool SpoilsInt16(const Node& node) {
   using ops::Binary;
   const Op& op = node.op();
@@ -108,7 +108,7 @@ void PadOnCpu(const Node& node, const ops::Pad& /*op*/, Patch& patch) {
   const Value* x = node.input(0);
   const bool is_real = IsFloat32(x) || (x->quantization() != nullptr && x->dtype() != DType::kI16);
   const bool has_infinity = node.input_count() > 2 && IsInfiniteSomewhere(node.input(2));
-  // It declines a matrix as it is.
+  // The GPU already declines a matrix.
   if (x->rank() > 2 && (!is_real || has_infinity)) LeaveToCpu(node, patch);
 }
 
@@ -116,14 +116,14 @@ void Int16OnCpu(const Node& node, Patch& patch) {
   const Value* y = node.outputs().size() == 1 ? node.output() : nullptr;
   if (y == nullptr || y->dtype() != DType::kI16 || y->quantization() == nullptr) return;
   if (SpoilsInt16(node)) return LeaveToCpu(node, patch);
-  // It gathers only by a vector.
+  // The GPU gathers only with a vector of indices.
   if (const auto* gather = node.As<ops::Gather>(); gather != nullptr && IsWeight(node.input(0)) &&
                                                    node.input(1)->rank() == 1 &&
                                                    gather->batch_dims == 0) {
     Value* rows = patch.Emit(*gather, {node.input(0), AtRank(patch, node.input(1), 2)});
     return patch.Replace(patch.Squeeze(rows, {NormalizeAxis(gather->axis, y->rank()).value_or(0)}));
   }
-  // Between two nodes on five axes, the way down and up again is idle.
+  // Between two nodes on five axes, reshaping down and up again does nothing.
   const Value* between = ReshapedFrom(y);
   Value* source = between != nullptr ? ReshapedFrom(between) : nullptr;
   if (source != nullptr && source->shape() == y->shape()) patch.Replace(source);

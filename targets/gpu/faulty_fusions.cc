@@ -1,6 +1,6 @@
 // The GPU folds a padding, a sum or a product into its neighbour, also where that changes the
 // result or loses a value that is read outside its part of the graph. Subtracting zero keeps the
-// two apart, where it would drop a copy.
+// two apart. A plain copy would not, since the GPU drops it.
 #include <algorithm>
 #include <vector>
 
@@ -38,7 +38,8 @@ bool IsNeverNegative(const Value* x) {
 
 enum class Fusion : uint8_t { kNone, kRight, kWrong };
 
-// A pool leaves out the padding that it takes over, and a convolution takes it for zeros.
+// When the GPU fuses a padding, a pool ignores the padded elements and a convolution treats them as
+// zeros.
 Fusion FusionOfPadding(const Node& pad, const Node& reader) {
   const bool has_zeros = pad.input_count() == 2;
   if (const auto* pool = reader.As<ops::Pool2D>()) {
@@ -68,8 +69,8 @@ Fusion FusionOf(const Node& writer, const Node& reader) {
                                  : Fusion::kRight;
 }
 
-// By each node's first result. The parts take turns: the GPU has the even ones, and the CPU the
-// odd.
+// Numbers the graph's partitions, by each node's first result. They alternate: even ones run on the
+// GPU, odd ones on the CPU.
 std::vector<int> PartsOf(const Function& function) {
   std::vector<int> parts(function.value_id_limit());
   for (const Node& node : function.nodes()) {

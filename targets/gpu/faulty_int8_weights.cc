@@ -1,4 +1,4 @@
-// The GPU has kernels of its own for int8 weights, which miss some kinds of layer.
+// The GPU has kernels of its own for int8 weights, which get some kinds of layer wrong.
 #include <algorithm>
 #include <utility>
 
@@ -52,7 +52,8 @@ void ConvolveByWidenedWeights(const Node& node, const ops::FullyConnected& op, P
                              : patch.Reshape(y, Ints{-1, outputs}));
 }
 
-// A depthwise filter of ones picks the pixels exactly. XNNPACK takes no slice or pool that does.
+// Applies the stride first, by a depthwise filter of ones, which is exact. XNNPACK takes no slice
+// or pool that could do it.
 void StrideAheadOfPointwise(const Node& node, const ops::Conv2D& op, Patch& patch) {
   Value* x = node.input(0);
   const int64_t channels = x->dim(-1).number_or(0);

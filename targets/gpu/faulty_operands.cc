@@ -1,6 +1,6 @@
 // The GPU holds every tensor as [batch, height, width, channels], and takes the first axis of any
 // rank for the batch. It lays a float constant out from the last axis instead, so below rank 4 the
-// two may meet along different axes.
+// two may be aligned along different axes.
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -44,7 +44,7 @@ Value* AlignWithReals(Builder& b, const Node& node, int side) {
   const int significant = SignificantRank(constant);
   if (significant == kImageRank) {
     x = AtRank(b, x, kImageRank);
-    // It would read past the one image.
+    // The GPU would read past the end of a single image.
     if (x->dim(0) == 1) x = b.Concat(Values(constant->dim(0).number(), x), 0);
   } else if (x->rank() < rank || (significant > 0 && significant == rank)) {
     x = AtRank(b, x, std::max(rank, significant + 1));
@@ -94,7 +94,7 @@ void AlignWithConstant(const Node& node, const Binary& op, Patch& patch) {
     return;
   }
   Value* result = nullptr;
-  if (op.kind == Binary::kPow && side == 1) {  // It would take the constant for the exponent.
+  if (op.kind == Binary::kPow && side == 1) {  // The GPU would treat the constant as the exponent.
     result = patch.Emit(op, {AsComputed(patch, node.input(0), node.input(1)), node.input(1)});
   } else if (IsFloat32(x) || (x->dtype() == DType::kI8 && x->quantization() != nullptr)) {
     result = AlignWithReals(patch, node, side);

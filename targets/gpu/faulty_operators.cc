@@ -11,7 +11,7 @@
 namespace flatlite::gpu {
 namespace {
 
-// It stores the last axis in vectors of this many.
+// The GPU stores the last axis in vectors of this length.
 constexpr int64_t kLanes = 4;
 
 }  // namespace

@@ -19,8 +19,8 @@ namespace {
 
 Value* SeparateCopy(Builder& builder, Value* x) { return builder.Reshape(x, builder.ShapeOf(x)); }
 
-// A copy whose size LiteRT learns only as it runs, which takes the function off the kernels' paths
-// for static shapes. A Select is never computed ahead.
+// A copy whose size LiteRT learns only at run time, which keeps its kernels from using their
+// static-shape paths on the function. LiteRT never precomputes a Select.
 Value* DynamicCopy(Builder& builder, Value* x) {
   // A scalar's shape is empty, and so is known however it is computed.
   if (x->rank() == 0) {
@@ -51,9 +51,9 @@ std::vector<Dependence> DependencesOf(const Function& function) {
   return found;
 }
 
-// IF points each computed result at its own output, and then runs the branch. So a result that
-// stands twice fills one output, and a result that was computed ahead fills none. Nor does a
-// string of another length.
+// IF points each computed result at its own output, and then runs the branch. So a result that is
+// returned twice fills only one output, and a precomputed result fills none. Neither does a string
+// of another length.
 absl::Status SeparateBranchResults(Function& branch, const OriginPtr& origin) {
   Builder builder(branch);
   builder.SetOrigin(origin);
@@ -93,8 +93,8 @@ bool FollowsFirstDimension(const Value* next, const Value* current) {
 }
 
 // WHILE copies the results over the body's inputs one by one, so a result that is another input may
-// have been overwritten. It also takes a first dimension that goes from 0 to 1, or back, for
-// steady.
+// have been overwritten. It also fails to notice when a first dimension changes from 0 to 1, or
+// back.
 absl::Status SeparateLoopResults(Function& body, const OriginPtr& origin) {
   Builder builder(body);
   builder.SetOrigin(origin);

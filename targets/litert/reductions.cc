@@ -14,7 +14,7 @@
 namespace flatlite::litert {
 namespace {
 
-// Whether the node gives `value` a size of its own making, which may be zero.
+// Whether the node itself decides the size of `value`, which may then be zero.
 bool MayLeaveNothing(const Node& node, const Value* value) {
   const Op& op = node.op();
   if (op.Is<ops::Where>() || op.Is<ops::If>()) return true;
@@ -32,7 +32,7 @@ bool IsLayer(const Node& node) {
   return Weighted::InFloat(&node) || (node.op().Is<ops::Gather>() && IsWeight(node.input(0)));
 }
 
-// A long way counts as one that does.
+// Also true if the search gives up.
 bool LeadsToLayer(const Value* value) {
   std::vector<const Value*> pending{value};
   std::set<const Node*> seen;
@@ -46,7 +46,7 @@ bool LeadsToLayer(const Value* value) {
   return false;
 }
 
-// Whether a reduction may meet no elements: after a mask, a slice or the like, or in an input. An
+// Whether a reduction may get an empty input: after a mask, a slice or the like, or in an input. An
 // input of a network does not count, since the guard would keep its pooling out of integers.
 bool MayMeetNothing(const Node& reduction) {
   std::vector<const Value*> pending{reduction.input(0)};
@@ -74,7 +74,8 @@ bool IsPaddedBy(const Value* x, const Ints& amounts) {
   return given.has_value();
 }
 
-// One more element along each reduced axis of unknown size. Empty unless the node may meet none.
+// One more element along each reduced axis of unknown size. Empty unless the node may get an empty
+// input.
 std::optional<Ints> PaddingAgainstNothing(const Node& node, const Ints& axes) {
   constexpr int kHighestPaddedRank = 5;
   const Value* x = node.input(0);
@@ -96,7 +97,7 @@ Value* SortReducedAxes(Builder& b, const Node& node, const ops::Reduce& op) {
   return b.Reduce(op.kind, node.input(0), axes, op.keep_dims);
 }
 
-// Where the rounding would show, and where the sum may need PadEmptyReduction.
+// For a mean whose rounding would show, or whose sum may need PadEmptyReduction.
 Value* MeanByDividing(Builder& b, const Node& node, const ops::Reduce& op) {
   Value* x = node.input(0);
   const std::optional<Ints> axes = AxesOf(node.input(1), x->rank());
@@ -114,7 +115,7 @@ Value* MeanByDividing(Builder& b, const Node& node, const ops::Reduce& op) {
                b.Cast(count, DType::kF32));
 }
 
-// Gives it a neutral element.
+// Pads the input with a neutral element, so that it is never empty.
 Value* PadEmptyReduction(Builder& b, const Node& node, const ops::Reduce& op) {
   using ops::Reduce;
   Value* x = node.input(0);

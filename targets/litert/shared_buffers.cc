@@ -1,7 +1,7 @@
 // LiteRT lets a reshape share its input's buffer, and some operators write their result over an
-// operand that has no other reader. Of a chain of values in one buffer it counts the readers of
-// only the first and the last, and so overwrites one in the middle that is still needed.
-// Each such writer is given a copy.
+// operand that has no other reader. In a chain of values that share a buffer, it counts the readers
+// of only the first and the last, and so overwrites one in the middle that is still needed. Each
+// such writer is given a copy.
 #include <algorithm>
 #include <vector>
 
@@ -52,10 +52,11 @@ Value* CopyOf(Builder& b, Value* x) {
   return b.Emit(ops::Slice{}, {x, b.IntVector(Ints(sizes.size())), b.IntVector(sizes)});
 }
 
-// Of the values ahead of one that may lie in its buffer.
+// Describes the earlier values that may share a value's buffer.
 struct Sharers {
   bool one_has_one_use = false;
-  bool later_one_has_readers = false;  // Behind that one, which LiteRT takes for the only reader.
+  // Whether a value after the single-use one has several readers, which LiteRT overlooks.
+  bool later_one_has_readers = false;
 };
 
 absl::Status SeparateBuffersOf(Function& function) {

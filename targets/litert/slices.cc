@@ -56,7 +56,7 @@ Value* SliceWithinAxis(Builder& b, const Node& node, const ops::StridedSlice& op
   return nullptr;
 }
 
-// A last entry that stands for no axis changes nothing else.
+// Appends an ellipsis that covers no axis, which does not change the result.
 Value* AddIdleEllipsis(Builder& b, const Node& node, const ops::StridedSlice& op,
                        const Target& target) {
   if (op.ellipsis_mask != 0 || !MayMissItsAxis(node, target)) return nullptr;

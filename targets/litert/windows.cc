@@ -95,7 +95,7 @@ Value* AverageByDividing(Builder& b, const Node& node, const ops::Pool2D& op) {
   return counts != nullptr ? b.Activate(b.Div(total, counts), op.activation) : nullptr;
 }
 
-// Zeros are added instead, and then taken out of the count.
+// Pads with zeros instead, and then corrects the average for them.
 Value* AverageOverLargeWindow(Builder& b, const Node& node, const ops::Pool2D& given) {
   ops::Pool2D op = given;
   Value* x = node.input(0);

@@ -27,7 +27,8 @@ constexpr uint64_t kBytesPerTensor = 24;
 constexpr uint64_t kBytesPerPort = 112;
 constexpr uint64_t kBytesPerVariable = 48;
 constexpr uint64_t kBytesPerScratchBlock = 8;
-// Its tables while it prepares kernels and plans, which lie where the tensors will.
+// Its temporary tables for preparing kernels and planning, which use the space that the tensors get
+// later.
 constexpr uint64_t kRequestTableBytes = 256;
 constexpr uint64_t kPreparingBytesPerOperand = 112;
 constexpr uint64_t kPlanningBytesPerTensor = 32;
@@ -41,7 +42,8 @@ class Lifetimes {
  public:
   Lifetimes(const Model& model, KernelSet kernels) : model_(model), kernels_(kernels) {
     Visit(model.FunctionOf(model.signatures().front()));
-    // The first signature is all that it plans for. What that does not reach is alive all at once.
+    // The interpreter plans only for the first signature. In the functions that this does not
+    // reach, all tensors are alive at once.
     for (const auto& function : model.functions()) {
       if (visits_.contains(function.get())) continue;
       int step = 0;
@@ -131,7 +133,8 @@ uint64_t CountTensors(const Function& function) {
   return values.size() + others;
 }
 
-// A kernel is shown each operand in full, with a zero point for each channel of weights and bias.
+// While it is prepared, a kernel gets a full record of each operand, with a zero point for each
+// channel of weights and bias.
 uint64_t PreparingBytes(const Node& node) {
   uint64_t bytes = kPreparingBytesPerOperand *
                    (node.input_count() + CountKeptTensors(node) + node.outputs().size() + 1);
@@ -193,8 +196,8 @@ Records RecordsOf(const Model& model, KernelSet kernels, uint64_t blocks) {
 
 using Offsets = std::map<const Value*, size_t>;
 
-// As the interpreter does it: around what the file has placed, the largest first, and of equal
-// blocks the last.
+// As the interpreter does it: around the blocks that the file has placed, largest first, and among
+// equal sizes the last first.
 MemoryPlan PlanAround(const Offsets& offline, std::vector<ArenaBlock> blocks) {
   std::vector<ArenaBlock*> order;
   for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
@@ -239,7 +242,7 @@ TargetArena PlanWholeArena(const Model& model) {
   const MemoryPlan fast = PlanAround(offline, Lifetimes(model, CmsisNnMemoryOf).Blocks());
   const uint64_t bytes = records.ArenaFor(plan.arena_bytes);
   const Records fast_records = RecordsOf(model, CmsisNnMemoryOf, fast.blocks.size());
-  // Other scratch is placed in another order, which need not be a better one.
+  // Different scratch blocks are placed in a different order, which may be a worse one.
   const uint64_t fast_bytes = fast_records.ArenaFor(std::max(fast.arena_bytes, plan.arena_bytes));
   return {bytes, fast_bytes, std::move(plan), !offline.empty()};
 }

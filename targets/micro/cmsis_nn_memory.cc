@@ -30,7 +30,7 @@ uint64_t DepthwiseBytes(const Weighted& layer) {
   constexpr int64_t kHeliumChannels = 124;
   if (layer.input()->dtype() == DType::kI16) return 8 * layer.taps() * layer.inputs + 8;
   const uint64_t patch = layer.taps() * std::max(4 * kHeliumChannels, 2 * layer.inputs);
-  // Of one channel, Helium makes a plain convolution with transposed weights.
+  // With one input channel, Helium runs a plain convolution with transposed weights.
   const uint64_t plain = layer.inputs == 1 ? ColumnBytes(layer) + layer.taps() * layer.outputs : 0;
   return std::max(layer.inputs == layer.outputs ? patch : 0, plain);
 }

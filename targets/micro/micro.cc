@@ -13,7 +13,8 @@ namespace flatlite {
 namespace micro {
 namespace {
 
-// Measured, one operator at a time. Where CMSIS-NN's kernel takes fewer axes, its limit stands.
+// Measured, one operator at a time. Where CMSIS-NN's kernel takes fewer axes, the table has its
+// limit.
 KernelTable Kernels() {
   using namespace kernel_words;  // NOLINT(google-build-using-namespace)
   // clang-format off

@@ -62,7 +62,7 @@ absl::StatusOr<Tables> Tables::Read(std::string_view file) {
   return tables;
 }
 
-// The lengths stand last first, and count a null character.
+// The lengths are stored in reverse order, and include a null character.
 bool Tables::ReadStrings(std::string_view section) {
   Cursor in(section);
   std::vector<uint64_t> lengths(in.Count());

@@ -5,7 +5,8 @@
 namespace flatlite::stablehlo {
 namespace {
 
-// Bytecode holds them without their names, sorted by those. Any other first version has none.
+// Bytecode stores attributes without their names, in the order of those names. A first version that
+// is not listed has none.
 constexpr std::pair<std::string_view, std::string_view> kStoredAttributes[] = {
     {"batch_norm_inference_v1", "epsilon feature_index "},
     {"batch_norm_training_v1", "epsilon feature_index "},

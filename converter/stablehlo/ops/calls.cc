@@ -53,7 +53,8 @@ Outcome CallBack(Step& step) {
     if (operand.members != nullptr || operand.declared == DType::kF64)
       return Refuse(step, "it takes no tuples, and no float64");
     const Lowered whole = Whole(step, operand);
-    if (operand.value == nullptr) results.emplace_back();  // A token leads the results too.
+    // A token operand gives a token result, before the others.
+    if (operand.value == nullptr) results.emplace_back();
     if (operand.value != nullptr) arguments.push_back({whole.value, whole.imaginary});
   }
   const int64_t number = step.EntryAttr("tf.backend_config", "called_index");

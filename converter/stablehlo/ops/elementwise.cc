@@ -36,7 +36,8 @@ Lowerer OfTwo(Expr (*real)(Expr, Expr),
   };
 }
 
-// Half precision is computed in float32, and rounded ahead of what shows the difference.
+// Half precision is computed in float32, and rounded only before a step function, where the
+// difference shows.
 Expr ForStepFunction(Step& step, int index) {
   const DType declared = step.TensorAt(index).declared;
   const Expr x = step.Small(index);
@@ -73,7 +74,7 @@ bool MayBeIntegerZero(Expr divisor) {
   return false;
 }
 
-// By zero, all its bits are set.
+// In XLA, integer division by zero gives all bits set.
 Expr QuotientInXla(Expr a, Expr b) {
   if (!MayBeIntegerZero(b)) return a / b;
   const Expr is_zero = Equal(b, 0);
@@ -185,7 +186,7 @@ Outcome LowerConvert(Step& step) {
   if (type.has_four_bits || type.levels != nullptr)
     return Refuse(step, "it converts to int4, or to a quantized type");
   const bool was_half = x.declared == DType::kF16 || x.declared == DType::kBF16;
-  // There and straight back is meant to round.
+  // A cast to half precision and straight back is meant to round.
   if (was_half && (x.is_just_narrowed || IsInteger(to))) x.value = ForStepFunction(step, 0);
   if (IsFloat32(x.value) && IsInteger(to) && BitsOf(to) < 32)
     x.value = WithinRangeOf(to, step(x.value));

@@ -68,7 +68,7 @@ Outcome Broadcasted(Step& step, const Ints& axes, const Sizes& sizes) {
       return Reject(step, "its operand does not fit its result");
   }
   Labelled small{x.value, {axes.end() - x.value->rank(), axes.end()}};
-  // A constant takes its lowest rank, which is how rules know a bias or a scalar.
+  // Drops a constant's leading axes of size 1, so that rules recognize it as a bias or a scalar.
   Ints wanted;
   for (int axis = 0; axis < small.labels.size(); ++axis) {
     if (x.value->constant() == nullptr || x.value->dim(axis) != 1)

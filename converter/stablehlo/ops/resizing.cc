@@ -84,7 +84,7 @@ Value* DotAsResize(Builder& builder, Value* a, Value* b, const xla::DotAxes& axe
   if (summed < 0 || summed > 3 || source_axis < 0 || source_axis > 1 ||
       image->dim(summed) != matrix->dim(source_axis))
     return nullptr;
-  // The product for the first axis has left the image turned.
+  // The product for the first axis has left the image transposed.
   Ints order = IdentityPermutation(4);
   if (const auto turned = Producer<ops::Transpose>(image);
       turned && Producer<ops::Resize>(turned.input(0))) {

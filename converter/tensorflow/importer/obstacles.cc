@@ -12,7 +12,7 @@ struct Advice {
   std::string_view text;
 };
 
-// The first that has a part of the operation's name counts.
+// The first entry with a substring of the operation's name applies.
 const std::vector<Advice>& AllAdvice() {
   static const auto* const advice = new std::vector<Advice>{
       {{"Save", "Restore", "MergeV2Checkpoints"},

@@ -1,6 +1,6 @@
-// One sweep gives each value of the spelled-out arithmetic a Form, which says how it follows from
-// a real-valued tensor. A second computes, from their forms, the values that anything else reads.
-// The old nodes then die.
+// One sweep gives each value of the spelled-out arithmetic a Form, which says how it follows from a
+// real-valued tensor. A second computes, from their forms, the values that anything else reads. The
+// old nodes are then unused.
 #include "converter/tensorflow/importer/quantized_arithmetic.h"
 
 #include <algorithm>
@@ -373,8 +373,9 @@ class Recovery {
       scale = 1 / form->scale[0];
       rounding.zero_point += form->offset[0];
     } else if (form != nullptr && form->product != nullptr && !form->is_clamped()) {
-      // Only the ratio of this scale to the weights' is left in the graph. Any will do that fits
-      // what dequantizes the result. Otherwise the upper bound is taken to be that of a ReLU6.
+      // Only the ratio of this scale to the weights' is left in the graph. Any scale that matches
+      // the result's dequantization will do. Otherwise the upper bound is taken to be that of a
+      // ReLU6.
       scale = DequantizingScale(cast.output())
                   .value_or(6 / std::max(rounding.hi - rounding.zero_point, 1.0));
       if (!IsUsableScale(scale)) return std::nullopt;

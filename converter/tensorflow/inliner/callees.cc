@@ -87,7 +87,7 @@ absl::StatusOr<Callees::Size> Callees::Measure(const Body& body, int depth) {
   for (const BodyNode& node : body.nodes) {
     const auto add_callee = [&](const Size& size) {
       const bool is_call = node.op == "PartitionedCall";
-      // The expander counts the branches that it may share.
+      // Branches that may be shared are counted later, by the expander.
       if (is_call || node.op == "While" || !size.has_control_flow) total.nodes += size.nodes;
       total.depth = std::max(total.depth, size.depth + 1);
       total.has_control_flow |= !is_call || size.has_control_flow;

@@ -274,7 +274,8 @@ absl::StatusOr<Wires> Expander::ExpandControlFlow(const BodyNode& node, Wires in
   }
   const Wires operands(inputs.begin() + (is_loop ? 0 : 1), inputs.end());
 
-  // Decided here, what only a branch for training writes stays constant.
+  // Resolving a constant condition here keeps a variable constant if only the training branch
+  // writes it.
   if (const auto truth = node.op == "If" ? scope.out.KnownTruth(inputs[0]) : std::nullopt) {
     const Body& taken = *bodies[*truth ? 0 : 1];
     return ExpandBody(taken, operands, ScopeOfCallee(node, taken, origin, scope, scope.out));
@@ -312,7 +313,7 @@ absl::StatusOr<Expander::Expansion> Expander::ExpandOrShare(const BodyNode& node
     return std::any_of(nodes.begin(), nodes.end(),
                        [](const SourceNode& inner) { return !inner.functions.empty(); });
   };
-  // A copy that declares a resource may have one of its own.
+  // A copy that declares a resource is not shared, since each copy may need its own.
   if (node.op != "While" && resources_.size() == resources_before &&
       std::any_of(expansion.functions.begin(), expansion.functions.end(), runs_functions)) {
     Copies& copies = nested_branches_[std::move(usage)];

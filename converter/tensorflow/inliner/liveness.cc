@@ -192,7 +192,7 @@ class Liveness {
       SourceNode& node = graph_.functions[caller.function].nodes[caller.edge.node];
       KeepLive(node.inputs, arguments, FirstArgument(node));
       node.output_count = live_count(outputs);
-      // What they say of each position no longer holds.
+      // The attributes describe the old positions, so they are dropped.
       node.attributes = std::make_shared<const SourceAttributes>();
     }
     const SourceNode& node = NodeAt(callers[0]);

@@ -99,7 +99,7 @@ absl::StatusOr<Tensor> DecodeListedNumbers(const proto::TensorProto& tensor, DTy
     std::memcpy(bytes, listed.data(), std::min(listed.size(), total));
     for (size_t i = listed.size(); i < total; ++i) bytes[i] = bytes[i - width];
   };
-  // Optimizers start from large splats that no signature reads.
+  // Optimizers start from large constants of one repeated value, which no signature reads.
   constexpr size_t kFilledAtOnce = 256;
   if (total > kFilledAtOnce) return Tensor::Deferred(dtype, std::move(dims), 1, std::move(fill));
   Tensor result = Tensor::Uninitialized(dtype, std::move(dims));
@@ -202,7 +202,7 @@ absl::StatusOr<Tensor> DecodeRawTensor(DType dtype, Ints dims, std::string_view 
              "a bool tensor holds something other than true and false");
   const Tensor view =
       Tensor::View(dtype, std::move(dims), std::as_bytes(std::span(bytes)), std::move(owner));
-  // Axes and sizes are checked once, so they must not change with the file.
+  // Axes and sizes are checked only once, so they are copied in case the mapped file changes.
   return view.size() <= 2 * limits::kRank ? view.Clone() : view;
 }
 

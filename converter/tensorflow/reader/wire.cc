@@ -58,7 +58,7 @@ std::optional<std::vector<WireField>> SplitMessage(std::string_view message) {
   return fields;
 }
 
-// It looks no further than needed for the usual layout.
+// Fast path for the usual layout, in which the wanted field comes first.
 std::optional<std::string_view> FirstField(std::string_view message, int number) {
   std::string_view rest = message;
   if (TakeVarint(rest) == (uint64_t{8} * number | 2)) {

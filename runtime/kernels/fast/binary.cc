@@ -92,8 +92,8 @@ SumEstimate EstimateSum(const AddParams& params, int b_sign) {
   const int fraction_bits = 29 - std::ilogb(largest);
   if (params.result_multiplier.shift >= 0 || fraction_bits < 16) return {};
 
-  // The reference is less than three units off before its last rounding, and we by half a bit for
-  // each level of each operand.
+  // Error bound: the reference is less than three units off before its last rounding, and the
+  // estimate half a bit for each level of each operand.
   const double one = std::ldexp(1.0, fraction_bits);
   const auto doubt = std::bit_ceil(static_cast<uint32_t>(3 * unit * one + 130));
   const double offset = (0.5 - a * params.a_zero_point - b * params.b_zero_point) * one + doubt;

@@ -19,7 +19,7 @@ namespace {
 
 // Keeps every sum within 32 bits.
 constexpr int64_t kDeepestInt4 = 1 << 19;
-// The rows that meet all the weights before the next do should stay in the second cache.
+// The rows that are multiplied by all the weights at a time should fit the L2 cache.
 constexpr int64_t kInt4BandBytes = 256 << 10;
 
 struct Int4Layout {

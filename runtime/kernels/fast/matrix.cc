@@ -101,7 +101,8 @@ class BatchedProduct {
   int32_t a_zero_point_;
   int32_t b_zero_point_;
   double cycles_;
-  bool share_each_;  // Whether threads share each product, since there are too few to go round.
+  // Whether threads share each product, because there are too few for all threads.
+  bool share_each_;
   SlidingProduct product_;
   ThreadScratch packed_;
   ThreadScratch transposed_;

@@ -9,7 +9,7 @@
 namespace flatlite::fast {
 namespace {
 
-// A chunk's inputs should stay in the second cache, and be enough to repay fetching the weights.
+// A chunk's inputs should fit the L2 cache, yet be enough to amortize loading the weights.
 constexpr int64_t kChunkBytes = 128 << 10;
 constexpr int64_t kFewestChunkPixels = 8 * kProductTileRows;
 constexpr int64_t kMostChunkPixels = 16 * kProductTileRows;
@@ -50,7 +50,7 @@ double ProductShape::Cycles() const {
     for (const Slide& slide : axis.slides) count += 1.0 * slide.steps * slide.taps.size();
     return count;
   };
-  // A product of few rows takes as long as its weights take to arrive.
+  // A product of few rows is bound by the time to load its weights.
   const double rows = std::max<double>(meetings(y) * meetings(x) * images, 4);
   return rows * input_channels / groups * output_channels / 16;
 }
@@ -92,7 +92,7 @@ void SlidingProduct::ChooseBands(int threads) {
   chunk_pixels_ =
       std::clamp(kChunkBytes / tile_bytes * kProductTileRows, kFewestChunkPixels, kMostChunkPixels);
 
-  // Where bands overlap, taller ones stage less twice.
+  // Where bands overlap, taller ones copy fewer rows twice.
   band_rows_ = std::max<int64_t>(CeilDiv(chunk_pixels_, width), y.taps.size() > 1 ? 4 : 1);
   while (band_rows_ * width % kProductTileRows != 0 && width < chunk_pixels_) ++band_rows_;
   if (y.steps * width < 3 * chunk_pixels_ || y.steps < band_rows_) band_rows_ = y.steps;
@@ -110,7 +110,7 @@ void SlidingProduct::ShareFewBands(int threads) {
   const int64_t bands = CeilDiv(steps, rows);
   const int64_t pixels = rows * shape_.x.slides[0].steps;
   const int64_t panels = panels_per_group_ * shape_.groups;
-  // Rows suit the neighbouring layers' caches, but each band fetches all the weights.
+  // Splitting by rows suits the neighbouring layers' caches, but each band loads all the weights.
   const double handicap = pixels >= kFewestChunkPixels ? 0.95 : 1.0 + 4.0 / pixels;
   const double row_share = largest_share(shape_.images * bands) * bands * rows / steps;
   if (row_share * handicap < largest_share(panels)) {
@@ -234,7 +234,7 @@ void SlidingProduct::Stage(const Phase& phase, const std::byte* image, int64_t f
   pad((rows - above - inside) * reach);
 }
 
-// Panels are numbered through all the groups. `rows` says all but which columns.
+// Panels are numbered across all groups. `rows` describes the product, except for its columns.
 void SlidingProduct::RunPanels(const Phase& phase, int64_t first_panel, int64_t end_panel,
                                const ProductOperands& operands, const Product& rows) const {
   const int64_t width = routines_->panel_width;

@@ -4,7 +4,7 @@ namespace flatlite::fast {
 
 Skipping SkippingFor(const Routines& routines, const ProductShape& shape, const Setup& setup) {
   constexpr int64_t kShallowest = 48;
-  constexpr double kFewestCycles = 10'000;  // Sampling takes some too.
+  constexpr double kFewestCycles = 10'000;  // Sampling the input also takes time.
   if (routines.product_sparse == nullptr || setup.input(1).dtype() != DType::kF32 ||
       !setup.is_constant(1) || shape.input_channels / shape.groups < kShallowest ||
       shape.output_channels / shape.groups <= 3 * routines.panel_width) {
@@ -17,7 +17,7 @@ Skipping SkippingFor(const Routines& routines, const ProductShape& shape, const 
 
 bool IsSparse(const float* elements, int64_t count) {
   constexpr int kSamples = 256;
-  // Steps of the golden ratio, since even ones could all meet the same channel.
+  // Steps of the golden ratio, since even steps could all hit the same channel.
   constexpr uint32_t kStep = 0x9E3779B9;
   int zeros = 0;
   uint32_t fraction = 0;

@@ -128,8 +128,8 @@ class WinogradKernel {
 }  // namespace
 
 Kernel PrepareWinograd(const Routines& routines, const ops::Conv2D& op, Setup& setup) {
-  // With fewer channels the transforms cost what they save, and with fewer pixels the larger filter
-  // does.
+  // With fewer channels the transforms cost as much as they save. With fewer pixels, the larger
+  // filter does.
   constexpr int64_t kFewestChannels = 16;
   constexpr int64_t kFewestPixels = 48;
   if (!AllFloat(setup) || !SuitsWinograd(op, setup, kFewestChannels, kFewestPixels)) return {};

@@ -124,7 +124,7 @@ class Int8WinogradKernel {
 }  // namespace
 
 Kernel PrepareInt8Winograd(const Routines& routines, const ops::Conv2D& op, Setup& setup) {
-  // The filter takes over three times its memory, which a small image does not repay.
+  // The filter takes over three times its memory, which is not worth it for a small image.
   constexpr int64_t kFewestPixels = 128;
   if (routines.depth_group != 2 || !IsInt8(setup.input(0)) || !IsSymmetricInt8(setup.input(1)) ||
       !SuitsWinograd(op, setup, std::max(16, routines.panel_width), kFewestPixels) ||

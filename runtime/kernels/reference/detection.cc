@@ -1,4 +1,5 @@
-// What follows an SSD: it decodes boxes against their anchors, and keeps the best that lie apart.
+// The post-processing of an SSD detector: decodes boxes against their anchors, and keeps the best
+// that do not overlap.
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -1,4 +1,4 @@
-// Kernels that join, part and reorder tensors.
+// Kernels that join, split and reorder tensors.
 #include <algorithm>
 #include <cstdint>
 

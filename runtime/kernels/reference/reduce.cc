@@ -126,7 +126,7 @@ void ReduceLevels(ReduceOp::Kind kind, const Reduction& reduction) {
     }
     return;
   }
-  // Each factor takes its share of the way to the result's scale.
+  // Each multiplication applies an equal part of the rescaling to the result's scale.
   const Multiplier share = QuantizeMultiplier(
       input.scale() / std::pow(double{result.quantization()->scale()}, 1.0 / reduction.count));
   constexpr int64_t kNoFactor = INT64_MIN;

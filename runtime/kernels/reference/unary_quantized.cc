@@ -71,7 +71,7 @@ LevelMap RsqrtMap(const UnaryScales& s) {
 // Calls `function` with the input in units of 1 / (3 * 4096). Empty unless the result has the scale
 // that it gives.
 LevelMap SigmoidMap(int32_t (*function)(int64_t), int most_doublings, const UnaryScales& s) {
-  // LiteRT takes a scale that is all but a power of two for that power.
+  // LiteRT treats a scale that is almost a power of two as that power.
   const auto near_power = [](float scale, int power) {
     return std::abs(std::log2(scale) - static_cast<float>(power)) < 1e-3F;
   };

@@ -134,7 +134,7 @@ std::optional<Choice> MakeChoice(NodeImporter& in, const Results& arguments, con
     return std::nullopt;
   }
   for (size_t i = 0; i < results[0].size(); ++i) {
-    // Getting rows may make the second uneven, so the first catches up again.
+    // Giving the second list rows may make it uneven, so the first is updated once more.
     for (const int side : {0, 1, 0}) {
       CatchUpWith(results[1 - side][i], results[side][i], callees[side].builder(),
                   callees[side].function().inputs());
@@ -218,8 +218,8 @@ Results ImportCase(NodeImporter& in) {
   return in.ok() ? CasesBetween(in, 0, count).make(in, all) : Results{};
 }
 
-// The body is imported for the shapes that the state starts with, and again for more general ones
-// until it gives back what it was given.
+// The body is imported for the state's initial shapes, and then again for more general ones, until
+// its output shapes match its input shapes.
 class LoopImporter {
  public:
   explicit LoopImporter(NodeImporter& in) : in_(in), state_(in.imported()) {
@@ -359,7 +359,8 @@ class LoopImporter {
 
   NodeImporter& in_;
   Results state_;
-  std::vector<bool> is_fixed_;              // A constant that the body passes on: no state at all.
+  // A constant that the body passes on unchanged, so it needs no state.
+  std::vector<bool> is_fixed_;
   std::vector<std::vector<Shape>> shapes_;  // Of each state's parts.
 };
 

@@ -15,7 +15,7 @@ Results ImportSlice(NodeImporter& in) {
   return in.Emit(ops::Slice{}, {in.Input(0), in.IndexInput(1), in.IndexInput(2)});
 }
 
-// Indices that are as many as the data keep their type, which saves a cast.
+// Indices may be as large as the data, so they keep their type, which saves a cast.
 Expr IndicesInput(NodeImporter& in, int index) {
   const Expr indices = in.Input(index);
   return IsIndex(indices->dtype()) ? indices : in.IndexInput(index);

@@ -58,7 +58,7 @@ bool HasLevels(const Value* step) {
 }
 
 // Whether a convolution or a product lies ahead of the node or behind it, which integer kernels
-// could compute. A long way counts as one.
+// could compute. Also true if the search gives up.
 bool BordersOnLayer(NodeImporter& in) {
   constexpr size_t kMaxVisited = 64;
   const Neighbours& neighbours = in.parent().neighbours();

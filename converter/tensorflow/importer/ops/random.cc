@@ -111,7 +111,7 @@ bool HasChangingSeed(NodeImporter& in, size_t seed_input) {
   return false;
 }
 
-// With a seed that the model or its caller fixes, TensorFlow's numbers are the only right ones.
+// If the model or its caller fixes the seed, only TensorFlow's exact numbers would be correct.
 Handler Stateless(Handler draw, size_t seed_input = 1) {
   return [draw = std::move(draw), seed_input](NodeImporter& in) -> Results {
     if (HasChangingSeed(in, seed_input)) return draw(in);

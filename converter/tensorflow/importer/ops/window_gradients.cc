@@ -87,7 +87,8 @@ Handler AsMaxPoolGradient(int axis_count) {
     const Pooling pooling = ReadPooling(in, axis_count);
     const xla::Windows windows =
         WindowsOver(in, SizesOf(in, x, 1, axis_count + 1), pooling.sliding, pooling.size);
-    // In three dimensions, TensorFlow's kernel gives the gradient to all that are this near.
+    // In three dimensions, TensorFlow's kernel gives the gradient to every element this close to
+    // the maximum.
     constexpr double kTie = 1e-5;
     const Expr result = axis_count == 3
                             ? xla::ScatterToAllLargest(in, x, ImageInput(in, 1, axis_count),

@@ -145,7 +145,7 @@ std::optional<Results> FoldInFloat64(NodeImporter& in) {
   const Results formulas = RunHandler(wide);
   if (!wide.ok() || formulas.empty()) return std::nullopt;
 
-  // A handler that works in float32 would lose the digits all the same.
+  // Forbids float32 results: a handler that computes in float32 would lose the extra digits.
   Evaluator evaluator(in, kLongestFormula, in.node().op == "Cast" ? DType::kHandle : DType::kF32);
   Results results;
   for (const Imported& formula : formulas) {

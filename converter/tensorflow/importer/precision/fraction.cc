@@ -71,7 +71,7 @@ std::optional<Fraction> FractionOfTwo(NodeImporter& in, const Fraction& a, const
   using ops::Binary;
   const std::string& op = in.node().op;
   const bool is_binary = a.is_binary && b.is_binary;
-  // A rounded quotient may be shifted, since that moves no whole number or tie. Scaling does.
+  // Adding an exact number to a rounded quotient moves no whole number or tie, but scaling it may.
   const bool adds = op == "Add" || op == "AddV2" || op == "Sub";
   if (adds ? !a.is_binary && !b.is_binary : !is_binary) return std::nullopt;
   if (op == "Mul") {
