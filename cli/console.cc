@@ -1,11 +1,10 @@
 #include "cli/console.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "support/control_characters.h"
+#include "support/program.h"
 #include "support/text.h"
 
 namespace flatlite::cli {
@@ -40,7 +39,7 @@ void Console::PrintError(const std::string& message) {
 
 Callbacks Console::callbacks() {
   Callbacks callbacks{.on_warning = [this](const std::string& message) { Warn(message); }};
-  if (isatty(STDERR_FILENO) != 0) {
+  if (StandardErrorIsTerminal()) {
     callbacks.on_progress = [this](const std::string& stage, int64_t done, int64_t total) {
       ShowProgress(stage, done, total);
     };

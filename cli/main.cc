@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <string_view>
@@ -9,21 +8,21 @@
 #include "cli/tflite_convert_flags.h"
 #include "support/errors.h"
 #include "support/heap.h"
+#include "support/program.h"
 #include "support/temporary_names.h"
 #include "support/text.h"
 
 namespace flatlite::cli {
 namespace {
 
-int RunCommandLine(int argc, char** argv, Console& console) {
+int RunCommandLine(const std::vector<std::string>& words, Console& console) {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
        {MakeConvertCommand, MakeBuildCommand, MakeModesCommand, MakeInspectCommand, MakeRunCommand,
         MakeCompareCommand, MakeBenchCommand, MakeServeCommand}) {
     commands.push_back(make());
   }
-  Command* command =
-      ParseCommandLine(commands, RespellTfliteConvertCall({argv + 1, argv + argc}), console);
+  Command* command = ParseCommandLine(commands, RespellTfliteConvertCall(words), console);
   const int code = command == nullptr ? 0 : command->Run(console);
   if (std::ferror(stdout) != 0)
     throw Error(ErrorKind::kBadInput, "cannot write to standard output");
@@ -42,16 +41,14 @@ int Fail(const Error& error, Console& console) {
 int main(int argc, char** argv) {
   using flatlite::Error;
   flatlite::TuneHeap();
-  // Past a limit on file size, a write then fails with an error that can be reported.
-  std::signal(SIGXFSZ, SIG_IGN);
+  const std::vector<std::string> words = flatlite::StartProgram(argc, argv);
   flatlite::RemoveTemporaryFilesOnSignals();
   // Found before parsing, so that wrong usage is reported as JSON too.
-  flatlite::cli::Console console(std::any_of(argv, argv + argc, [](std::string_view word) {
+  flatlite::cli::Console console(std::any_of(words.begin(), words.end(), [](std::string_view word) {
     return word == "--json" || word == "--json=true";
   }));
   try {
-    return flatlite::WithinMemory(
-        [&] { return flatlite::cli::RunCommandLine(argc, argv, console); });
+    return flatlite::WithinMemory([&] { return flatlite::cli::RunCommandLine(words, console); });
   } catch (const Error& error) {
     return flatlite::cli::Fail(error, console);
   } catch (const std::exception& fault) {

@@ -1,7 +1,5 @@
 #include "cli/markdown_summary.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -20,7 +18,8 @@ bool IsBinaryFile(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   std::string start(4096, ' ');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  std::ifstream(std::filesystem::path(path), std::ios::binary)
+      .read(start.data(), std::ssize(start));
   return start.find('\0') != std::string::npos;
 }
 
@@ -46,9 +45,7 @@ MarkdownSummary::MarkdownSummary(std::string path, const std::vector<std::string
   if (path_.empty()) return;
   RefuseToTouch(files);
   if (IsBinaryFile(path_)) Fail(SummaryPathTaken(path_));
-  // Opened anew, a standard stream's file would be overwritten by what is printed next.
-  const int stream = StandardStreamAt(path_);
-  file_.reset(stream >= 0 ? fdopen(dup(stream), "w") : std::fopen(path_.c_str(), "ab"));
+  file_.reset(OpenToAppend(path_));
   if (file_ == nullptr) Fail(SummaryUnwritable(path_));
 }
 

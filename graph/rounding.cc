@@ -95,7 +95,7 @@ QuantizationPtr ParametersFor(Range range, DType dtype) {
   range = range.WithZero().Within({-kLargestMagnitude, kLargestMagnitude});
   const Levels levels = LevelsOf(dtype);
   const float scale = UsableScale(range.width(), levels.highest - levels.lowest);
-  const int64_t zero = levels.lowest + std::lround(-range.lo / scale);
+  const int64_t zero = levels.lowest + std::llround(-range.lo / scale);
   return PerTensor(scale, std::min(zero, levels.highest));
 }
 

@@ -3,9 +3,18 @@
 #include <algorithm>
 #include <functional>
 
+#include "absl/numeric/int128.h"
 #include "support/text.h"
 
 namespace flatlite {
+namespace {
+
+bool StoreIfItFits(absl::int128 wide, int64_t& narrow) {
+  narrow = static_cast<int64_t>(wide);
+  return narrow == wide;
+}
+
+}  // namespace
 
 Dim Dim::Symbol(uint32_t id) {
   Dim dim;
@@ -20,7 +29,9 @@ Dim operator*(const Dim& a, const Dim& b) {
   std::merge(a.symbols_.begin(), a.symbols_.end(), b.symbols_.begin(), b.symbols_.end(),
              symbols.begin(), std::greater<>());
   Dim product;
-  if (symbols[2] != 0 || __builtin_mul_overflow(a.factor_, b.factor_, &product.factor_)) return {};
+  if (symbols[2] != 0 || !StoreIfItFits(absl::int128{a.factor_} * b.factor_, product.factor_)) {
+    return {};
+  }
   product.symbols_ = {symbols[0], symbols[1]};
   return product;
 }
@@ -30,7 +41,7 @@ Dim operator+(const Dim& a, const Dim& b) {
   if (b == 0) return a;
   Dim sum = a;
   if (a.is_unknown() || a.symbols_ != b.symbols_ ||
-      __builtin_add_overflow(a.factor_, b.factor_, &sum.factor_)) {
+      !StoreIfItFits(absl::int128{a.factor_} + b.factor_, sum.factor_)) {
     return {};
   }
   return sum.factor_ == 0 ? Dim(0) : sum;
@@ -75,7 +86,7 @@ Dim Product(std::span<const Dim> dims) {
 int64_t Product(std::span<const int64_t> dims) {
   int64_t product = 1;
   for (const int64_t dim : dims) {
-    if (__builtin_mul_overflow(product, dim, &product)) product = INT64_MAX;
+    if (!StoreIfItFits(absl::int128{product} * dim, product)) product = INT64_MAX;
   }
   return product;
 }

@@ -2,4 +2,15 @@ find_path(FLATLITE_XXHASH_INCLUDE xxhash.h REQUIRED)
 
 flatlite_library(support absl::status absl::statusor absl::cleanup absl::function_ref Threads::Threads)
 target_include_directories(flatlite_support SYSTEM PRIVATE "${FLATLITE_XXHASH_INCLUDE}")
+
+# Of posix/ and windows/, here and in the tests, only this system's is compiled.
+if(WIN32)
+  set(other_system posix)
+else()
+  set(other_system windows)
+endif()
+file(GLOB other_sources CONFIGURE_DEPENDS
+  "${other_system}/*.cc" "${flatlite_SOURCE_DIR}/tests/support/${other_system}/*.cc")
+set_property(SOURCE ${other_sources} PROPERTY HEADER_FILE_ONLY ON)
+
 flatlite_tests(support flatlite_support)

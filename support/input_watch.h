@@ -2,18 +2,13 @@
 // versions of a file, or die of SIGBUS where one was cut short.
 #pragma once
 
-#include <sys/stat.h>
-
-#include <array>
 #include <atomic>
-#include <csignal>
-#include <cstddef>
-#include <cstdint>
 #include <map>
 #include <mutex>
 #include <string>
 
 #include "absl/status/status.h"
+#include "support/file_changes.h"
 
 namespace flatlite {
 
@@ -36,18 +31,13 @@ class InputWatch {
   void Clear();
 
   // For MappedFile.
-  static void NoteMapping(const std::string& path, const struct stat& facts, void* data);
-  static void ForgetMapping(void* data);
+  void NoteVersion(const std::string& path, const FileVersion& version);
+  void NoteLostPages() { lost_pages_ = true; }
 
  private:
-  using Version = std::array<int64_t, 7>;
-
-  static Version VersionOf(const struct stat& facts);
-  static void OnBusError(int signal, siginfo_t* fault, void* context);
-
   InputWatch* outer_;
   mutable std::mutex mutex_;
-  std::map<std::string, Version> versions_;
+  std::map<std::string, FileVersion> versions_;
   std::atomic<bool> lost_pages_ = false;
 };
 

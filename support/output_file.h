@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <memory>
 #include <span>
 #include <string>
@@ -68,8 +69,9 @@ class OutputFile final : public ByteSink {
   uint64_t sent_to_disk_ = 0;
 };
 
-// The descriptor of standard output or standard error if it writes to that file, or else -1.
-int StandardStreamAt(const std::string& path);
+// Null, with errno set, if it cannot be opened. Where standard output or standard error goes to
+// that file, it shares their position, so that what is printed next does not overwrite it.
+std::FILE* OpenToAppend(const std::string& path);
 
 absl::Status WriteFileAtomically(const std::string& path, std::string_view content);
 

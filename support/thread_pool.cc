@@ -1,7 +1,5 @@
 #include "support/thread_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -13,6 +11,7 @@
 #include <vector>
 
 #include "support/input_watch.h"
+#include "support/processor.h"
 
 namespace flatlite {
 namespace {
@@ -24,24 +23,12 @@ template <class Predicate>
 bool SpinUntil(Predicate done) {
   for (int spin = 0; spin < 4000; ++spin) {
     if (done()) return true;
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("isb");
-#endif
+    PauseInSpin();
   }
   return done();
 }
 
 }  // namespace
-
-int AvailableThreads() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 // Each thread starts on its own stretch of the indices, so that from one layer to the next it finds
 // its part of an image in its own cache. Then it helps with the other stretches. The caller waits

@@ -23,7 +23,7 @@ inline schema::TensorType TensorTypeOf(DType dtype) {
 }
 
 inline std::optional<DType> DTypeOfTensorType(schema::TensorType type) {
-  const auto* found = std::find(kTensorTypes.begin(), kTensorTypes.end(), type);
+  const auto found = std::find(kTensorTypes.begin(), kTensorTypes.end(), type);
   if (found == kTensorTypes.end()) return std::nullopt;
   return static_cast<DType>(found - kTensorTypes.begin());
 }

@@ -261,9 +261,9 @@ TensorName ParseTensorName(std::string_view name) {
   const size_t last = name.rfind(':');
   if (last == std::string_view::npos) return {name};
   int index = 0;
-  const auto parsed = std::from_chars(name.begin() + last + 1, name.end(), index);
+  const auto parsed = std::from_chars(name.data() + last + 1, name.data() + name.size(), index);
   const size_t first = name.find(':');
-  if (parsed.ec != std::errc() || parsed.ptr != name.end() || index < 0 ||
+  if (parsed.ec != std::errc() || parsed.ptr != name.data() + name.size() || index < 0 ||
       index >= limits::kResults) {
     return {name};
   }

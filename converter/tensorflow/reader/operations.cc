@@ -19,7 +19,7 @@ std::string_view TakeUntil(std::string_view& text, char separator) {
 template <class T>
 T NumberIn(std::string_view text) {
   T number = 0;
-  std::from_chars(text.begin(), text.end(), number);
+  std::from_chars(text.data(), text.data() + text.size(), number);
   return number;
 }
 

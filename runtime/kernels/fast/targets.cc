@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/kernels/fast/routines.h"
+#include "support/processor.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/fast/targets.cc"
@@ -111,11 +112,6 @@ constexpr Routines DotAndPermuteRoutines(std::string_view name) {
 
 #if HWY_ONCE
 
-#if HWY_ARCH_ARM_A64 && HWY_OS_LINUX
-#include <asm/hwcap.h>
-#include <sys/auxv.h>
-#endif
-
 namespace flatlite::fast {
 namespace {
 
@@ -127,24 +123,18 @@ namespace {
 
 std::vector<const Routines*> FindRoutines() {
   std::vector<const Routines*> found;
+  [[maybe_unused]] const ProcessorFeatures has = FindProcessorFeatures();
 #if HWY_ARCH_X86
-#define FL_HAS(feature) (__builtin_cpu_supports(feature) != 0)
-  __builtin_cpu_init();
-  const bool sse4 = FL_HAS("sse4.2");
-  const bool avx2 = sse4 && FL_HAS("avx2") && FL_HAS("fma") && FL_HAS("bmi") && FL_HAS("bmi2");
-  [[maybe_unused]] const bool avx512 =
-      avx2 && FL_HAS("avx512f") && FL_HAS("avx512vl") && FL_HAS("avx512dq") && FL_HAS("avx512bw");
 #if HWY_TARGETS & HWY_AVX3
-  const bool vnni = avx512 && FL_HAS("avx512vnni");
-  FL_OFFER(N_AVX3::DotAndPermuteRoutines("avx512_vnni_vbmi"), vnni && FL_HAS("avx512vbmi"))
-  FL_OFFER(N_AVX3::DotRoutines("avx512_vnni"), vnni)
-  FL_OFFER(N_AVX3::PlainRoutines("avx512"), avx512)
+  FL_OFFER(N_AVX3::DotAndPermuteRoutines("avx512_vnni_vbmi"), has.avx512_vbmi)
+  FL_OFFER(N_AVX3::DotRoutines("avx512_vnni"), has.avx512_vnni)
+  FL_OFFER(N_AVX3::PlainRoutines("avx512"), has.avx512)
 #endif
 #if HWY_TARGETS & HWY_AVX2
-  FL_OFFER(N_AVX2::PlainRoutines("avx2"), avx2)
+  FL_OFFER(N_AVX2::PlainRoutines("avx2"), has.avx2)
 #endif
 #if HWY_TARGETS & HWY_SSE4
-  FL_OFFER(N_SSE4::PlainRoutines("sse4"), sse4)
+  FL_OFFER(N_SSE4::PlainRoutines("sse4"), has.sse4)
 #endif
 #elif HWY_ARCH_ARM_A64
 #if HWY_TARGETS & HWY_NEON
@@ -152,11 +142,7 @@ std::vector<const Routines*> FindRoutines() {
 #else
   namespace neon = N_NEON_WITHOUT_AES;
 #endif
-#if defined(__ARM_FEATURE_DOTPROD)
-  FL_OFFER(neon::DotRoutines("neon_dot"), true)
-#elif HWY_OS_LINUX
-  FL_OFFER(neon::DotRoutines("neon_dot"), (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0)
-#endif
+  FL_OFFER(neon::DotRoutines("neon_dot"), has.neon_dot)
   FL_OFFER(neon::PlainRoutines("neon"), true)
 #endif
   return found;

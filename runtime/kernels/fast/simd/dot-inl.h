@@ -33,7 +33,7 @@ struct PairDot {
     sum = hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, groups), weights, sum, rest);
 #if HWY_ARCH_X86
     auto total = sum.raw;
-    asm volatile("" : "+v"(total));  // GCC would multiply all of a tile first, and spill it.
+    FL_PIN_IN_ORDER("+v"(total));  // GCC would multiply all of a tile first, and spill it.
     sum = IntVec{total};
 #endif
   }

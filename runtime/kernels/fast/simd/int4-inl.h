@@ -41,7 +41,7 @@ HWY_INLINE void AddNibbleChunk(const int8_t* x, int64_t stride, const std::byte*
     const ByteVec both = hn::LoadU(kI8, reinterpret_cast<const int8_t*>(weights) + k * kLanes);
     const ByteVec shifted = hn::BitCast(kI8, hn::ShiftRight<4>(hn::BitCast(kI16, both)));
     const ByteVec w[2] = {hn::And(both, low_half), hn::And(shifted, low_half)};
-    __builtin_prefetch(weights + k * kLanes + 2048);
+    FL_PREFETCH(weights + k * kLanes + 2048);
     FL_UNROLL
     for (int r = 0; r < kRows; ++r) {
       int32_t group = 0;
@@ -55,7 +55,7 @@ HWY_INLINE void AddNibbleChunk(const int8_t* x, int64_t stride, const std::byte*
           const ShortVec products = PairProducts(w[v], inputs);
           auto sum = (k == 0 ? products : hn::Add(pairs[r][v], products)).raw;
 #if HWY_ARCH_X86
-          asm("" : "+v"(sum));  // GCC would multiply all of the chunk first, and spill it.
+          FL_PIN("+v"(sum));  // GCC would multiply all of the chunk first, and spill it.
 #endif
           pairs[r][v] = ShortVec{sum};
         }

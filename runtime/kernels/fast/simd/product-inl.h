@@ -91,12 +91,12 @@ HWY_NOINLINE inline void RunEvenTiles(PanelPass& pass, int64_t end, const float*
         sums[r][0] = hn::MulAdd(x, w[0], sums[r][0]);
         sums[r][1] = hn::MulAdd(x, w[1], sums[r][1]);
       }
-      __builtin_prefetch(ahead, 0, 2);
+      FL_PREFETCH(ahead, 0, 2);
       ahead += ahead_step;
       ++upper;
       ++lower;
       // GCC would keep a pointer for each row, and set them all up for each tile.
-      asm("" : "+r"(upper), "+r"(lower), "+r"(ahead));
+      FL_PIN("+r"(upper), "+r"(lower), "+r"(ahead));
       weights += kPanel;
     } while (weights != end_weights);
     BoundTile(sums, product.bounds);
@@ -140,7 +140,7 @@ struct FloatTile {
           FL_UNROLL
           for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(x, w[v], sums[r][v]);
         }
-        __builtin_prefetch(ahead, 0, 2);
+        FL_PREFETCH(ahead, 0, 2);
         ahead += ahead_step;
         weights += kPanel;
       } while (++k != end);
@@ -210,7 +210,7 @@ struct IntegerTile {
           FL_UNROLL
           for (int v = 0; v < kVectors; ++v) Dot::Multiply(x, w[v], sums[r][v], rests[r][v]);
         }
-        __builtin_prefetch(ahead, 0, 2);
+        FL_PREFETCH(ahead, 0, 2);
         ahead += ahead_step;
         weights += kPanel * Dot::kGroup;
         k += Dot::kGroup;

@@ -68,7 +68,7 @@ HWY_NOINLINE void AddSparseBlock(const SparseBlock& block) {
   FL_UNROLL
   for (int p = 0; p < kPanels; ++p) {
     panels[p] = block.weights + p * block.panel_step;
-    asm("" : "+r"(panels[p]));  // GCC would work them out again for each term.
+    FL_PIN("+r"(panels[p]));  // GCC would work them out again for each term.
   }
   uint64_t next_bits = NonzeroBits(block.input + block.row_offsets[0], block.depth);
   for (int64_t row = 0; row < rows; ++row) {
@@ -80,12 +80,12 @@ HWY_NOINLINE void AddSparseBlock(const SparseBlock& block) {
     if (row + 2 < rows) {
       const float* later = block.input + block.row_offsets[row + 2];
       FL_UNROLL
-      for (int k = 0; k < kSparseDepth; k += kLine / sizeof(float)) __builtin_prefetch(later + k);
+      for (int k = 0; k < kSparseDepth; k += kLine / sizeof(float)) FL_PREFETCH(later + k);
     }
     for (int64_t i = 0; i < fetches; ++i, ahead += kLine) {
       FL_UNROLL
       for (int p = 0; p < kPanels; ++p) {
-        __builtin_prefetch(ahead + p * block.panel_step * sizeof(float), 0, 2);
+        FL_PREFETCH(ahead + p * block.panel_step * sizeof(float), 0, 2);
       }
     }
     FloatVec sums[kPanels][2];
@@ -93,7 +93,7 @@ HWY_NOINLINE void AddSparseBlock(const SparseBlock& block) {
     for (int v = 0; v < 2 * kPanels; ++v) {
       sums[v / 2][v % 2] = hn::Load(kF32, block.starts + row * block.start_step + v * kLanes);
     }
-    asm("" : "+r"(x));
+    FL_PIN("+r"(x));
     for (; bits != 0; bits &= bits - 1) {
       const int64_t k = std::countr_zero(bits);
       const FloatVec factor = Splat(x[k]);

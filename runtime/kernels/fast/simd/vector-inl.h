@@ -14,6 +14,7 @@
 
 #include "hwy/highway.h"
 #include "runtime/kernels/fast/routines.h"
+#include "support/compiler.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::fast::HWY_NAMESPACE {
@@ -24,7 +25,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #define FL_UNROLL _Pragma("GCC unroll 32")
 
 // A lambda needs the instruction set named again, and a call would spill its vectors.
-#define FL_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+#define FL_INLINE_LAMBDA HWY_ATTR FL_ALWAYS_INLINE
 
 using FloatTag = hn::ScalableTag<float>;
 using IntTag = hn::ScalableTag<int32_t>;
@@ -52,7 +53,7 @@ HWY_INLINE FloatVec Splat(float value) { return hn::Set(kF32, value); }
 // unrolled loop, and spill them.
 template <class T>
 HWY_INLINE T* Advance(T*& pointer, int64_t step) {
-  asm("" : "+r"(pointer));
+  FL_PIN("+r"(pointer));
   return std::exchange(pointer, pointer + step);
 }
 

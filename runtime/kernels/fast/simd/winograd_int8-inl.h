@@ -93,7 +93,7 @@ inline void ProductPairs(const PairProduct& whole) {
           PairDot::Multiply(hn::Set(kI32, pair), w[0], sums[2 * r], rests[2 * r]);
           PairDot::Multiply(hn::Set(kI32, pair), w[1], sums[2 * r + 1], rests[2 * r + 1]);
         }
-        __builtin_prefetch(ahead, 0, 2);
+        FL_PREFETCH(ahead, 0, 2);
         ahead += ahead_step;
         x += 2;
         weights += 2 * kPanel;

@@ -1,0 +1,21 @@
+#pragma once
+
+namespace flatlite {
+
+// The instructions that both this processor and the system support. Each x86 level includes those
+// above it here.
+struct ProcessorFeatures {
+  bool sse4 = false;
+  bool avx2 = false;    // With FMA, BMI and BMI2.
+  bool avx512 = false;  // F, VL, DQ and BW.
+  bool avx512_vnni = false;
+  bool avx512_vbmi = false;
+  bool neon_dot = false;
+};
+
+ProcessorFeatures FindProcessorFeatures();
+
+// Tells the processor that this thread is waiting in a loop.
+void PauseInSpin();
+
+}  // namespace flatlite
