@@ -1,5 +1,6 @@
 // Value and Function of model.h.
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "graph/model.h"
@@ -190,14 +191,20 @@ void Function::SetQuantization(Value* value, QuantizationPtr quantization) {
   value->fact_.type.quantization = std::move(quantization);
 }
 
-void Function::MoveToEnd(Node& node) {
-  if (node.next_ == nullptr) return;
-  if (node.previous_ != nullptr) node.previous_->next_ = node.next_;
-  node.next_->previous_ = node.previous_;
-  node.previous_ = last_node();
-  node.previous_->next_ = &node;
-  node.next_ = nullptr;
-  nodes_.splice(nodes_.end(), nodes_, node.storage_);
+void Function::Reorder(std::span<Node* const> nodes, Node* before) {
+  for (Node* node : nodes) {
+    for (int i = 0; i < node->input_count(); ++i) Unlink(node->inputs_[i], {node, i});
+  }
+  for (Node* node : nodes) {
+    if (node->previous_ != nullptr) node->previous_->next_ = node->next_;
+    if (node->next_ != nullptr) node->next_->previous_ = node->previous_;
+    nodes_.splice(before != nullptr ? before->storage_ : nodes_.end(), nodes_, node->storage_);
+    node->previous_ = node == first_node() ? nullptr : &*std::prev(node->storage_);
+    node->next_ = before;
+    if (node->previous_ != nullptr) node->previous_->next_ = node;
+    if (before != nullptr) before->previous_ = node;
+    for (int i = 0; i < node->input_count(); ++i) Link(node->inputs_[i], {node, i});
+  }
 }
 
 void Function::Erase(Node& node) {

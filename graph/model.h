@@ -157,8 +157,9 @@ class Function {
   void SetShared(Value* constant, bool shared) { constant->is_shared_ = shared; }
   void SetOrigin(Node& node, OriginPtr origin) { node.origin_ = std::move(origin); }
 
-  // The caller moves what reads its outputs too, so that the order stays one that can run.
-  void MoveToEnd(Node& node);
+  // Puts the nodes before `before`, or last, in this order, which must be one that can run. Their
+  // operands then list them last among their uses, in the same order.
+  void Reorder(std::span<Node* const> nodes, Node* before);
   // Its outputs must be unused.
   void Erase(Node& node);
   // Whether nothing uses its outputs and it changes no state.

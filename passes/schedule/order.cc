@@ -140,9 +140,9 @@ void OrderForLowestPeak(Model& model, const MemoryModel& memory) {
   const std::vector<Node*> found = OrderSearch(function).Run();
   if (found.empty() || found == given) return;
   const uint64_t before = memory.plan(model).bytes;
-  for (Node* node : found) function.MoveToEnd(*node);
+  function.Reorder(found, nullptr);
   if (memory.plan(model).bytes < before) return;
-  for (Node* node : given) function.MoveToEnd(*node);
+  function.Reorder(given, nullptr);
 }
 
 }  // namespace flatlite
