@@ -7,6 +7,8 @@
 #include <map>
 #include <sstream>
 
+#include "cli/completions.h"
+#include "cli/manual_page.h"
 #include "cli/values.h"
 #include "flatlite/runtime.h"
 
@@ -14,6 +16,19 @@ namespace flatlite::cli {
 namespace {
 
 using DeclaredOptions = std::map<const CLI::Option*, Option>;
+
+constexpr const char* kProgramSummary =
+    "Converts TensorFlow SavedModels to .tflite files, and quantizes, checks and runs them.";
+
+// The options that are in no command's table.
+Option HelpOption() { return {"-h,--help", "", "Print this help message and exit"}; }
+Option JsonOption() { return {"--json", "", "Print the result, or the error, as JSON"}; }
+Option VersionOption() { return {"--version", "", "Print the version and exit"}; }
+Option ManOption() { return {"--man", "", "Print the manual page, as a file for man"}; }
+Option CompletionsOption() {
+  return {"--completions", std::string(kShells),
+          "Print a script that completes flatlite's options"};
+}
 
 // CLI11's own way to hide an option, an empty group, also leaves its name out of every error.
 constexpr const char* kHiddenGroup = "hidden";
@@ -35,14 +50,17 @@ class PlainFormatter final : public CLI::Formatter {
   }
 };
 
+CLI::Option* Declare(const Option& option, CLI::App& app) {
+  CLI::Option* declared =
+      option.is_switch() ? app.add_flag(option.names) : app.add_option(option.names);
+  return declared->description(option.help)->type_name(option.value);
+}
+
 void DeclareOptions(Command& command, CLI::App& app, DeclaredOptions& options) {
-  app.add_flag("--json")->disable_flag_override()->description(
-      "Print the result, or the error, as JSON");
+  Declare(JsonOption(), app)->disable_flag_override();
   for (const OptionGroup& group : command.Options()) {
     for (const Option& option : group.options) {
-      CLI::Option* declared =
-          option.is_switch() ? app.add_flag(option.names) : app.add_option(option.names);
-      declared->description(option.help)->type_name(option.value);
+      CLI::Option* declared = Declare(option, app);
       declared->group(option.help.empty() ? kHiddenGroup : group.title);
       declared->take_all();
       options[declared] = option;
@@ -86,16 +104,30 @@ void SetInOrder(const CLI::App& app, const DeclaredOptions& options) {
   }
 }
 
+Outline OutlineOfProgram(const std::vector<std::unique_ptr<Command>>& commands) {
+  Outline outline;
+  outline.program.help.summary = kProgramSummary;
+  outline.program.groups.push_back(
+      {"Options", {HelpOption(), VersionOption(), ManOption(), CompletionsOption()}});
+  for (const auto& command : commands) {
+    if (command->help().summary.empty()) continue;
+    outline.commands.push_back(OutlineOf(*command, {JsonOption(), HelpOption()}));
+  }
+  return outline;
+}
+
 }  // namespace
 
 Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
                           const std::vector<std::string>& arguments, Console& console) {
-  CLI::App app(
-      "Converts TensorFlow SavedModels to .tflite files, and quantizes, checks and runs them.",
-      "flatlite");
+  CLI::App app(kProgramSummary, "flatlite");
   app.formatter(std::make_shared<PlainFormatter>());
   app.get_formatter()->column_width(36);
-  app.set_version_flag("--version", Cat("flatlite ", Version()));
+  app.set_help_flag(HelpOption().names, HelpOption().help);
+  app.set_version_flag(VersionOption().names, Cat("flatlite ", Version()))
+      ->description(VersionOption().help);
+  const CLI::Option* man = Declare(ManOption(), app)->disable_flag_override();
+  const CLI::Option* completions = Declare(CompletionsOption(), app);
   app.require_subcommand(0, 1);
   DeclaredOptions options;
   std::vector<std::string> names;
@@ -120,6 +152,15 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
   std::string problem = "a subcommand is missing";
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    if (man->count() + completions->count() > 0) {
+      if (man->count() + completions->count() + app.get_subcommands().size() > 1) {
+        throw UsageError("--man and --completions each stand alone");
+      }
+      const Outline outline = OutlineOfProgram(commands);
+      console.Print(man->count() > 0 ? ManualPage(outline)
+                                     : CompletionScript(outline, completions->results().at(0)));
+      return nullptr;
+    }
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text, text);
@@ -129,6 +170,9 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
     if (!app.get_subcommands().empty()) {
       throw UsageError(error.what(), ". 'flatlite ", app.get_subcommands()[0]->get_name(),
                        " --help' lists the options");
+    }
+    if (arguments[0] == completions->get_name()) {
+      throw UsageError("--completions takes one of ", Join(SplitAt(kShells, '|')));
     }
     if (!arguments[0].starts_with('-')) problem = Quoted(arguments[0]) + " is not a subcommand";
   }
