@@ -9,7 +9,7 @@ PYTHON_PACKAGES := python3-venv
 # The first holds a Vulkan driver that runs on the CPU.
 DEVICE_PACKAGES := chromium-common libvulkan1
 MEDIAPIPE_PACKAGES := libegl1 libgl1 libgles2 libglib2.0-0 util-linux
-PACKAGING_PACKAGES := git make
+PACKAGING_PACKAGES := fish git lintian make man-db zsh
 LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
 # $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.

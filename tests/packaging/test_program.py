@@ -57,7 +57,10 @@ def packages(tmp_path_factory):
 
 def check_unpacked(prefix, scratch):
     assert [path.name for path in (prefix / "bin").iterdir()] == ["flatlite"]
-    assert (prefix / "share/doc/flatlite/copyright").is_file()
+    assert "Apache License" in (prefix / "share/doc/flatlite/copyright").read_text()
+    assert "Abseil" in (prefix / "share/doc/flatlite/libraries/libabsl-dev.txt").read_text()
+    for pattern in ["man/man1/*", "bash-completion/*/*", "zsh/*/_flatlite", "fish/*/*.fish"]:
+        assert len(list((prefix / "share").glob(pattern))) == 1, pattern
     (scratch / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.20)
         project(models NONE)
@@ -82,3 +85,9 @@ def test_deb(packages, program, tmp_path):
     assert call("dpkg-deb", "--show", f"--showformat={fields}", file) == call(program, "--version")
     call("dpkg-deb", "--extract", file, tmp_path)
     check_unpacked(tmp_path / "usr", tmp_path)
+    assert (tmp_path / "usr/share/zsh/vendor-completions/_flatlite").is_file()
+
+
+def test_lintian_accepts_the_deb(packages):
+    (file,) = packages.glob("flatlite_*.deb")
+    call("lintian", "--fail-on", "error,warning", file)
