@@ -5,11 +5,9 @@ project(flatlite VERSION 0.1.0 LANGUAGES CXX
 include(cmake/Options.cmake)
 include(cmake/Targets.cmake)
 include(cmake/FlatliteAddModel.cmake)
-find_package(absl REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/Dependencies.cmake)
 
 if(FLATLITE_BUILD_TESTS)
-  find_package(GTest REQUIRED)
   include(GoogleTest)
   enable_testing()
   add_subdirectory(tests/testing)

@@ -1,18 +1,12 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-# Used as headers only, since Debian has no static build of it.
-find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS "*.cc")
 add_executable(flatlite ${sources})
 flatlite_set_options(flatlite)
 flatlite_optimize_for_size(flatlite)
-target_include_directories(flatlite SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(flatlite PRIVATE
-  flatlite_api_converter absl::strings CLI11::CLI11 nlohmann_json::nlohmann_json)
+  flatlite_api_converter absl::strings flatlite_cli11 flatlite_toml flatlite_json)
 set_target_properties(flatlite PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}")
 
-flatlite_tests(cli flatlite_samples nlohmann_json::nlohmann_json)
+flatlite_tests(cli flatlite_samples flatlite_json)
 if(TARGET cli_test)
   add_dependencies(cli_test flatlite)
   add_test(NAME Python.KeywordsFollowTheOptions

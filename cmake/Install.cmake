@@ -12,7 +12,7 @@ endfunction()
 
 # Installs flatlite::NAME, with those of its archives that no earlier call has installed.
 function(flatlite_install_library name)
-  flatlite_linked_libraries(flatlite_api_${name} own others)
+  flatlite_linked_libraries(flatlite_api_${name} own)
   foreach(library flatlite_api_${name} ${own})
     get_target_property(installed ${library} EXPORT_NAME)
     if(NOT installed)
@@ -26,6 +26,11 @@ function(flatlite_install_library name)
   install(TARGETS flatlite_public_${name} EXPORT flatlite-${name}
     INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
   flatlite_install_export(${name})
+
+  set(packages "${flatlite_BINARY_DIR}/flatlite-${name}-packages.txt")
+  list(JOIN flatlite_${name}_packages "\n" lines)
+  file(WRITE "${packages}" "${lines}\n")
+  install(FILES "${packages}" DESTINATION "${package_dir}" COMPONENT ${name})
 endfunction()
 
 # The static program holds these libraries, so their notices go with it, where Debian has them.

@@ -1,14 +1,30 @@
 # The build's switches, and defaults that apply only where flatlite is the top-level project.
 
+include(CheckLinkerFlag)
 include(CMakeDependentOption)
 
 option(FLATLITE_RUNTIME_ONLY "Build only flatlite::runtime, which needs no protobuf" OFF)
 option(FLATLITE_INSTALL "Add the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(FLATLITE_BUILD_TESTS "Build the tests and benchmarks"
   ${PROJECT_IS_TOP_LEVEL} "NOT FLATLITE_RUNTIME_ONLY" OFF)
-# Sanitizers do not link statically.
+set(FLATLITE_BUILD_DEPENDENCIES missing CACHE STRING
+  "Which dependencies to download and build: missing, all or none")
+if(NOT FLATLITE_BUILD_DEPENDENCIES MATCHES "^(missing|all|none)$")
+  message(FATAL_ERROR
+    "FLATLITE_BUILD_DEPENDENCIES is '${FLATLITE_BUILD_DEPENDENCIES}', not missing, all or none")
+endif()
+
+# Sanitizers do not link statically, and some distributions install no static C or C++ library.
+set(flatlite_links_statically ${WIN32})
+if(LINUX AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  check_linker_flag(CXX -static FLATLITE_HAS_STATIC_LIBC)
+  set(flatlite_links_statically ${FLATLITE_HAS_STATIC_LIBC})
+endif()
 cmake_dependent_option(FLATLITE_STATIC_PROGRAM "Install a statically linked program"
-  ${PROJECT_IS_TOP_LEVEL} "LINUX;NOT CMAKE_CXX_FLAGS MATCHES -fsanitize" OFF)
+  ${PROJECT_IS_TOP_LEVEL} "flatlite_links_statically;NOT FLATLITE_RUNTIME_ONLY" OFF)
+if(FLATLITE_STATIC_PROGRAM AND MSVC)
+  set(CMAKE_MSVC_RUNTIME_LIBRARY "MultiThreaded$<$<CONFIG:Debug>:Debug>")
+endif()
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 

@@ -1,11 +1,10 @@
 # How each folder becomes a target.
 
+include("${CMAKE_CURRENT_LIST_DIR}/CompilerFlags.cmake")
+
 function(flatlite_set_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  # Contraction would make float results, and so converted files, differ between compilers.
-  target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
-    -ffunction-sections -fdata-sections)
+  target_compile_options(${target} PRIVATE ${flatlite_flags} ${flatlite_section_flags})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}>"
     "$<BUILD_INTERFACE:${flatlite_SOURCE_DIR}/include>")
   if(CMAKE_UNITY_BUILD)
@@ -44,9 +43,9 @@ function(flatlite_optimize_for_size target)
   endif()
 endfunction()
 
-# Lets the loops marked "omp simd" use vectors. It links no OpenMP library.
+# Lets the loops marked "omp simd" use vectors.
 function(flatlite_vectorize_loops target)
-  target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math)
+  target_compile_options(${target} PRIVATE ${flatlite_vector_flags})
 endfunction()
 
 # flatlite_tests(FOLDER [libraries...]) builds the sources under tests/FOLDER as build/tests/FOLDER_test.
@@ -58,7 +57,7 @@ function(flatlite_tests folder)
   add_executable(${folder}_test ${sources})
   flatlite_set_options(${folder}_test)
   # Optimizing the tests themselves would take longer than running them.
-  target_compile_options(${folder}_test PRIVATE -O0)
+  target_compile_options(${folder}_test PRIVATE ${flatlite_unoptimized_flag})
   target_link_libraries(${folder}_test PRIVATE flatlite_testing GTest::gtest_main ${ARGN})
   set_target_properties(${folder}_test PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}/tests")
@@ -75,25 +74,26 @@ function(flatlite_public_library name)
   target_link_libraries(flatlite_public_${name} INTERFACE "$<LINK_ONLY:flatlite_api_${name}>")
 endfunction()
 
-# flatlite_linked_libraries(TARGET OWN OTHERS) lists all that a target links, however indirectly:
-# flatlite's own targets in OWN, and the rest in OTHERS.
-function(flatlite_linked_libraries target own_variable others_variable)
-  set(own "")
-  set(others "")
+# flatlite_linked_libraries(TARGET VARIABLE) lists the targets of this build that a target links,
+# however indirectly: flatlite's own, and those of dependencies that are built from source.
+function(flatlite_linked_libraries target variable)
+  set(libraries "")
   set(pending ${target})
   while(pending)
     list(POP_FRONT pending library)
     get_property(linked TARGET ${library} PROPERTY LINK_LIBRARIES)
-    foreach(item IN LISTS linked)
-      if(NOT item MATCHES "^flatlite_")
-        list(APPEND others "${item}")
-      elseif(NOT item IN_LIST own)
-        list(APPEND own ${item})
-        list(APPEND pending ${item})
+    get_property(passed_on TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+    foreach(item IN LISTS linked passed_on)
+      if(NOT TARGET "${item}")
+        continue()
+      endif()
+      get_target_property(imported ${item} IMPORTED)
+      get_target_property(name ${item} NAME)  # Not that of an alias.
+      if(NOT imported AND NOT name IN_LIST libraries)
+        list(APPEND libraries ${name})
+        list(APPEND pending ${name})
       endif()
     endforeach()
   endwhile()
-  list(REMOVE_DUPLICATES others)
-  set(${own_variable} "${own}" PARENT_SCOPE)
-  set(${others_variable} "${others}" PARENT_SCOPE)
+  set(${variable} "${libraries}" PARENT_SCOPE)
 endfunction()

@@ -1,7 +1,3 @@
 flatlite_library(runtime flatlite_graph)
-
-# Only Highway's headers are used.
-find_path(FLATLITE_HIGHWAY_DIR hwy/highway.h REQUIRED)
-target_include_directories(flatlite_runtime SYSTEM PRIVATE "${FLATLITE_HIGHWAY_DIR}")
-
+target_link_libraries(flatlite_runtime PRIVATE flatlite_highway)
 flatlite_tests(runtime flatlite_runtime)

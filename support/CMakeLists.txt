@@ -1,7 +1,5 @@
-find_path(FLATLITE_XXHASH_INCLUDE xxhash.h REQUIRED)
-
 flatlite_library(support absl::status absl::statusor absl::cleanup absl::function_ref Threads::Threads)
-target_include_directories(flatlite_support SYSTEM PRIVATE "${FLATLITE_XXHASH_INCLUDE}")
+target_link_libraries(flatlite_support PRIVATE flatlite_xxhash)
 
 # Of posix/ and windows/, here and in the tests, only this system's is compiled.
 if(WIN32)
