@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "reports/comparison/tally.h"
 #include "samples/attached_files.h"
 #include "samples/class_names.h"
 #include "samples/image_sample.h"
@@ -23,9 +24,7 @@ std::vector<size_t> OutputsWithClasses(const Function& function, size_t count) {
   std::vector<size_t> found;
   for (size_t i = 0; i < function.outputs().size(); ++i) {
     const Value& output = *function.outputs()[i];
-    if (output.dim(-1) == static_cast<int64_t>(count) &&
-        (IsFloat(output.dtype()) || output.quantization()))
-      found.push_back(i);
+    if (output.dim(-1) == static_cast<int64_t>(count) && IsReal(output.type())) found.push_back(i);
   }
   return found;
 }

@@ -86,24 +86,4 @@ std::vector<InputGroup> GroupByInput(const std::vector<Matrix>& matrices) {
   return groups;
 }
 
-void UnifyTiedTables(Model& model) {
-  const std::vector<Matrix> matrices = FindMatrices(model);
-  std::multimap<const void*, const Matrix*> tables;
-  for (const Matrix& matrix : matrices) {
-    if (!matrix.lookups.empty()) tables.emplace(matrix.weights.lineage().source, &matrix);
-  }
-  for (const Matrix& matrix : matrices) {
-    if (!matrix.lookups.empty()) continue;
-    for (auto [table, end] = tables.equal_range(matrix.weights.lineage().source); table != end;
-         ++table) {
-      if (!Identical(table->second->weights, matrix.weights)) continue;
-      for (const auto& [function, node] : matrix.products) {
-        function->SetInput(*node, Weighted::kWeightsIndex,
-                           function->AddConstant(table->second->weights));
-      }
-      break;
-    }
-  }
-}
-
 }  // namespace flatlite::quantization

@@ -40,8 +40,4 @@ std::vector<Matrix> FindMatrices(const Model& model);
 using InputGroup = std::vector<int>;
 std::vector<InputGroup> GroupByInput(const std::vector<Matrix>& matrices);
 
-// Where a dense layer's weights equal a lookup table, as after two transposes, makes it read that
-// same tensor.
-void UnifyTiedTables(Model& model);
-
 }  // namespace flatlite::quantization

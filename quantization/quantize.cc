@@ -7,10 +7,10 @@
 #include "graph/element_type.h"
 #include "graph/ops/elementwise.h"
 #include "graph/rewriter.h"
+#include "passes/simplify/shared_weights.h"
 #include "quantization/int4/levels.h"
 #include "quantization/int4/widths.h"
 #include "quantization/layer_patterns.h"
-#include "quantization/matrices.h"
 #include "quantization/on_samples.h"
 #include "quantization/rewrite/integer_graph.h"
 #include "quantization/rewrite/markers.h"
@@ -189,7 +189,7 @@ absl::StatusOr<QuantizationReport> Quantize(Model& model, const ConvertOptions& 
   const bool shrinks = !calibrated && options.quantize != QuantizeMode::kNone;
   if (options.quantize != QuantizeMode::kNone) {
     q::WidenHalfConstants(model);
-    q::UnifyTiedTables(model);
+    UniteEqualDescendants(model);
   }
 
   q::CarriedConstants carried;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "graph/rounding.h"
+#include "reports/comparison/tally.h"
 #include "samples/class_names.h"
 #include "support/status.h"
 #include "tflite/file_extras.h"
@@ -14,7 +15,7 @@ namespace {
 constexpr int64_t kBestClasses = 3;
 
 bool HoldsRowsOfScores(const Value& output) {
-  if (output.rank() < 1 || (!IsFloat(output.dtype()) && !output.quantization())) return false;
+  if (output.rank() < 1 || !IsReal(output.type())) return false;
   for (int axis = 1; axis < output.rank() - 1; ++axis) {
     if (output.dim(axis) != 1) return false;
   }
@@ -24,13 +25,8 @@ bool HoldsRowsOfScores(const Value& output) {
 std::vector<ClassScore> BestOfRow(const Tensor& scores, int64_t row,
                                   const std::vector<std::string>& names) {
   const int64_t count = scores.dims().back();
-  const Quantization* levels = scores.quantization().get();
   std::vector<ClassScore> all(count);
-  for (int64_t i = 0; i < count; ++i) {
-    const double stored = scores.NumberAt(row * count + i);
-    all[i] = {i, "",
-              levels != nullptr ? (stored - levels->zero_point()) * levels->scale() : stored};
-  }
+  for (int64_t i = 0; i < count; ++i) all[i] = {i, "", scores.NumberAt(row * count + i)};
   const auto rank = [](const ClassScore& one) {
     return std::pair(std::isnan(one.score) ? INFINITY : -one.score, one.label);
   };
@@ -71,7 +67,7 @@ absl::StatusOr<Classifier> Classifier::For(const Model& model, const Signature& 
 void Classifier::Add(std::span<const Tensor> outputs, const std::vector<std::string>& files,
                      std::vector<Classification>& classes) {
   for (Head& head : heads_) {
-    const Tensor& scores = outputs[head.position];
+    const Tensor scores = RealTensor(outputs[head.position]);
     const int64_t rows = scores.size() == 0 ? 0 : scores.size() / scores.dims().back();
     for (int64_t row = 0; row < rows; ++row) {
       std::string file = files.size() == 1 ? files[0] : "";

@@ -1,9 +1,11 @@
 #include "passes/simplify/shared_weights.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "graph/compose/matching.h"
 #include "support/status.h"
@@ -43,25 +45,6 @@ std::map<const void*, Descendants> DescendantsBySource(const Model& model) {
   return found;
 }
 
-// Merges constants that were derived differently but are equal, as when a product undoes the
-// transpose of a table.
-void UniteEqualDescendants(Model& model) {
-  std::map<std::pair<const void*, Ints>, Tensor> first_of_shape;
-  for (const auto& function : model.functions()) {
-    for (const Node& node : function->nodes()) {
-      for (Value* input : Values(node.inputs())) {
-        if (!IsLargeConstant(input)) continue;
-        const Tensor& own = *input->constant();
-        const Tensor& first =
-            first_of_shape.try_emplace({own.lineage().source, own.dims()}, own).first->second;
-        if (first.lineage().recipe != own.lineage().recipe && Identical(first, own)) {
-          function->ReplaceUses(input, function->AddConstant(first));
-        }
-      }
-    }
-  }
-}
-
 // Marks the constants that descend from these sources, and no others.
 void MarkShared(Model& model, const std::set<const void*>& sources) {
   for (const auto& function : model.functions()) {
@@ -75,6 +58,29 @@ void MarkShared(Model& model, const std::set<const void*>& sources) {
 }
 
 }  // namespace
+
+void UniteEqualDescendants(Model& model) {
+  std::map<std::pair<const void*, Ints>, std::vector<Tensor>> distinct_by_shape;
+  for (const auto& function : model.functions()) {
+    for (const Node& node : function->nodes()) {
+      for (Value* input : Values(node.inputs())) {
+        if (!IsLargeConstant(input)) continue;
+        const Tensor& own = *input->constant();
+        std::vector<Tensor>& distinct = distinct_by_shape[{own.lineage().source, own.dims()}];
+        const auto same_recipe = [&](const Tensor& other) {
+          return other.lineage().recipe == own.lineage().recipe;
+        };
+        const auto equal = [&](const Tensor& other) { return Identical(other, own); };
+        if (std::ranges::any_of(distinct, same_recipe)) continue;
+        if (const auto first = std::ranges::find_if(distinct, equal); first != distinct.end()) {
+          function->ReplaceUses(input, function->AddConstant(*first));
+        } else {
+          distinct.push_back(own);
+        }
+      }
+    }
+  }
+}
 
 absl::Status KeepingWeightsShared(Model& model, absl::Status (*pass)(Model&)) {
   UniteEqualDescendants(model);

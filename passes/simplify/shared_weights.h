@@ -5,6 +5,10 @@
 
 namespace flatlite {
 
+// Merges large constants that were derived differently from one source but are equal, as when a
+// product undoes the transpose of a table.
+void UniteEqualDescendants(Model& model);
+
 // Runs `pass`, without letting it make different copies of a large weight that several nodes share.
 //
 // A single rule cannot detect this: two signatures that fold the same batch norm into the same
