@@ -43,7 +43,7 @@ std::string DescribeCalibration(const ConversionReport& report) {
     rows.push_back({Printable(several ? Cat(input.signature, '/', input.name) : input.name),
                     Cat(Significant(input.min, 4), " to ", Significant(input.max, 4))});
   }
-  if (!rows.empty()) text += "the samples fed\n" + Table(rows);
+  if (!rows.empty()) text += "input ranges in the samples\n" + Table(rows);
   return report.repair ? Cat(text, DescribeRepair(*report.repair), '\n') : text;
 }
 
@@ -100,6 +100,7 @@ class ConvertCommand final : public Command {
     RequireArgument(request_.output, "-o OUT.tflite");
     MarkdownSummary summary(summary_, request_.Paths());
     request_.options.callbacks = console.callbacks();
+    request_.options.measure_layers = console.json();
     request_.options.before_replacing = [&](const ConversionReport& report) {
       summary.AddConversion(report);
       summary.Finish({{.output = report.output, .report = report, .warnings = report.warnings}});

@@ -72,7 +72,8 @@ Shortfall ShortfallOf(const Comparison& accuracy, const RepairOutcome& repair,
     ways.emplace_back("a larger --max-size");
     if (!options.block_size) ways.emplace_back("--block-size 32");
   } else {
-    if (!repair.culprits.empty()) message += Cat(". It is lost at ", Join(repair.culprits));
+    if (!repair.culprits.empty())
+      message += Cat(". Most of the error arises at ", Join(repair.culprits));
     message += options.integer_only ? ", and no layer may stay in float"
                                     : ", and that figure is out of reach with any layer quantized";
     if (options.integer_only) ways.emplace_back("leaving out --integer-only");

@@ -157,7 +157,12 @@ absl::Status QuantizeOnSamples(Model& model, const Policy& policy, const Convert
   Candidate* result = &best.candidate;
   std::optional<Comparison> accuracy;
   if (best.verdict.Meets(bar) || FillsASize(options)) {
-    FL_ASSIGN_OR_RETURN(accuracy, assess(*result));
+    // The search has run these very samples, and only the layers' figures would be new.
+    if (!options.measure_layers && options.report.empty() && samples.validation.empty())
+      accuracy = judge.AsComparison(best.verdict);
+    if (!accuracy) {
+      FL_ASSIGN_OR_RETURN(accuracy, assess(*result));
+    }
   }
   const auto is_good = [&] { return accuracy && Verdict::On(accuracy->outputs).Meets(bar); };
   RepairOutcome repair;

@@ -93,7 +93,7 @@ std::string DescribeRepair(const RepairSummary& repair) {
     means.push_back(Counted(repair.hybrid_products, "hybrid product"));
   return Cat("mended from ", Decibels(repair.sqnr_before), " with ", Join(means, " and "),
              repair.added_bytes > 0 ? ", for " + FormatBytes(repair.added_bytes) + " more" : "",
-             repair.culprits.empty() ? "" : "; it was lost at ", Join(repair.culprits));
+             repair.culprits.empty() ? "" : "; most of the error arose at ", Join(repair.culprits));
 }
 
 std::string DescribeFitting(const ArenaFitting& fitting) {

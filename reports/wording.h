@@ -36,7 +36,8 @@ std::string DescribeLabels(const LabelAccuracy& labels, std::string_view first);
 std::string DescribeClass(const ClassAccuracy& one);
 // "on 50 samples", with a note if they also served for calibration.
 std::string DescribeSamples(const AccuracyReport& accuracy);
-// "mended from 5.8 dB with 1 operator in float, for 2.1 KiB more; it was lost at 'head'".
+// "mended from 5.8 dB with 1 operator in float, for 2.1 KiB more; most of the error arose at
+// 'head'".
 std::string DescribeRepair(const RepairSummary& repair);
 // "fitted from 310 KiB, for 2.1% more multiplications and 9 more operators: 'a' to 'b' in 3
 // strips".

@@ -84,8 +84,9 @@ bool FuseGate(std::span<Step> gate, int operand, Workspace& workspace) {
 }  // namespace
 
 void FuseGates(std::span<Step> steps, Workspace& workspace) {
-  if (workspace.options.observer != nullptr || workspace.options.kernels != KernelSet::kFast ||
-      fast::AvailableRoutines().empty()) {
+  const RunObserver* observer = workspace.options.observer;
+  if ((observer != nullptr && observer->ReadsEveryValue()) ||
+      workspace.options.kernels != KernelSet::kFast || fast::AvailableRoutines().empty()) {
     return;
   }
   size_t candidates = 0;  // The steps up to here that map levels, and are in no gate yet.

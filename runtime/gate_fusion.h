@@ -10,7 +10,7 @@ struct Step;
 struct Workspace;
 
 // Turns each gate's last step into a table lookup, and skips the steps before it. Does nothing if
-// there is an observer, which must see every value.
+// an observer reads every value.
 void FuseGates(std::span<Step> steps, Workspace& workspace);
 
 }  // namespace flatlite

@@ -26,6 +26,8 @@ class RunObserver {
   virtual void BeforeNode(const Node& /*node*/) {}
   // An input that the node changed in place, as a loop does its state, shows the change.
   virtual void AfterNode(const Node& /*node*/, std::span<const Tensor* const> /*inputs*/) {}
+  // False lets a run skip the steps inside an int8 swish, whose values it then shows as garbage.
+  virtual bool ReadsEveryValue() const { return true; }
 };
 
 struct InterpreterOptions {

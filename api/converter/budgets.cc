@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "quantization/tune/judge.h"
 #include "reports/wording.h"
 #include "support/status.h"
 
@@ -73,7 +74,9 @@ void CheckExpectation(const ConversionReport& report, const ConvertOptions& opti
   }
 }
 
-void CheckAccuracyDrop(const ConversionReport& report, double limit, Misses& misses) {
+void CheckAccuracyDrop(const ConversionReport& report, const ConvertOptions& options,
+                       Misses& misses) {
+  const double limit = *options.max_accuracy_drop;
   bool measured = false;
   const AccuracyReport accuracy = report.accuracy.value_or(AccuracyReport());
   for (const OutputAccuracy& output : accuracy.outputs) {
@@ -82,11 +85,13 @@ void CheckAccuracyDrop(const ConversionReport& report, double limit, Misses& mis
     const LabelAccuracy& labels = *output.labels;
     const double drop = 100.0 * (labels.expected_right - labels.actual_right) / labels.rows;
     if (drop <= limit) continue;
+    const double higher = std::ceil(output.judged_sqnr.value_or(0) + 6);
+    const bool is_higher = higher > options.min_sqnr.value_or(quantization::kPoorSqnr);
     misses.Add(
         {"max_accuracy_drop", limit, drop},
         Cat("the output ", Quoted(output.name), " loses ", Fixed(drop, 2),
             " points, over --max-accuracy-drop ", limit, ": ", DescribeLabels(labels, "float"),
-            ". Try --min-sqnr ", std::ceil(output.judged_sqnr.value_or(0) + 6)));
+            is_higher ? Cat(". Try --min-sqnr ", higher) : ""));
   }
   if (!measured) {
     throw Error(ErrorKind::kWrongUsage,
@@ -130,7 +135,7 @@ void EnforceBudgets(const ConversionReport& report, const std::optional<Shortfal
                     const ConvertOptions& options) {
   Misses misses;
   if (shortfall) misses.Add({"min_sqnr", shortfall->bar, shortfall->sqnr}, shortfall->message);
-  if (options.max_accuracy_drop) CheckAccuracyDrop(report, *options.max_accuracy_drop, misses);
+  if (options.max_accuracy_drop) CheckAccuracyDrop(report, options, misses);
   if (options.max_size) CheckFileSize(report, *options.max_size, misses);
   if (options.max_arena) CheckArenaSize(report, *options.max_arena, misses);
   if (report.expectation) CheckExpectation(report, options, misses);

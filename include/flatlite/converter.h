@@ -97,6 +97,9 @@ struct ConvertOptions {
 
   // Files with a class's name on each line, for the metadata. Each may start with "OUTPUT=".
   std::vector<std::string> labels;
+
+  // False allows the report's `accuracy.layers` to stay empty, which saves a run of both models.
+  bool measure_layers = true;
 };
 
 // The modes in order, each with its name in flags and reports.

@@ -22,6 +22,8 @@ constexpr int64_t kMostChecked = 256;
 constexpr int64_t kCheckedBytes = int64_t{256} << 20;
 // A sample that widens an input's range by this share is too telling to hold out.
 constexpr float kTellingExcess = 0.05F;
+// Two sets of samples whose largest numbers differ by this factor were hardly prepared alike.
+constexpr float kUnlikeScales = 16;
 
 // What the first run showed.
 struct RunCost {
@@ -195,6 +197,7 @@ class SignatureCalibration {
       FL_RETURN_IF_ERROR(
           KeepForChecking(validation != nullptr ? *validation : stream, only_checks));
     }
+    if (validation != nullptr && IsCalibrated(options_.quantize)) WarnOfUnlikeValidation();
     for (const Sample& sample : validation ? std::span<const Sample>() : kept_.checking)
       NoteFed(sample);
     kept_.held_out = !kept_.checking.empty() || signature_.inputs.empty();
@@ -215,6 +218,25 @@ class SignatureCalibration {
       const auto reads = [](const Node& node) { return node.op().Is<ops::ReadVariable>(); };
       return std::any_of(function->nodes().begin(), function->nodes().end(), reads);
     });
+  }
+
+  // Usually one of the two sets has had its pixels scaled, and the other has not.
+  void WarnOfUnlikeValidation() {
+    std::vector<Range> validated(fed_.size());
+    for (const Sample& sample : kept_.checking) {
+      const std::vector<Range> ranges = RangesOf(sample);
+      for (size_t i = 0; i < fed_.size(); ++i) validated[i] = validated[i].Union(ranges[i]);
+    }
+    for (size_t i = 0; i < fed_.size(); ++i) {
+      const Range calibrated = fed_[i];
+      if (calibrated.empty() || validated[i].empty()) continue;
+      const float ratio = validated[i].magnitude() / calibrated.magnitude();
+      if (!(ratio > kUnlikeScales || ratio < 1 / kUnlikeScales)) continue;
+      monitor_.Warn(Cat("the input ", Quoted(signature_.inputs[i]), " spans ", calibrated.lo,
+                        " to ", calibrated.hi, " in the calibration samples, but ", validated[i].lo,
+                        " to ", validated[i].hi,
+                        " in the validation samples. Are both scaled alike?"));
+    }
   }
 
   void NoteFed(const Sample& sample) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "reports/comparison/output_score.h"
 #include "support/status.h"
@@ -13,6 +15,28 @@ constexpr int64_t kLongerLoops = 10;
 constexpr double kPoorAgreement = 0.8;
 // Above this, only scores that are all but equal change places.
 constexpr double kSqnrOfMereTies = 25;
+
+// A contest is first looked at after this many samples, and again each time that they double.
+constexpr int64_t kFirstLook = 8;
+constexpr double kStandardErrorsToLose = 3;
+
+// Positions of `count` among `all` samples. Every fourth comes first, so that the first few are
+// spread over the set even if it is sorted by class.
+Ints SpreadPositions(int64_t count, int64_t all) {
+  Ints positions;
+  for (const int64_t first : {0, 2, 1, 3}) {
+    for (int64_t i = first; i < count; i += 4) positions.push_back(i * all / count);
+  }
+  return positions;
+}
+
+Verdict Useless() { return {.noise = kInfinity, .worst_sqnr = -kMaxSqnr}; }
+
+double NoiseSoFar(std::span<const OutputScore> scores) {
+  double noise = 0;
+  for (const OutputScore& score : scores) noise += score.Finish().noise;
+  return noise;
+}
 
 // By two standard errors.
 bool IsClearlyPoor(Agreement agreement) {
@@ -31,13 +55,29 @@ bool Disagrees(const OutputDifference& output) {
 }
 
 Verdict Verdict::On(std::span<const OutputDifference> outputs) {
-  Verdict verdict;
+  Verdict verdict{.outputs = {outputs.begin(), outputs.end()}};
   for (const OutputDifference& output : outputs) {
     verdict.noise += output.noise;
     verdict.worst_sqnr = std::min(verdict.worst_sqnr, output.judged_sqnr);
     verdict.disagrees = verdict.disagrees || Disagrees(output);
   }
   return verdict;
+}
+
+// Both ran the same samples, so their differences vary far less than the samples do.
+bool Contest::IsLost(std::span<const double> noise_by_sample) const {
+  const size_t count = noise_by_sample.size();
+  if (rival == nullptr || count < 2 || count > rival->noise_by_sample.size()) return false;
+  double sum = 0;
+  double squares = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const double excess = noise_by_sample[i] - std::sqrt(winning_share) * rival->noise_by_sample[i];
+    sum += excess;
+    squares += excess * excess;
+  }
+  const auto n = static_cast<double>(count);
+  const double variance = std::max(squares - sum * sum / n, 0.0) / (n - 1);
+  return sum / n > kStandardErrorsToLose * std::sqrt(variance / n);
 }
 
 absl::StatusOr<Judge> Judge::Create(const Model& real, const Calibration& calibration, int threads,
@@ -50,6 +90,7 @@ absl::StatusOr<Judge> Judge::Create(const Model& real, const Calibration& calibr
   for (const KeptSamples& kept : calibration.kept) {
     const Crew crew = CrewFor(real, kept.signature, threads);
     Examiner examiner(real, kept.signature, crew, KernelSet::kFast);
+    judge.has_choices_ = judge.has_choices_ || examiner.sites().has_choices();
     std::vector<Answer>& answers = judge.expected_.emplace_back((kept.*part).size());
     const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
       FL_ASSIGN_OR_RETURN(answers[index], examiner.Run(slot, sample));
@@ -71,18 +112,37 @@ int64_t Judge::max_loop_iterations() const {
 }
 
 absl::StatusOr<Verdict> Judge::Measure(const Model& model, int64_t max_samples) const {
+  return MeasureUpTo(model, max_samples, {});
+}
+
+absl::StatusOr<Verdict> Judge::Measure(const Model& model, Contest contest) const {
+  return MeasureUpTo(model, INT64_MAX, contest);
+}
+
+std::optional<Comparison> Judge::AsComparison(const Verdict& verdict) const {
+  if (has_choices_ || verdict.outputs.empty()) return std::nullopt;
+  Comparison comparison{.outputs = verdict.outputs};
+  for (const KeptSamples& kept : calibration_->kept)
+    comparison.Add({.samples = std::ssize(kept.*part_), .held_out = kept.held_out});
+  return comparison;
+}
+
+absl::StatusOr<Verdict> Judge::MeasureUpTo(const Model& model, int64_t max_samples,
+                                           Contest contest) const {
   std::vector<OutputDifference> outputs;
+  std::vector<double> noise_by_sample;
   for (size_t signature = 0; signature < expected_.size(); ++signature) {
     const KeptSamples& kept = calibration_->kept[signature];
     Crew crew = CrewFor(model, kept.signature, threads_);
     crew.max_loop_iterations = max_loop_iterations();
     const int64_t all = std::ssize(kept.*part_);
     const int64_t count = std::min(all, max_samples);
+    Ints positions = SpreadPositions(count, all);
+    // A model's state must see the same samples as the float model's did.
+    if (crew.keeps_state) std::iota(positions.begin(), positions.end(), 0);
     std::vector<Sample> samples;
     std::vector<const Answer*> expected;
-    for (int64_t i = 0; i < count; ++i) {
-      // A model's state must see the same samples as the float model's did.
-      const int64_t position = crew.keeps_state ? i : i * all / count;
+    for (const int64_t position : positions) {
       samples.push_back((kept.*part_)[position]);
       expected.push_back(&expected_[signature][position]);
     }
@@ -95,16 +155,27 @@ absl::StatusOr<Verdict> Judge::Measure(const Model& model, int64_t max_samples) 
       FL_ASSIGN_OR_RETURN(answers[slot], examiner.Run(slot, sample, expected[index]));
       return absl::OkStatus();
     };
+    double summed_roots = 0;
     const auto merge = [&](int slot, int64_t index, const Sample&) {
       for (OutputScore& score : scores) score.Add(*expected[index], answers[slot], answers[slot]);
+      if (expected_.size() > 1) return;
+      const double now = static_cast<double>(index + 1) * std::sqrt(NoiseSoFar(scores));
+      noise_by_sample.push_back(now - std::exchange(summed_roots, now));
     };
     MemorySamples stream(std::move(samples));
-    const absl::Status status = RunInWaves(stream, 0, count, crew, run, merge).status();
-    // Rounding can push an index out of range, or keep a loop from ending.
-    if (!status.ok()) return Verdict{.noise = kInfinity, .worst_sqnr = -kMaxSqnr};
+    // The looks come at fixed counts, so that the result does not depend on the number of threads.
+    for (int64_t begin = 0; begin < count;) {
+      if (contest.IsLost(noise_by_sample)) return Useless();
+      const int64_t end = contest.rival ? std::min(std::max(2 * begin, kFirstLook), count) : count;
+      // Rounding can push an index out of range, or keep a loop from ending.
+      if (!RunInWaves(stream, begin, end, crew, run, merge).ok()) return Useless();
+      begin = end;
+    }
     for (const OutputScore& score : scores) outputs.push_back(score.Finish());
   }
-  return Verdict::On(outputs);
+  Verdict verdict = Verdict::On(outputs);
+  verdict.noise_by_sample = std::move(noise_by_sample);
+  return verdict;
 }
 
 }  // namespace flatlite::quantization

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "quantization/measure/calibration.h"
+#include "reports/comparison/compare.h"
 #include "reports/comparison/difference.h"
 #include "reports/comparison/examiner.h"
 
@@ -27,6 +29,19 @@ struct Verdict {
   double noise = 0;  // Each output's noise over its signal, added up: for ranking candidates.
   double worst_sqnr = kMaxSqnr;
   bool disagrees = false;
+  std::vector<OutputDifference> outputs;
+  // What each sample added to the root of `noise`, in the order in which they ran. It is kept only
+  // for a model with one signature.
+  std::vector<double> noise_by_sample;
+};
+
+// A candidate is only of use if its noise is under this share of the rival's.
+struct Contest {
+  const Verdict* rival = nullptr;
+  double winning_share = 1;
+
+  // Whether the first samples already show that it loses, by more than chance explains.
+  bool IsLost(std::span<const double> noise_by_sample) const;
 };
 
 class Judge {
@@ -41,12 +56,22 @@ class Judge {
 
   // On up to `max_samples` of each signature, spread over them.
   absl::StatusOr<Verdict> Measure(const Model& model, int64_t max_samples = INT64_MAX) const;
+  // Gives up on a model once it has clearly lost. Its noise is then infinite.
+  absl::StatusOr<Verdict> Measure(const Model& model, Contest contest) const;
+
+  // The final measure without its layers, from a verdict on all the samples. Empty where a verdict
+  // cannot tell, because the model was made to follow the float model's choices.
+  std::optional<Comparison> AsComparison(const Verdict& verdict) const;
 
  private:
+  absl::StatusOr<Verdict> MeasureUpTo(const Model& model, int64_t max_samples,
+                                      Contest contest) const;
+
   const Model* real_ = nullptr;
   const Calibration* calibration_ = nullptr;
   Part part_ = nullptr;
   int threads_ = 1;
+  bool has_choices_ = false;
   std::vector<std::vector<Answer>> expected_;  // By signature, and then by sample.
 };
 

@@ -46,15 +46,17 @@ class Search {
         IsCalibrated(measured_.mode) && recipe.correct_biases && recipe.clipping_caution == 0;
     FL_ASSIGN_OR_RETURN(Candidate candidate,
                         BuildCandidate(measured_, std::move(rewritten), {.count_levels = counts}));
-    FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model));
+    // Only samples that set no range can show what headroom is for.
+    const bool widens = outcome.headroom && !this->recipe().headroom;
+    const bool only_noise_decides = steps_ > 1 && !second_ && !widens;
+    const Contest contest{only_noise_decides ? &best_.verdict : nullptr, kClearlyLess};
+    FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model, contest));
     double noise = verdict.noise;
     if (second_) {
       FL_ASSIGN_OR_RETURN(const Verdict fitted, second_->Measure(candidate.model));
       noise = (noise + 2 * fitted.noise) / 3;
     }
     if (steps_ == 1) plain_noise_ = verdict.noise;
-    // Only samples that set no range can show what headroom is for.
-    const bool widens = outcome.headroom && !this->recipe().headroom;
     // In int16 it costs next to nothing, and guards against extremes that no sample had.
     const double least_gain =
         ModeOf(measured_.mode).activations == DType::kI8 ? kClearlyMoreSqnr : -0.1;

@@ -38,6 +38,7 @@ class DecisionSites {
   const std::string* Find(const Node& node) const;
   // The decisions that affect this output.
   const std::vector<std::string>& Behind(size_t output) const { return behind_[output]; }
+  bool empty() const { return names_.empty(); }
   bool has_choices() const { return has_choices_; }
 
  private:

@@ -48,7 +48,10 @@ const Node* SourceOf(const Value& output) {
 class Examiner::Witness final : public RunObserver {
  public:
   Witness(const Function& function, const DecisionSites& sites, RunObserver* next)
-      : function_(function.name()), recorder_(sites, function.name()), next_(next) {
+      : function_(function.name()),
+        recorder_(sites, function.name()),
+        next_(next),
+        has_decisions_(!sites.empty()) {
     for (const Value* output : function.outputs()) {
       const Node* source = SourceOf(*output);
       if (source && source->op().Is<ops::Softmax>()) softmaxes_[source->output()->id()] = outputs_;
@@ -83,6 +86,8 @@ class Examiner::Witness final : public RunObserver {
     if (next_ != nullptr) next_->OnValue(function, value, tensor);
   }
 
+  bool ReadsEveryValue() const override { return next_ != nullptr || has_decisions_; }
+
  private:
   std::string function_;
   size_t outputs_ = 0;
@@ -91,6 +96,7 @@ class Examiner::Witness final : public RunObserver {
   std::vector<Tensor> softened_;
   DecisionRecorder recorder_;
   RunObserver* next_;
+  bool has_decisions_;
 };
 
 Examiner::Examiner(const Model& model, const Signature& signature, Crew crew, KernelSet kernels,

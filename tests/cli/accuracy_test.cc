@@ -41,8 +41,9 @@ TEST_F(Accuracy, SummarySaysWhatWasFedAndWhatWasMended) {
   EXPECT_THAT(summary, ::testing::ContainsRegex("x +-(1|0.99[0-9]*) to (1|0.99[0-9]*)\n"));
   EXPECT_THAT(summary, ::testing::ContainsRegex("top-1 agreement [0-9]+ of 128"));
   for (const std::string& text : {summary, Content("s.md")}) {
-    EXPECT_THAT(text, ::testing::ContainsRegex(
-                          "mended from .* in float.*; it was lost at '(raised|lowered)'"));
+    EXPECT_THAT(text,
+                ::testing::ContainsRegex(
+                    "mended from .* in float.*; most of the error arose at '(raised|lowered)'"));
   }
 }
 

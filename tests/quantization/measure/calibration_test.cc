@@ -141,6 +141,39 @@ TEST(Validation, ShowsWhatCalibrationMissed) {
   EXPECT_NEAR(result.report.inputs.at(0).hi, 1, 0.05);
 }
 
+TEST(Validation, WarnsOnlyOfSamplesThatAreScaledUnlikeTheCalibration) {
+  const Model model = ModelOf(kTwoLayers);
+  for (const auto& [factor, warnings] : {std::pair{255.0F, 1}, {1 / 255.0F, 1}, {3.0F, 0}}) {
+    Samples scaled = RandomSamples(model, 20, 1);
+    for (Sample& sample : scaled) {
+      for (float& number : sample[0].mutable_values<float>()) number *= factor;
+    }
+    MemorySamples validation(scaled);
+    const Quantized result =
+        QuantizeAndMeasure(kTwoLayers, kUnmendedInt8, RandomSamples(model, 64), &validation);
+    EXPECT_THAT(
+        result.warnings,
+        ::testing::Contains(::testing::HasSubstr("Are both scaled alike?")).Times(warnings));
+  }
+}
+
+TEST(Measure, GivesTheSameOutputsWithoutTheLayers) {
+  const Samples samples = RandomSamples(ModelOf(kTwoLayers), 64);
+  ConvertOptions options = kInt8;
+  const Comparison whole = QuantizeText(kTwoLayers, options, &samples).report.accuracy;
+  options.measure_layers = false;
+  const Comparison brief = QuantizeText(kTwoLayers, options, &samples).report.accuracy;
+  EXPECT_FALSE(whole.layers.empty());
+  EXPECT_TRUE(brief.layers.empty());
+  EXPECT_EQ(brief.samples, whole.samples);
+  EXPECT_EQ(brief.held_out, whole.held_out);
+  const OutputDifference& ours = brief.outputs.at(0);
+  const OutputDifference& theirs = whole.outputs.at(0);
+  EXPECT_NEAR(ours.difference.sqnr, theirs.difference.sqnr, 1e-9);
+  EXPECT_EQ(ours.difference.max_error, theirs.difference.max_error);
+  EXPECT_EQ(ours.top1.same, theirs.top1.same);
+}
+
 // Most of each layer's results lie far below its rectifier, and the rest are a few levels tall.
 std::string SparseStack() {
   std::string text = "h0 = input f32[32,48]\n";
