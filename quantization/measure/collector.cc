@@ -19,6 +19,8 @@ constexpr int64_t kMostChannels = 1 << 14;
 // Writing an element costs about as much as this many multiplications inside a product.
 constexpr double kWorkPerElement = 16;
 constexpr int64_t kRoundedRows = 64;
+// Adding and subtracting it rounds a small float to a whole number, in a way that vectorizes.
+constexpr float kRounder = 3 << 22;
 
 void ObservePeaks(const Tensor& scores, ValueStatistics& result) {
   for (int64_t start = 0; start < scores.size(); start += scores.dim(-1)) {
@@ -36,12 +38,19 @@ void ObserveFixedRounding(const Tensor& result, const Quantization& parameters, 
   const Range held = RangeOf(parameters, dtype);
   const float step = parameters.scale();
   for (int64_t i = 0; i < count; ++i) {
-    for (const float x : result.values<float>().subspan(i * rows / count * length, length)) {
-      if (!(x > kMaskedScore)) continue;
-      const float error = x - std::rint(std::clamp(x, held.lo, held.hi) / step) * step;
-      seen.fixed_signal += x * x;
-      seen.fixed_noise += error * error;
+    const float* row = result.data<float>() + i * rows / count * length;
+    float signal = 0;
+    float noise = 0;
+#pragma omp simd reduction(+ : signal, noise)
+    for (int64_t c = 0; c < length; ++c) {
+      const float x = row[c] > kMaskedScore ? row[c] : 0;
+      const float within = x < held.lo ? held.lo : x > held.hi ? held.hi : x;
+      const float error = x - (within / step + kRounder - kRounder) * step;
+      signal += x * x;
+      noise += error * error;
     }
+    seen.fixed_signal += signal;
+    seen.fixed_noise += noise;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "quantization/tune/clipping.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -17,6 +18,22 @@ constexpr double kHeadroom = 3;
 // A histogram says too little about ranges of fewer of its levels.
 constexpr int kNarrowestLevels = 16;
 
+// For each level, the squared error of moving all those before it up to it, times `caution`.
+template <class Iterator>
+std::vector<double> CostsOfClipping(Iterator counts, double caution) {
+  std::vector<double> costs(kLevelCount);
+  int64_t clipped = 0;
+  int64_t distances = 0;
+  int64_t squares = 0;
+  for (int edge = 1; edge < kLevelCount; ++edge) {
+    clipped += counts[edge - 1];
+    squares += 2 * distances + clipped;
+    distances += clipped;
+    costs[edge] = caution * static_cast<double>(squares);
+  }
+  return costs;
+}
+
 }  // namespace
 
 void LevelCounts::Add(const Tensor& tensor, int64_t tensors) {
@@ -26,7 +43,19 @@ void LevelCounts::Add(const Tensor& tensor, int64_t tensors) {
   // Every channel gets its turn.
   while (stride > 1 && std::gcd(stride, tensor.dim(-1)) > 1) ++stride;
   const int8_t* levels = tensor.data<int8_t>();
-  for (int64_t i = 0; i < tensor.size(); i += stride) ++counts[levels[i] + 128];
+  // Runs of one level, such as a ReLU's zero, would make each count wait for the one before it.
+  std::array<std::array<int32_t, kLevelCount>, 4> parts{};
+  const int64_t size = tensor.size();
+  int64_t i = 0;
+  for (; i + 3 * stride < size; i += 4 * stride) {
+    ++parts[0][levels[i] + 128];
+    ++parts[1][levels[i + stride] + 128];
+    ++parts[2][levels[i + 2 * stride] + 128];
+    ++parts[3][levels[i + 3 * stride] + 128];
+  }
+  for (; i < size; i += stride) ++counts[levels[i] + 128];
+  for (int level = 0; level < kLevelCount; ++level)
+    counts[level] += parts[0][level] + parts[1][level] + parts[2][level] + parts[3][level];
 }
 
 Range LeastErrorRange(const LevelCounts& levels, double caution) {
@@ -35,15 +64,9 @@ Range LeastErrorRange(const LevelCounts& levels, double caution) {
   const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
   if (total < kFewestCounted) return kAllNumbers;
   // What clipping at each level costs, on that level's side of zero.
-  std::vector<double> above(kLevelCount);
-  std::vector<double> below(kLevelCount);
-  for (int edge = 0; edge < kLevelCount; ++edge) {
-    for (int level = 0; level < kLevelCount; ++level) {
-      const double excess = level - edge;
-      (level > edge ? above : below)[edge] +=
-          caution * static_cast<double>(counts[level]) * excess * excess;
-    }
-  }
+  const std::vector<double> below = CostsOfClipping(counts.begin(), caution);
+  std::vector<double> above = CostsOfClipping(counts.rbegin(), caution);
+  std::ranges::reverse(above);
   // A ReLU's zeros are exact at any scale.
   const auto rounded = static_cast<double>(total - (zero == 0 ? counts[0] : 0));
   const auto cost = [&](int lo, int hi) {
@@ -52,9 +75,11 @@ Range LeastErrorRange(const LevelCounts& levels, double caution) {
   };
   int best_lo = 0;
   int best_hi = kLevelCount - 1;
+  double least = cost(best_lo, best_hi);
   for (int lo = 0; lo <= zero; ++lo) {
     for (int hi = std::max(zero, lo + kNarrowestLevels); hi < kLevelCount; ++hi) {
-      if (cost(lo, hi) < cost(best_lo, best_hi)) {
+      if (cost(lo, hi) < least) {
+        least = cost(lo, hi);
         best_lo = lo;
         best_hi = hi;
       }

@@ -47,23 +47,48 @@ const Node* RectifyingSum(const Weighted& layer) {
   return fits ? user : nullptr;
 }
 
+// For each channel of an int8 result: the sum of its levels above the zero point, and how many of
+// them lie between the rectifier's bounds.
+struct RectifiedSums {
+  explicit RectifiedSums(int64_t channels) : sums(channels), passed(channels) {}
+
+  void Add(const Tensor& result) {
+    // Narrow sums fill wider vectors, and this many rows cannot overflow them.
+    constexpr int64_t kRowsAtOnce = 128;
+    const auto channels = std::ssize(sums);
+    const auto zero = static_cast<int16_t>(result.quantization()->zero_point());
+    std::vector<int16_t> narrow(2 * channels);
+    int16_t* few_sums = narrow.data();
+    int16_t* few_passed = few_sums + channels;
+    const int64_t count = result.size() / channels;
+    for (int64_t row = 0; row < count; ++row) {
+      const int8_t* levels = result.data<int8_t>() + row * channels;
+#pragma omp simd
+      for (int64_t c = 0; c < channels; ++c) {
+        const int16_t level = levels[c];
+        few_sums[c] = static_cast<int16_t>(few_sums[c] + level - zero);
+        few_passed[c] = static_cast<int16_t>(few_passed[c] + ((level > zero) & (level < INT8_MAX)));
+      }
+      if ((row + 1) % kRowsAtOnce != 0 && row + 1 < count) continue;
+      for (int64_t c = 0; c < channels; ++c) {
+        sums[c] += std::exchange(few_sums[c], 0);
+        passed[c] += std::exchange(few_passed[c], 0);
+      }
+    }
+    rows += count;
+  }
+
+  std::vector<int64_t> sums;
+  std::vector<int64_t> passed;
+  int64_t rows = 0;
+};
+
 // What each channel's bias lacks for the mean of these int8 results to be the float model's.
 std::vector<double> MissingBias(const std::vector<Tensor>& results, const ValueStatistics& wanted) {
   const auto channels = std::ssize(wanted.channels);
-  std::vector<int64_t> sums(channels);
-  std::vector<int64_t> passed(channels);
-  int64_t rows = 0;
-  for (const Tensor& result : results) {
-    const auto zero = static_cast<int>(result.quantization()->zero_point());
-    for (int64_t start = 0; start < result.size(); start += channels, ++rows) {
-      const int8_t* levels = result.data<int8_t>() + start;
-#pragma omp simd
-      for (int64_t c = 0; c < channels; ++c) {
-        sums[c] += levels[c] - zero;
-        passed[c] += levels[c] > zero && levels[c] < INT8_MAX ? 1 : 0;
-      }
-    }
-  }
+  RectifiedSums seen(channels);
+  for (const Tensor& result : results) seen.Add(result);
+  const auto& [sums, passed, rows] = seen;
   std::vector<double> missing(channels);
   if (rows != wanted.summed_rows) return missing;
   const double scale = results[0].quantization()->scale();

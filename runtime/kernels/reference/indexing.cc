@@ -100,6 +100,18 @@ absl::Status ListNonZero(const Call& call) {
   return absl::OkStatus();
 }
 
+// Takes all by value, since a store of bytes might change anything else and force it to be
+// reloaded.
+template <class T>
+void SelectRow(Walk::Loop row, Walk::Offsets at, const uint8_t* condition, const std::byte* if_true,
+               const std::byte* if_false, std::byte* y) {
+  for (int64_t i = 0; i < row.count; ++i) {
+    const T a = LoadElement<T>(if_true, at[2] + i * row.strides[2]);
+    const T b = LoadElement<T>(if_false, at[3] + i * row.strides[3]);
+    StoreElement(y, at[0] + i, condition[at[1] + i * row.strides[1]] != 0 ? a : b);
+  }
+}
+
 // Along a walk over (result, condition, if_true, if_false).
 template <class T>
 void SelectAlong(Walk walk, const Call& call) {
@@ -108,12 +120,8 @@ void SelectAlong(Walk walk, const Call& call) {
   const std::byte* if_true = call.input(1).raw();
   const std::byte* if_false = call.input(2).raw();
   std::byte* y = call.output().mutable_raw();
-  walk.ForEach([&](const Walk::Offsets& at) {
-    for (int64_t i = 0; i < row.count; ++i) {
-      const T a = LoadElement<T>(if_true, at[2] + i * row.strides[2]);
-      const T b = LoadElement<T>(if_false, at[3] + i * row.strides[3]);
-      StoreElement(y, at[0] + i, condition[at[1] + i * row.strides[1]] != 0 ? a : b);
-    }
+  walk.ForEach([&](const Walk::Offsets& offsets) {
+    SelectRow<T>(row, offsets, condition, if_true, if_false, y);
   });
 }
 
