@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS "*.cc")
 add_executable(flatlite ${sources})
 flatlite_set_options(flatlite)
 flatlite_optimize_for_size(flatlite)
+flatlite_fit_program_to_system(flatlite)
 target_link_libraries(flatlite PRIVATE
   flatlite_api_converter absl::strings flatlite_cli11 flatlite_toml flatlite_json)
 set_target_properties(flatlite PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${flatlite_BINARY_DIR}")

@@ -6,6 +6,7 @@
 #include "cli/markdown_summary.h"
 #include "cli/stamp.h"
 #include "cli/values.h"
+#include "support/paths.h"
 
 namespace flatlite::cli {
 namespace {
@@ -16,7 +17,7 @@ void MakeOutputFolders(const ConvertRequest& request) {
   for (const std::string& path :
        {request.output, options.emit_c, options.report, options.depfile}) {
     std::error_code ignored;
-    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+    std::filesystem::create_directories(PathOf(path).parent_path(), ignored);
   }
 }
 
@@ -52,7 +53,7 @@ Outcome BuildEntry(ManifestEntry& entry, bool force, MarkdownSummary& summary, C
       outcome.report = ConvertAndStamp(request, stamp, summary);
     }
     std::error_code ignored;
-    outcome.bytes = std::filesystem::file_size(request.output, ignored);
+    outcome.bytes = std::filesystem::file_size(PathOf(request.output), ignored);
   } catch (const Error& error) {
     outcome.error = error;
     console.PrintError(Cat(Printable(request.output), ": ", error.what()));
@@ -114,20 +115,20 @@ class BuildCommand final : public Command {
   std::vector<ManifestEntry> EnterManifest() {
     namespace fs = std::filesystem;
     std::error_code error;
-    if (fs::is_directory(manifest_, error)) manifest_ = fs::path(manifest_) / "flatlite.toml";
+    if (IsFolder(manifest_)) manifest_ = TextOf(PathOf(manifest_) / "flatlite.toml");
     std::vector<ManifestEntry> entries = ReadManifest(manifest_);
-    if (!summary_.empty()) summary_ = fs::absolute(summary_, error);
-    const fs::path manifest = fs::absolute(manifest_, error);
+    if (!summary_.empty()) summary_ = TextOf(fs::absolute(PathOf(summary_), error));
+    const fs::path manifest = fs::absolute(PathOf(manifest_), error);
     fs::current_path(manifest.parent_path(), error);
     if (error) throw Error(ErrorKind::kBadInput, Cat(Quoted(manifest_), ": ", error.message()));
 
     for (const ManifestEntry& entry : entries) {
       for (const std::string& path : entry.request.Paths()) {
-        if (fs::equivalent(path, manifest, error))
+        if (AreSameFile(path, TextOf(manifest)))
           throw UsageError(Quoted(manifest_), " names itself");
       }
     }
-    manifest_ = manifest;
+    manifest_ = TextOf(manifest);
     return entries;
   }
 

@@ -129,6 +129,7 @@ Command* ParseCommandLine(const std::vector<std::unique_ptr<Command>>& commands,
   const CLI::Option* man = Declare(ManOption(), app)->disable_flag_override();
   const CLI::Option* completions = Declare(CompletionsOption(), app);
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // A path may start with / on Windows too.
   DeclaredOptions options;
   std::vector<std::string> names;
   for (const auto& command : commands) {

@@ -10,6 +10,7 @@
 #include "cli/values.h"
 #include "support/errors.h"
 #include "support/mapped_file.h"
+#include "support/paths.h"
 
 namespace flatlite::cli {
 namespace {
@@ -142,7 +143,7 @@ std::vector<ManifestEntry> ReadEntries(const toml::table& root) {
     for (const std::string& output : {request.output, request.options.report,
                                       request.options.depfile, request.options.emit_c}) {
       const auto [earlier, added] =
-          lines.emplace(std::filesystem::path(output).lexically_normal(), node.source().begin.line);
+          lines.emplace(PathOf(output).lexically_normal(), node.source().begin.line);
       if (!added && !output.empty()) {
         throw ErrorAt(node, Quoted(output), " is also written by the table on line ",
                       earlier->second);

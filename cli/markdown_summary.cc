@@ -10,16 +10,16 @@
 #include "cli/values.h"
 #include "reports/markdown.h"
 #include "support/output_file.h"
+#include "support/paths.h"
 
 namespace flatlite::cli {
 namespace {
 
 bool IsBinaryFile(const std::string& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  if (!std::filesystem::is_regular_file(PathOf(path), ignored)) return false;
   std::string start(4096, ' ');
-  std::ifstream(std::filesystem::path(path), std::ios::binary)
-      .read(start.data(), std::ssize(start));
+  std::ifstream(PathOf(path), std::ios::binary).read(start.data(), std::ssize(start));
   return start.find('\0') != std::string::npos;
 }
 
@@ -50,14 +50,8 @@ MarkdownSummary::MarkdownSummary(std::string path, const std::vector<std::string
 }
 
 void MarkdownSummary::RefuseToTouch(const std::vector<std::string>& files) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::path own = fs::weakly_canonical(fs::absolute(path_, ignored), ignored);
   for (const std::string& other : files) {
-    if (fs::equivalent(path_, other, ignored) ||
-        own == fs::weakly_canonical(fs::absolute(other, ignored), ignored)) {
-      Fail(SummaryPathTaken(path_));
-    }
+    if (AreSameFile(path_, other) || AreSamePlace(path_, other)) Fail(SummaryPathTaken(path_));
   }
 }
 

@@ -1,8 +1,7 @@
 #include "cli/shared_options.h"
 
-#include <filesystem>
-
 #include "cli/values.h"
+#include "support/paths.h"
 
 namespace flatlite::cli {
 namespace {
@@ -27,8 +26,7 @@ Setter SetReals(std::vector<float>& field) {
 
 void RequireTfliteFile(const std::string& path) {
   RequireArgument(path, "FILE");
-  if (std::error_code ignored;
-      std::filesystem::is_directory(path, ignored) || path.ends_with(".pb")) {
+  if (IsFolder(path) || path.ends_with(".pb")) {
     throw UsageError(Quoted(path),
                      " is not a .tflite file. 'flatlite convert' makes one of a SavedModel");
   }

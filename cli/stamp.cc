@@ -1,7 +1,5 @@
 #include "cli/stamp.h"
 
-#include <filesystem>
-
 #include "absl/strings/escaping.h"
 #include "converter/outline.h"
 #include "flatlite/runtime.h"
@@ -9,23 +7,22 @@
 #include "support/errors.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"
+#include "support/paths.h"
 #include "support/stable_hash.h"
 #include "support/text.h"
 
 namespace flatlite::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string StampPath(const fs::path& output) {
-  return output.parent_path() / Cat('.', output.filename().string(), ".stamp");
+std::string StampPath(const std::string& output) {
+  return TextOf(PathOf(output).replace_filename(PathOf(Cat('.', FileNameOf(output), ".stamp"))));
 }
 
 std::string Digest(std::string_view bytes) { return Cat(bytes.size(), '-', StableHash(bytes)); }
 
 // Of a file's bytes, or of which model or samples a folder offers.
 std::string DigestOfPath(const std::string& path) {
-  if (std::error_code ignored; fs::is_directory(path, ignored)) {
+  if (IsFolder(path)) {
     return Digest(Cat(FindGraphFile(path).value_or(""), '\n', Join(SampleFilesAt(path), "\n")));
   }
   const auto file = MappedFile::Open(path);
@@ -79,8 +76,7 @@ void Stamp::NoteFolders() {
   for (const std::string& given : entry_.request.Paths()) {
     // Samples may be given as SIGNATURE=FOLDER.
     for (const std::string& path : {given, given.substr(given.find('=') + 1)}) {
-      std::error_code ignored;
-      if (fs::is_directory(path, ignored) && !folder_digests_.contains(path)) {
+      if (IsFolder(path) && !folder_digests_.contains(path)) {
         folder_digests_[path] = DigestOfPath(path);
       }
     }

@@ -16,6 +16,7 @@
 #include "passes/schedule/schedule.h"
 #include "passes/settle_variables.h"
 #include "reports/comparison/verification.h"
+#include "support/paths.h"
 #include "support/status.h"
 #include "targets/list.h"
 #include "targets/owed_workarounds.h"
@@ -244,7 +245,7 @@ absl::Status RunStages(Conversion& c) {
     if (!stage.changes_graph) continue;
     if (!folder.empty()) {
       std::error_code reported_by_the_write;
-      std::filesystem::create_directories(folder, reported_by_the_write);
+      std::filesystem::create_directories(PathOf(folder), reported_by_the_write);
       FL_RETURN_IF_ERROR(WriteFileAtomically(Cat(folder, '/', ++count, '-', stage.name, ".txt"),
                                              Print(c.model(), {.origins = true})));
     }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "graph/shape.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -91,13 +92,13 @@ constexpr std::string_view kGeneratedNotice = "/* Written by flatlite. Do not ed
 }  // namespace
 
 CFiles::CFiles(const std::string& requested) {
-  std::filesystem::path base = requested;
-  const std::string extension = base.extension().string();
+  std::filesystem::path base = PathOf(requested);
+  const std::string extension = TextOf(base.extension());
   const bool names_source = extension == ".c" || extension == ".cc" || extension == ".cpp";
   if (names_source || extension == ".h") base.replace_extension();
-  source_path = names_source ? requested : base.string() + ".c";
-  header_path = base.string() + ".h";
-  prefix = CIdentifier(base.filename().string().substr(0, 32));
+  source_path = names_source ? requested : TextOf(base) + ".c";
+  header_path = TextOf(base) + ".h";
+  prefix = CIdentifier(TextOf(base.filename()).substr(0, 32));
   if (prefix.empty() || absl::ascii_isdigit(prefix[0])) prefix = CIdentifier("model_" + prefix);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <map>
 #include <vector>
 
@@ -21,6 +20,7 @@ constexpr size_t kMostChartMarks = 2000;
 
 constexpr std::string_view kStyle =
 #include "html_report.css.inc"
+#include "support/paths.h"
     ;
 
 constexpr std::string_view kPageHead = R"(<!doctype html>
@@ -321,8 +321,7 @@ std::string MemorySection(const std::optional<ArenaSummary>& arena) {
 
 std::string HtmlReport(const ConversionReport& conversion) {
   const ConversionReport report = WithoutModelScope(conversion);
-  const std::string title =
-      HtmlText(Printable(std::filesystem::path(report.output).filename().string()));
+  const std::string title = HtmlText(Printable(FileNameOf(report.output)));
   std::string html = Cat(kPageHead, "<style>\n", kStyle, "</style>\n<title>", title,
                          "</title>\n<h1>", title, "</h1>\n", HeadlineFigures(report),
                          InterfaceSection(report.file.signatures), SizeSection(report));

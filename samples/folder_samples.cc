@@ -13,13 +13,15 @@
 #include "samples/image_sample.h"
 #include "samples/labels.h"
 #include "samples/sample_limits.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
 namespace {
 
-bool HasExtension(const std::filesystem::path& path, std::initializer_list<std::string_view> list) {
-  return std::count(list.begin(), list.end(), absl::AsciiStrToLower(path.extension().string())) > 0;
+bool HasExtension(const std::string& path, std::initializer_list<std::string_view> list) {
+  return std::count(list.begin(), list.end(),
+                    absl::AsciiStrToLower(TextOf(PathOf(path).extension()))) > 0;
 }
 
 bool IsArrayPath(const std::string& path) { return HasExtension(path, {".npy", ".npz"}); }
@@ -36,25 +38,25 @@ absl::Status AddSampleFiles(const std::filesystem::path& folder, int depth,
                             std::set<std::filesystem::path>& seen, SampleFiles& files) {
   namespace fs = std::filesystem;
   if (depth > limits::kSampleFolderDepth) {
-    return Unsupported(Quoted(folder.string()), " is past the limit of ",
-                       limits::kSampleFolderDepth, " nested folders");
+    return Unsupported(Quoted(TextOf(folder)), " is past the limit of ", limits::kSampleFolderDepth,
+                       " nested folders");
   }
   std::error_code error;
-  FL_REQUIRE(seen.insert(fs::canonical(folder, error)).second, Quoted(folder.string()),
+  FL_REQUIRE(seen.insert(fs::canonical(folder, error)).second, Quoted(TextOf(folder)),
              " is reached twice, through a link. Remove the link");
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    const std::string path = entry->path().string();
-    const std::string name = entry->path().filename().string();
+    const std::string path = TextOf(entry->path());
+    const std::string name = TextOf(entry->path().filename());
     if (name.starts_with('.') || name == "__MACOSX") continue;
     const bool is_folder = entry->is_directory(error);
     FL_REQUIRE(!error, "cannot read ", Quoted(path), ": ", error.message());
     if (is_folder) {
       if (depth == 0) files.folders.push_back(name);
-      FL_RETURN_IF_ERROR(AddSampleFiles(path, depth + 1, seen, files));
+      FL_RETURN_IF_ERROR(AddSampleFiles(entry->path(), depth + 1, seen, files));
     } else if (IsSampleFile(path)) {
       FL_REQUIRE(
-          !IsArrayPath(path) || !NamesLabels(absl::AsciiStrToLower(entry->path().stem().string())),
+          !IsArrayPath(path) || !NamesLabels(absl::AsciiStrToLower(TextOf(entry->path().stem()))),
           Quoted(path), " seems to hold labels, not a sample. Move it out of the folder");
       files.paths.push_back(path);
     } else {
@@ -64,7 +66,7 @@ absl::Status AddSampleFiles(const std::filesystem::path& folder, int depth,
                  Quoted(path), " is neither a JPEG nor a PNG image. Convert it, or give arrays");
     }
   }
-  FL_REQUIRE(!error, "cannot read ", Quoted(folder.string()), ": ", error.message());
+  FL_REQUIRE(!error, "cannot read ", Quoted(TextOf(folder)), ": ", error.message());
   return absl::OkStatus();
 }
 
@@ -77,12 +79,12 @@ absl::StatusOr<bool> HasClassFolders(const SampleFiles& files) {
   // As with train/cat and test/cat.
   std::map<std::filesystem::path, int64_t> top_of_inner;
   for (size_t i = 0; i < files.paths.size(); ++i) {
-    const std::filesystem::path inner = std::filesystem::path(files.paths[i]).parent_path();
+    const std::filesystem::path inner = PathOf(files.paths[i]).parent_path();
     const int64_t top = files.folder_of_path[i];
-    if (inner.filename() == files.folders[top]) continue;
+    if (TextOf(inner.filename()) == files.folders[top]) continue;
     FL_REQUIRE(
         top_of_inner.emplace(inner.filename(), top).first->second == top,
-        "several folders hold one named ", Quoted(inner.filename().string()),
+        "several folders hold one named ", Quoted(TextOf(inner.filename())),
         ", so it is not clear which are the classes. Give the folder that holds the classes");
   }
   FL_RETURN_IF_ERROR(CheckClassOrder(files.folders));
@@ -168,7 +170,7 @@ bool HoldsOneRow(const std::string& path, const std::vector<SampleInput>& inputs
 absl::StatusOr<SampleFiles> ListSampleFiles(const std::string& folder) {
   SampleFiles files;
   std::set<std::filesystem::path> seen;
-  FL_RETURN_IF_ERROR(AddSampleFiles(folder, 0, seen, files));
+  FL_RETURN_IF_ERROR(AddSampleFiles(PathOf(folder), 0, seen, files));
   std::vector<std::string>& paths = files.paths;
   FL_REQUIRE(!paths.empty(), Quoted(folder),
              " has no samples: there is no .npy, .npz, JPEG or PNG file in it");
@@ -181,8 +183,7 @@ absl::StatusOr<SampleFiles> ListSampleFiles(const std::string& folder) {
 
   std::sort(files.folders.begin(), files.folders.end());
   for (const std::string& path : paths) {
-    const std::string top =
-        std::filesystem::path(path).lexically_relative(folder).begin()->string();
+    const std::string top = TextOf(*PathOf(path).lexically_relative(PathOf(folder)).begin());
     const auto found = std::lower_bound(files.folders.begin(), files.folders.end(), top);
     const bool inside = found != files.folders.end() && *found == top;
     files.folder_of_path.push_back(inside ? found - files.folders.begin() : -1);
@@ -197,8 +198,7 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenSampleFiles(SampleFiles files,
   if (batch > 1 && !HoldsOneRow(files.paths[0], inputs)) batch = 1;
   if (batch > 1) inputs = WithBatchOfOne(std::move(inputs));
   // Data sets keep a folder for each class, so the first files would all be alike.
-  options.spread |= std::filesystem::path(files.paths.front()).parent_path() !=
-                    std::filesystem::path(files.paths.back()).parent_path();
+  options.spread |= FolderOf(files.paths.front()) != FolderOf(files.paths.back());
   return Capped(std::make_unique<FileSamples>(std::move(files), std::move(inputs), options.image),
                 options, batch);
 }

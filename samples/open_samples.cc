@@ -1,6 +1,5 @@
 #include "samples/open_samples.h"
 
-#include <filesystem>
 #include <utility>
 
 #include "samples/adapters.h"
@@ -9,6 +8,7 @@
 #include "samples/csv_samples.h"
 #include "samples/folder_samples.h"
 #include "samples/image_decoder.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -16,7 +16,7 @@ namespace flatlite {
 absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& path,
                                                           std::vector<SampleInput> inputs,
                                                           const SampleOptions& options) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+  if (IsFolder(path)) {
     FL_ASSIGN_OR_RETURN(SampleFiles files, ListSampleFiles(path));
     return OpenSampleFiles(std::move(files), std::move(inputs), options);
   }
@@ -37,7 +37,7 @@ absl::StatusOr<std::unique_ptr<SampleStream>> OpenSamples(const std::string& pat
 std::vector<std::string> SampleFilesAt(const std::string& path) {
   if (path.empty()) return {};
   std::vector<std::string> files;
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+  if (IsFolder(path)) {
     files = ListSampleFiles(path).value_or(SampleFiles()).paths;
   }
   files.push_back(path);

@@ -5,13 +5,12 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <system_error>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "support/input_watch.h"
 #include "support/processor.h"
+#include "support/thread.h"
 
 namespace flatlite {
 namespace {
@@ -38,19 +37,18 @@ class ThreadPool::Workers {
   using Task = absl::FunctionRef<void(int64_t, int)>;
 
   explicit Workers(int count) : stretches_(count + 1) {
-    try {
-      for (int thread = 1; thread <= count; ++thread) {
-        threads_.emplace_back([this, thread] { Serve(thread); });
-      }
-    } catch (const std::system_error&) {
+    threads_.reserve(count);
+    for (int thread = 1; thread <= count; ++thread) {
+      threads_.push_back(Thread::Start([this, thread] { Serve(thread); }));
       // Where the system refuses more threads, the ones that there are do the work.
+      if (threads_.back() == nullptr) break;
     }
   }
 
   ~Workers() {
     ending_ = true;
     Announce();
-    for (std::thread& thread : threads_) thread.join();
+    threads_.clear();
   }
 
   void Run(int64_t count, Task task) {
@@ -136,7 +134,7 @@ class ThreadPool::Workers {
   std::atomic<int> sleepers_ = 0;
   std::atomic<bool> ending_ = false;
   std::exception_ptr failure_;
-  std::vector<std::thread> threads_;
+  std::vector<std::unique_ptr<Thread>> threads_;
 };
 
 ThreadPool::ThreadPool(int threads)

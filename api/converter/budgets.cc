@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "quantization/tune/judge.h"
 #include "reports/wording.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -111,8 +111,7 @@ absl::Status CheckBudgetOptions(const ConvertOptions& options) {
   }
   for (const SampleSource& validation : options.validation) {
     const auto is_same = [&](const SampleSource& calibration) {
-      std::error_code not_a_file;
-      return std::filesystem::equivalent(calibration.path, validation.path, not_a_file);
+      return AreSameFile(calibration.path, validation.path);
     };
     if (std::ranges::any_of(options.calibration, is_same)) {
       return WrongUsage(

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "api/converter/budgets.h"
@@ -19,6 +18,7 @@
 #include "reports/wording.h"
 #include "support/errors.h"
 #include "support/mapped_file.h"
+#include "support/paths.h"
 #include "support/status.h"
 #include "targets/list.h"
 
@@ -72,11 +72,9 @@ class ConversionOutputs {
 };
 
 // In a folder of numbered versions, a new version changes what is converted.
-bool IsFolderOfVersions(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored) &&
-         !std::filesystem::exists(path / "saved_model.pb", ignored) &&
-         !std::filesystem::exists(path / "saved_model.pbtxt", ignored);
+bool IsFolderOfVersions(const std::string& path) {
+  return IsFolder(path) && !Exists(path + "/saved_model.pb") &&
+         !Exists(path + "/saved_model.pbtxt");
 }
 
 std::vector<std::string> AllFilesRead(const std::string& model, const ConvertOptions& options,

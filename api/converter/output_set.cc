@@ -1,27 +1,18 @@
 #include "api/converter/output_set.h"
 
-#include <filesystem>
 #include <utility>
 
 #include "support/input_watch.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
-namespace {
-
-std::filesystem::path ResolvedPath(const std::string& path) {
-  std::error_code error;
-  auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  return error ? std::filesystem::path(path) : resolved;
-}
-
-}  // namespace
 
 absl::StatusOr<OutputFile*> OutputSet::Add(const std::string& path) {
   if (path.empty()) return WrongUsage("the output's path is empty");
   FL_ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Create(path));
   for (const auto& earlier : files_) {
-    if (ResolvedPath(earlier->path()) == ResolvedPath(file->path())) {
+    if (AreSamePlace(earlier->path(), file->path())) {
       return WrongUsage(Quoted(path), " is named for two outputs. Give each its own path");
     }
   }
@@ -30,11 +21,10 @@ absl::StatusOr<OutputFile*> OutputSet::Add(const std::string& path) {
 }
 
 absl::Status OutputSet::RefuseToReplace(const std::vector<std::string>& inputs) const {
-  std::error_code ignored;
   for (const std::string& output : paths_) {
-    if (!std::filesystem::exists(output, ignored)) continue;
+    if (!Exists(output)) continue;
     for (const std::string& input : inputs) {
-      if (std::filesystem::equivalent(output, input, ignored)) {
+      if (AreSameFile(output, input)) {
         return WrongUsage("the output ", Quoted(output),
                           " is one of the inputs. Choose another path for it");
       }

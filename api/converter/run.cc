@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "api/converter/callback_monitor.h"
@@ -12,6 +11,7 @@
 #include "samples/labels.h"
 #include "samples/npz_writer.h"
 #include "support/errors.h"
+#include "support/paths.h"
 #include "support/status.h"
 #include "tflite/reader.h"
 
@@ -92,9 +92,7 @@ absl::StatusOr<RunReport> RunToFile(const std::string& tflite, const std::string
   FL_REQUIRE(report.samples > 0, "there are no samples");
   if (file == nullptr) return report;
 
-  std::error_code ignored;
-  const std::vector<NamedArray> arrays =
-      std::move(results).Arrays(std::filesystem::is_directory(options.samples.path, ignored));
+  const std::vector<NamedArray> arrays = std::move(results).Arrays(IsFolder(options.samples.path));
   for (const NamedArray& array : arrays) {
     const Tensor& part = array.parts.front();
     report.arrays.push_back(

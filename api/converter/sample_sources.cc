@@ -1,6 +1,5 @@
 #include "api/converter/sample_sources.h"
 
-#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -12,6 +11,7 @@
 #include "samples/image_decoder.h"
 #include "samples/random_samples.h"
 #include "support/mapped_file.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -55,9 +55,7 @@ absl::Status SplitOffSignature(const Model& model, SampleSource& source) {
     source.path.erase(0, signature.name.size() + 1);
     return absl::OkStatus();
   }
-  std::error_code ignored;
-  if (!std::filesystem::exists(source.path, ignored) &&
-      std::filesystem::exists(source.path.substr(equals + 1), ignored)) {
+  if (!Exists(source.path) && Exists(source.path.substr(equals + 1))) {
     return model.FindSignature(source.path.substr(0, equals)).status();
   }
   return absl::OkStatus();

@@ -28,12 +28,21 @@ def main() -> NoReturn:
         keras_file, others = _split_off_keras_file(arguments)
         if keras_file is not None and not {"-h", "--help"} & set(others):
             sys.exit(_run_on_keras_file(Path(keras_file), others))
-        # Python ignores it, and exec would keep that.
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        os.execv(program(), ["flatlite", *arguments])
+        _hand_over(arguments)
     except Error as error:
         _report(error, as_json="--json" in arguments)
         sys.exit(error.exit_code)
+
+
+def _hand_over(arguments: Sequence[str]) -> NoReturn:
+    if sys.platform == "win32":
+        # There, exec would return to the shell at once. Ctrl-C reaches the program by itself.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        sys.exit(subprocess.call([program(), *arguments]))
+    else:
+        # Python ignores it, and exec would keep that.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execv(program(), ["flatlite", *arguments])
 
 
 def _split_off_keras_file(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
@@ -67,7 +76,9 @@ def _is_same_file(path: str, file: Path) -> bool:
 
 def _report(error: Error, as_json: bool) -> None:
     shown = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], error.message)
-    print(f"error: {shown}", file=sys.stderr)
+    # In UTF-8 on every system, as the program prints.
+    sys.stderr.buffer.write(f"error: {shown}\n".encode(errors="backslashreplace"))
+    sys.stderr.flush()
     if not as_json or error.kind == "internal":  # That is, there is no program.
         return
     # The program's own refusal of an empty command has the envelope, with its versions.

@@ -98,7 +98,7 @@ def run(
         with np.load(results) as arrays:
             outputs = dict(arrays)
     # The files that held an iterable's samples are gone, and their names mean nothing.
-    if os.fsencode(scratch) in outputs.get("sample_files", np.empty(0)).tobytes():
+    if scratch.name.encode() in outputs.get("sample_files", np.empty(0)).tobytes():
         del outputs["sample_files"]
     return outputs
 

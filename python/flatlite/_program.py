@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Union
@@ -14,10 +15,12 @@ from ._errors import InternalError, error_from_json, warn
 
 StrPath = Union[str, "os.PathLike[str]"]
 
+_NAME = "flatlite.exe" if sys.platform == "win32" else "flatlite"
+
 
 def program() -> Path:
     """The program that this package ships, unless FLATLITE_PROGRAM names another."""
-    path = Path(os.environ.get("FLATLITE_PROGRAM") or Path(__file__).parent / "bin" / "flatlite")
+    path = Path(os.environ.get("FLATLITE_PROGRAM") or Path(__file__).parent / "bin" / _NAME)
     if not (path.is_file() and os.access(path, os.X_OK)):
         raise InternalError(
             f"there is no program at '{path}'. "
@@ -44,8 +47,10 @@ def call(subcommand: str, paths: Sequence[StrPath], flags: Sequence[str]) -> Any
 
 def describe_end(code: int) -> str:
     """Of a program that gave no result."""
+    if code > 0xFF:  # Only Windows has such codes, for what is a signal elsewhere.
+        return f"the flatlite program was ended with the status 0x{code:08X}"
     if code >= 0:
         return f"the flatlite program ended with exit code {code} and no result"
-    if code == -signal.SIGKILL:
+    if sys.platform != "win32" and code == -signal.SIGKILL:
         return "the flatlite program was killed, perhaps for lack of memory"
     return f"the flatlite program was ended by signal {-code}"

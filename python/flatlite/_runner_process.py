@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import math
 import os
 import struct
 import subprocess
+import sys
 import threading
 import weakref
 from collections import deque
@@ -21,6 +23,12 @@ from ._errors import InternalError, UsageError, error_from_json
 from ._program import describe_end, program
 
 _NUMBER = struct.Struct("=Q")
+
+# In a group of its own, it outlives a Ctrl-C that is meant for a notebook's other work.
+if sys.platform == "win32":
+    _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 
 
 class RunnerProcess:
@@ -49,9 +57,8 @@ class RunnerProcess:
         self._ask([b"reset"])
 
     def _start(self) -> None:
-        # In a session of its own, it outlives a Ctrl-C that is meant for a notebook's other work.
         self._process = subprocess.Popen(
-            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **_OWN_GROUP
         )
         self._parent = os.getpid()
         self._lock = threading.Lock()
@@ -83,16 +90,21 @@ def _stop(process: subprocess.Popen[bytes], parent: int) -> None:
     if parent != os.getpid():
         return
     process.kill()
-    with suppress(BrokenPipeError), process:  # Closes its pipes, and waits for it.
+    with suppress(OSError), process:  # Closes its pipes, and waits for it.
         pass
 
 
 def _write_message(pipe: IO[bytes], fields: Sequence[bytes]) -> None:
-    pipe.write(_NUMBER.pack(len(fields)))
-    for field in fields:
-        pipe.write(_NUMBER.pack(len(field)))
-        pipe.write(field)
-    pipe.flush()
+    try:
+        pipe.write(_NUMBER.pack(len(fields)))
+        for field in fields:
+            pipe.write(_NUMBER.pack(len(field)))
+            pipe.write(field)
+        pipe.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # How Windows reports a broken pipe.
+            raise BrokenPipeError from None
+        raise
 
 
 def _read_message(pipe: IO[bytes]) -> deque[bytearray]:

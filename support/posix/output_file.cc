@@ -16,6 +16,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "support/input_watch.h"
+#include "support/paths.h"
 #include "support/status.h"
 #include "support/temporary_names.h"
 
@@ -26,11 +27,6 @@ namespace fs = std::filesystem;
 
 absl::Status Unwritable(const std::string& path, std::string_view why = std::strerror(errno)) {
   return Damaged("cannot write ", Printable(path), ": ", why);
-}
-
-std::string FolderOf(const std::string& path) {
-  const fs::path folder = fs::path(path).parent_path();
-  return folder.empty() ? "." : folder.string();
 }
 
 std::string NewTemporaryPath(const std::string& path) {
@@ -56,7 +52,7 @@ absl::StatusOr<std::string> PastLinks(const std::string& path) {
   fs::path reached = path;
   for (int links = 0; links < kMostLinks; ++links) {
     std::error_code error;
-    const std::string folder = fs::canonical(FolderOf(reached), error);
+    const std::string folder = fs::canonical(FolderOf(reached.native()), error);
     if (folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"))) {
       return Unwritable(path, "it is an open stream, whose file would be replaced. Name a file");
     }
@@ -70,6 +66,14 @@ absl::StatusOr<std::string> PastLinks(const std::string& path) {
 // An output that was read back to check it is no input, and its pending path is about to go.
 void ForgetReadingBack(const OutputFile& file) {
   if (InputWatch* watch = InputWatch::Current()) watch->Forget(file.pending_path());
+}
+
+bool SyncFile(int descriptor) {
+#ifdef F_FULLFSYNC
+  // On macOS, fsync leaves the bytes in the drive's cache. Not every file system has this.
+  if (fcntl(descriptor, F_FULLFSYNC) == 0) return true;
+#endif
+  return fsync(descriptor) == 0;
 }
 
 // Makes a rename last through a crash. Where that cannot be done, the earlier file is still whole.
@@ -159,7 +163,7 @@ absl::Status OutputFile::Seal() {
   if (descriptor_ < 0) return absl::OkStatus();
   ForgetReadingBack(*this);
   // Else a crash could leave the new name on an empty file. EINVAL: this file system cannot sync.
-  if (fsync(descriptor_) != 0 && errno != EINVAL) return Unwritable(path_);
+  if (!SyncFile(descriptor_) && errno != EINVAL) return Unwritable(path_);
 
   // Signals wait until the temporary name is remembered.
   sigset_t all;

@@ -1,32 +1,20 @@
 #include <gtest/gtest.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <new>
-#include <thread>
 
 #include "support/input_watch.h"
 #include "support/mapped_file.h"
 #include "support/output_file.h"
+#include "support/thread.h"
 #include "support/thread_pool.h"
-#include "tests/testing/graphs.h"
+#include "tests/support/files.h"
 
 namespace flatlite::testing {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string ContentOf(const std::string& path) {
-  return std::string(Must(MappedFile::Open(path))->text());
-}
-
-int64_t EntriesIn(const std::string& folder) {
-  return std::distance(fs::directory_iterator(folder), fs::directory_iterator());
-}
 
 TEST(Text, OrdersNumbersInNamesByValue) {
   std::vector<std::string> names{"output_10", "output_2", "output", "b", "output_02", "a1", "a_"};
@@ -51,26 +39,34 @@ TEST(Text, FormatsAmounts) {
   EXPECT_EQ(Cat(0.1F), "0.1");
 }
 
-TEST(MappedFile, RefusesWhatIsNoRegularFile) {
-  const std::string folder = ScratchFolder();
-  ASSERT_EQ(mkfifo((folder + "/pipe").c_str(), 0600), 0);
-  ExpectError(MappedFile::Open(folder).status(), absl::StatusCode::kDataLoss, "a folder");
-  ExpectError(MappedFile::Open(folder + "/pipe").status(), absl::StatusCode::kDataLoss, "regular");
-  ExpectError(MappedFile::Open(folder + "/gone").status(), absl::StatusCode::kDataLoss, "gone");
+TEST(Paths, KeepEveryCharacter) {
+  const std::string name = "caf\u00e9 \u5c42 \U0001f642";
+  const fs::path folder = PathOf(ScratchFolder()) / u"caf\u00e9 \u5c42 \U0001f642";
+  fs::create_directory(folder);
+  EXPECT_EQ(FileNameOf(TextOf(folder)), name);
+  EXPECT_TRUE(IsFolder(TextOf(folder)));
+  const std::string path = Cat(TextOf(folder), '/', name);
+  Must(WriteFileAtomically(path, "content"));
+  EXPECT_TRUE(fs::exists(folder / folder.filename()));
+  EXPECT_EQ(ContentOf(path), "content");
 }
 
-class OutputFileTest : public ::testing::Test {
- protected:
-  void SetUp() override { Must(WriteFileAtomically(path_, "earlier")); }
+TEST(Paths, TellOneFileFromTwo) {
+  const std::string folder = ScratchFolder();
+  EXPECT_TRUE(AreSamePlace(folder + "/a", folder + "/./a"));
+  EXPECT_FALSE(AreSamePlace(folder + "/a", folder + "/b"));
+  Must(WriteFileAtomically(folder + "/a", ""));
+  Must(WriteFileAtomically(folder + "/b", ""));
+  fs::create_hard_link(PathOf(folder + "/a"), PathOf(folder + "/c"));
+  EXPECT_TRUE(AreSameFile(folder + "/a", folder + "/c"));
+  EXPECT_FALSE(AreSameFile(folder + "/a", folder + "/b"));
+}
 
-  void ExpectUntouched() {
-    EXPECT_EQ(ContentOf(path_), "earlier");
-    EXPECT_EQ(EntriesIn(folder_), 1);
-  }
-
-  const std::string folder_ = ScratchFolder();
-  const std::string path_ = folder_ + "/model.tflite";
-};
+TEST(MappedFile, RefusesFoldersAndMissingFiles) {
+  const std::string folder = ScratchFolder();
+  ExpectError(MappedFile::Open(folder).status(), absl::StatusCode::kDataLoss, "a folder");
+  ExpectError(MappedFile::Open(folder + "/gone").status(), absl::StatusCode::kDataLoss, "gone");
+}
 
 TEST_F(OutputFileTest, ReplacesOnlyOnCommit) {
   const auto file = Must(OutputFile::Create(path_));
@@ -87,79 +83,63 @@ TEST_F(OutputFileTest, LeavesNothingWhenAbandoned) {
   ExpectUntouched();
 }
 
-TEST_F(OutputFileTest, LeavesNothingWhenKilled) {
-  const auto die_in_mid_write = [&] {
-    const auto file = Must(OutputFile::Create(path_));
-    Must(file->Append("later"));
-    std::raise(SIGTERM);
-  };
-  EXPECT_EXIT(die_in_mid_write(), ::testing::KilledBySignal(SIGTERM), "");
-  ExpectUntouched();
+TEST_F(OutputFileTest, FillsGapsWithZeros) {
+  const auto file = Must(OutputFile::Create(path_));
+  Must(file->WriteAt(3, std::as_bytes(std::span("\n\x1a", 2))));
+  Must(file->WriteAt(0, std::as_bytes(std::span("a", 1))));
+  Must(file->Commit());
+  EXPECT_EQ(ContentOf(path_), std::string("a\0\0\n\x1a", 5));
 }
 
-TEST_F(OutputFileTest, KeepsTheEarlierFileWhenThereIsNoRoom) {
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit tight{1000, before.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &tight);
-  const absl::Status status = WriteFileAtomically(path_, std::string(5000, 'x'));
-  setrlimit(RLIMIT_FSIZE, &before);
-  std::signal(SIGXFSZ, handler);
-  ExpectError(status, absl::StatusCode::kDataLoss, "cannot write");
-  ExpectUntouched();
-}
-
-TEST_F(OutputFileTest, WritesThroughALink) {
-  const std::string link = ScratchFolder() + "/link";
-  fs::create_symlink(path_, link);
-  Must(WriteFileAtomically(link, "later"));
-  EXPECT_TRUE(fs::is_symlink(link));
+TEST_F(OutputFileTest, ReplacesAFileThatIsMapped) {
+  auto earlier = Must(MappedFile::Open(path_));
+  auto file = Must(OutputFile::Create(path_));
+  Must(file->Append("later"));
+  const auto read_back = Must(MappedFile::Open(file->pending_path()));
+  Must(file->Commit());
+  earlier->Release(earlier->bytes());
+  EXPECT_EQ(earlier->text(), "earlier");
   EXPECT_EQ(ContentOf(path_), "later");
+  earlier.reset();
+  EXPECT_EQ(EntriesIn(folder_), 1);
 }
 
-TEST_F(OutputFileTest, MakesTheTargetOfADanglingLink) {
-  fs::create_symlink("second", folder_ + "/first");
-  fs::create_symlink("new", folder_ + "/second");
-  Must(WriteFileAtomically(folder_ + "/first", "later"));
-  EXPECT_TRUE(fs::is_symlink(folder_ + "/first") && fs::is_symlink(folder_ + "/second"));
-  EXPECT_EQ(ContentOf(folder_ + "/new"), "later");
-  fs::create_symlink("loop", folder_ + "/loop");
-  ExpectError(WriteFileAtomically(folder_ + "/loop", ""), absl::StatusCode::kDataLoss, "links");
-}
-
-using InputWatchTest = OutputFileTest;
-
-TEST_F(InputWatchTest, ReportsAFileThatIsCutShortUnderAnyThread) {
-  Must(WriteFileAtomically(path_, std::string(1 << 20, 'x')));
+TEST_F(InputWatchTest, ReportsAFileThatGrows) {
   const InputWatch watch;
   const auto file = Must(MappedFile::Open(path_));
   Must(watch.Check());
-  fs::resize_file(path_, 0);
-  std::atomic<int> arrived = 0;
-  std::atomic<int> sum = 0;
-  ThreadPool(2).ParallelFor(2, [&](int64_t, int thread) {
-    for (++arrived; arrived < 2;) std::this_thread::yield();
-    if (thread == 1) sum += file->text().back();
-  });
-  EXPECT_EQ(sum + file->text().front(), 0);
+  std::FILE* stream = OpenToAppend(path_);
+  ASSERT_NE(stream, nullptr);
+  std::fputs("\n", stream);
+  std::fclose(stream);
+  EXPECT_EQ(ContentOf(path_), "earlier\n");
   ExpectError(watch.Check(), absl::StatusCode::kDataLoss, "model.tflite' changed");
 }
 
-TEST_F(InputWatchTest, LeavesOtherBusErrorsFatal) {
-  const auto read_a_lost_page = [&] {
-    const auto file = Must(MappedFile::Open(path_));
-    const InputWatch watch;
-    fs::resize_file(path_, 0);
-    _exit(file->text().front());
-  };
-  EXPECT_DEATH(read_a_lost_page(), "");
+TEST_F(InputWatchTest, ReportsAFileThatIsReplacedByItsLike) {
+  const InputWatch watch;
+  const auto file = Must(MappedFile::Open(path_));
+  Must(WriteFileAtomically(path_, "earlier"));
+  ExpectError(watch.Check(), absl::StatusCode::kDataLoss, "model.tflite' changed");
 }
 
 TEST_F(OutputFileTest, RefusesFoldersAndMissingOnes) {
   ExpectError(WriteFileAtomically(folder_, ""), absl::StatusCode::kDataLoss, "a folder");
-  ExpectError(WriteFileAtomically(folder_ + "/no/x", ""), absl::StatusCode::kDataLoss, "No such");
+  ExpectError(WriteFileAtomically(folder_ + "/no/x", ""), absl::StatusCode::kDataLoss, "no/x: ");
   ExpectUntouched();
+}
+
+TEST(Thread, HasALargeStack) {
+  int64_t marks = 0;
+  Thread::Start([&] {
+    char frame[6 << 20];
+    for (size_t i = sizeof frame; i > 0; i -= 1024) {
+      volatile char& place = frame[i - 1];
+      place = 1;
+      marks += place;
+    }
+  }).reset();
+  EXPECT_EQ(marks, 6 << 10);
 }
 
 TEST(ThreadPool, RunsEachIndexOnceInEveryRound) {

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <filesystem>
@@ -11,13 +10,14 @@
 
 #include "graph/text_form.h"
 #include "graph/verifier.h"
+#include "support/paths.h"
 
 namespace flatlite::testing {
 namespace {
 
 struct ScratchRoot {
   std::filesystem::path path =
-      std::filesystem::temp_directory_path() / Cat("flatlite-test-", getpid());
+      std::filesystem::temp_directory_path() / Cat("flatlite-test-", std::random_device()());
 
   ~ScratchRoot() {
     std::error_code ignored;
@@ -147,7 +147,7 @@ std::string ScratchFolder() {
   static int count = 0;
   const std::filesystem::path folder = root.path / Cat(count++);
   std::filesystem::create_directories(folder);
-  return folder.string();
+  return TextOf(folder);
 }
 
 }  // namespace flatlite::testing

@@ -8,6 +8,7 @@
 
 #include "converter/outline.h"
 #include "converter/tensorflow/reader/wire.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -85,7 +86,7 @@ std::vector<std::string> NamesInNaturalOrder(const fs::path& folder) {
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    names.push_back(entry->path().filename().string());
+    names.push_back(TextOf(entry->path().filename()));
   }
   std::sort(names.begin(), names.end(), NaturalLess);
   return names;
@@ -98,13 +99,13 @@ bool IsBesideGraph(std::string_view name) {
 absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
   if (std::optional<fs::path> file = GraphFileIn(folder)) return *file;
   const std::vector<std::string> names = NamesInNaturalOrder(folder);
-  const std::string lacks = Cat(Quoted(folder.string()), " holds no saved_model.pb");
+  const std::string lacks = Cat(Quoted(TextOf(folder)), " holds no saved_model.pb");
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
     if (name->find_first_not_of("0123456789") != std::string::npos) continue;
-    if (std::optional<fs::path> file = GraphFileIn(folder / *name)) return *file;
+    if (std::optional<fs::path> file = GraphFileIn(folder / PathOf(*name))) return *file;
   }
   for (const std::string& name : names) {
-    FL_REQUIRE(!GraphFileIn(folder / name), lacks, ", but its folder ", Quoted(name),
+    FL_REQUIRE(!GraphFileIn(folder / PathOf(name)), lacks, ", but its folder ", Quoted(name),
                " does: give that one");
   }
   FL_REQUIRE(!GraphFileIn(folder / ".."), lacks,
@@ -127,19 +128,19 @@ absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
 
 absl::StatusOr<std::string> FindGraphFile(const std::string& path) {
   std::error_code error;
-  const fs::file_status status = fs::status(path, error);
+  const fs::file_status status = fs::status(PathOf(path), error);
   FL_REQUIRE(status.type() != fs::file_type::not_found, "the model ", Quoted(path),
              " does not exist");
-  fs::path file = path;
+  fs::path file = PathOf(path);
   if (fs::is_directory(status)) {
-    FL_ASSIGN_OR_RETURN(file, FindInFolder(path));
+    FL_ASSIGN_OR_RETURN(file, FindInFolder(PathOf(path)));
   }
   if (file.extension() == ".cpb") {
-    return Unsupported(Quoted(file.string()),
+    return Unsupported(Quoted(TextOf(file)),
                        " is in TensorFlow's experimental chunked format. Export the model again "
                        "without experimental_image_format, keeping large weights in variables");
   }
-  return file.string();
+  return TextOf(file);
 }
 
 absl::StatusOr<std::shared_ptr<const MappedFile>> OpenModelFile(const std::string& path) {
@@ -165,8 +166,8 @@ absl::Status ExplainUnreadableGraph(const std::string& path, const MappedFile& f
       return is_instead(format.what, format.way_out);
     }
   }
-  const std::string name = fs::path(path).filename().string();
-  if (name.starts_with("variables.") && GraphFileIn(fs::path(path).parent_path() / "..")) {
+  const std::string name = FileNameOf(path);
+  if (name.starts_with("variables.") && GraphFileIn(PathOf(path).parent_path() / "..")) {
     return is_instead("part of a model's variables", "Give the folder with saved_model.pb");
   }
   for (const ForeignFile& foreign : kForeignFiles) {

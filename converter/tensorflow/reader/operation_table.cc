@@ -1,5 +1,6 @@
 // A conformance test compares every row with TensorFlow's registry. Attributes that only say how to
 // lock, name or schedule something are left out.
+// MSVC takes at most 16,380 bytes in one literal. Past that, go on in a second one.
 #include "converter/tensorflow/reader/operations.h"
 
 namespace flatlite {

@@ -15,6 +15,7 @@
 #include "converter/tensorflow/reader/model_files.h"
 #include "converter/tensorflow/reader/wire.h"
 #include "schema/savedmodel/saved_model.pb.h"
+#include "support/paths.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -112,7 +113,7 @@ uint64_t CheckpointBytes(const std::filesystem::path& folder) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with("variables.")) continue;
+    if (!TextOf(entry->path().filename()).starts_with("variables.")) continue;
     std::error_code unreadable;
     const uint64_t size = entry->file_size(unreadable);
     if (!unreadable) total += size;
@@ -178,14 +179,13 @@ absl::StatusOr<std::unique_ptr<SavedModel>> SavedModel::Open(const std::string& 
   model->meta_graph_ = *std::move(parsed);
   file->Release(file->bytes());
 
-  const std::filesystem::path folder = std::filesystem::path(graph_path).parent_path();
-  summary.folder = folder.empty() ? "." : folder.string();
+  summary.folder = FolderOf(graph_path);
   for (const GraphSignature& signature : model->meta_graph_->signatures()) {
     summary.signatures.push_back(signature.ports);
   }
   summary.function_count = model->meta_graph_->library().function_count();
   summary.graph_bytes = file->bytes().size();
-  summary.checkpoint_bytes = CheckpointBytes(folder / "variables");
+  summary.checkpoint_bytes = CheckpointBytes(PathOf(summary.folder) / "variables");
   model->files_.push_back(graph_path);
   return model;
 }
@@ -230,8 +230,8 @@ absl::StatusOr<Checkpoint*> SavedModel::OpenCheckpoint() {
 }
 
 absl::StatusOr<std::string> SavedModel::ReadAsset(const std::string& name) {
-  const std::filesystem::path relative(name);
-  FL_REQUIRE(!name.empty() && name.find('\0') == std::string::npos && relative.is_relative() &&
+  const std::filesystem::path relative = PathOf(name);
+  FL_REQUIRE(!name.empty() && name.find('\0') == std::string::npos && !relative.has_root_path() &&
                  std::count(relative.begin(), relative.end(), "..") == 0,
              "the asset ", Quoted(name), " lies outside the model's folder");
   const std::string path = Cat(summary_.folder, "/assets/", name);
