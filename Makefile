@@ -10,6 +10,7 @@ PYTHON_PACKAGES := python3-venv
 DEVICE_PACKAGES := chromium-common libvulkan1
 MEDIAPIPE_PACKAGES := libegl1 libgl1 libgles2 libglib2.0-0 util-linux
 PACKAGING_PACKAGES := fish git lintian make man-db zsh
+WINDOWS_PACKAGES := g++-mingw-w64-x86-64-posix wine wine64
 LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
 # $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.
@@ -29,6 +30,9 @@ RIVALS := $(call venv,$(BENCHMARK_REQUIREMENTS))
 PACKAGERS := $(call venv,$(PACKAGING_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
+WINDOWS_FLAGS = -C $(shell CACHE=$(CACHE) tests/toolchains/debian-sources) \
+	--toolchain $(CURDIR)/cmake/toolchains/x86_64-w64-mingw32.cmake
+
 HASH := \#
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 CXX_SOURCES = $(call sources,'*.cc' '*.h')
@@ -37,7 +41,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging arm compare fuzz sanitize testdata lint format peers devices quantizer mediapipe linters clean
+.PHONY: all configure demo test conformance packaging arm windows windows-tools compare fuzz sanitize testdata lint format peers devices quantizer mediapipe linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -66,6 +70,16 @@ packaging: configure
 
 arm: configure
 	tests/arm/check.sh
+
+windows: all windows-tools
+	@scripts/make-venv $(PACKAGERS) $(PACKAGING_REQUIREMENTS)
+	cmake -S . -B $(BUILD)/windows -G Ninja --log-level=WARNING $(WINDOWS_FLAGS)
+	cmake --build $(BUILD)/windows --parallel $(JOBS) --target flatlite support_test
+	CACHE=$(CACHE) tests/windows/with-wine \
+		tests/windows/check.sh $(BUILD)/windows $(BUILD)/flatlite $(PACKAGERS)/bin/python
+
+windows-tools:
+	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(WINDOWS_PACKAGES)
 
 compare: configure
 	@scripts/install-packages $(PYTHON_PACKAGES)

@@ -1,4 +1,7 @@
-"""Converts the Fashion-MNIST classifier in testdata/, runs it, and prints size and accuracy."""
+"""Converts the Fashion-MNIST classifier in testdata/, runs it, and prints size and accuracy.
+
+Usage: demo.py [EMULATOR...] PROGRAM FOLDER
+"""
 
 from __future__ import annotations
 
@@ -34,7 +37,7 @@ def show_and_run(*command: str | Path) -> None:
     subprocess.run(command, check=True)
 
 
-def main(program: str, folder: Path) -> None:
+def main(program: list[str], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     modes: dict[str, list[str | Path]] = {
         "float": [],
@@ -43,11 +46,11 @@ def main(program: str, folder: Path) -> None:
     rows = []
     for mode, flags in modes.items():
         model, outputs = folder / f"{mode}.tflite", folder / f"{mode}.npz"
-        show_and_run(program, "convert", DATA / "model", "-o", model, *flags)
-        show_and_run(program, "run", model, "--input", DATA / "test.npz", "-o", outputs)
+        show_and_run(*program, "convert", DATA / "model", "-o", model, *flags)
+        show_and_run(*program, "run", model, "--input", DATA / "test.npz", "-o", outputs)
         rows.append(f"{mode:6}{model.stat().st_size / 1024:8.1f} KiB{accuracy(outputs):10.1%}")
     print(f"\n{'':6}{'size':>12}{'accuracy':>10}", *rows, sep="\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1:-1], Path(sys.argv[-1]))
