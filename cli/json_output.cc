@@ -279,7 +279,7 @@ std::string JsonDocument(const Json& result, const Json& error, const Console& c
   const Json document{{"version", kJsonVersion}, {"flatlite", Version()},
                       {"ok", error.is_null()},   {"result", result},
                       {"error", error},          {"warnings", Encoder::Of(console.warnings())}};
-  // A model's names need not be UTF-8, and may hold what would command a terminal.
+  // A model's names need not be UTF-8, and may hold terminal control codes.
   return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
 }
 

@@ -59,7 +59,7 @@ class ModesCommand final : public Command {
             "  flatlite modes saved_model --calibration inputs.npy\n"};
   }
 
-  // Those of `convert` that suit every mode.
+  // The options of `convert` that apply to every mode.
   std::vector<OptionGroup> Options() override {
     static const std::set<std::string> kKept{
         "MODEL",        "--target",      "--min-runtime", "--unroll",     "--state-as-io",

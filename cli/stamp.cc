@@ -20,7 +20,7 @@ std::string StampPath(const std::string& output) {
 
 std::string Digest(std::string_view bytes) { return Cat(bytes.size(), '-', StableHash(bytes)); }
 
-// Of a file's bytes, or of which model or samples a folder offers.
+// Hashes a file's bytes, or the names of the model or sample files in a folder.
 std::string DigestOfPath(const std::string& path) {
   if (IsFolder(path)) {
     return Digest(Cat(FindGraphFile(path).value_or(""), '\n', Join(SampleFilesAt(path), "\n")));

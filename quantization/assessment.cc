@@ -49,7 +49,7 @@ absl::StatusOr<Comparison> Assess(const Model& real, const Model& quantized,
 }
 
 double BarOf(const ConvertOptions& options) {
-  // Whoever sets int4 a size trades accuracy for it. This is a cosine of 0.95.
+  // A size limit for int4 trades accuracy for size, so less is expected: a cosine of 0.95.
   constexpr double kPoorSqnrWithinSize = 10;
   return options.min_sqnr.value_or(FillsASize(options) ? kPoorSqnrWithinSize : kPoorSqnr);
 }

@@ -21,9 +21,9 @@
 namespace flatlite::quantization {
 namespace {
 
-// A repair is judged on a part of the validation samples, and the rest may show it short.
+// A repair is judged on part of the validation samples. It is repeated if it fails on the full set.
 constexpr int kMostRepairs = 3;
-// What only float arithmetic reaches.
+// An SQNR that only float arithmetic reaches.
 constexpr double kSqnrOfFloat = 100;
 
 std::vector<std::string> MethodsOf(const Recipe& recipe) {

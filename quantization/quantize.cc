@@ -61,7 +61,7 @@ absl::Status RefuseFloat(const std::vector<FloatOperator>& operators) {
   return Unsupported(message, "\nmove them out of the model, or leave out --integer-only");
 }
 
-// A figure for one signature must not pass for the whole file's.
+// The accuracy of one signature must not be reported as that of the whole file.
 absl::Status CheckAllAreMeasured(const Model& model, const ConvertOptions& options,
                                  const QuantizeSamples& samples, Monitor& monitor) {
   if (samples.calibration.empty() && samples.validation.empty()) {

@@ -11,7 +11,7 @@
 namespace flatlite::quantization {
 namespace {
 
-// A smaller model is more often meant for a device without floats, and its cuts cost little.
+// A smaller model more often targets a device without floats, and loses little in integers.
 constexpr int64_t kFewestTransformerWeights = 2'000'000;
 
 // Whether a softmax weighs the rows of a computed matrix.

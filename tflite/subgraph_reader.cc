@@ -130,7 +130,7 @@ absl::StatusOr<Type> SubgraphReader::DeclaredType(int64_t index) {
   FL_ASSIGN_OR_RETURN(const schema::Tensor* tensor, TensorAt(index));
   absl::StatusOr<Type> type = file_.TypeOf(*tensor);
   if (!absl::IsUnimplemented(type.status())) return type;
-  // A handle stands in, so that the file can at least be inspected.
+  // A handle is the placeholder type, so that the file can still be inspected.
   extras_.obstacle = stand_ins_[static_cast<int32_t>(index)] = MessageOf(type.status());
   const Ints dims = DefaultShapeOf(*tensor);
   return Type{DType::kHandle, CheckDims(dims).empty() ? Shape(dims) : Shape::Unranked()};
@@ -202,7 +202,7 @@ absl::Status SubgraphReader::ReadOperator(const schema::Operator& stored,
   if (absl::IsUnimplemented(node.status())) {
     ops::Opaque op{origin.operation, std::string(MessageOf(node.status())), context.results};
     node = AddOpaque(stored, code, std::move(op), shared);
-    // It may as well be damaged, and must not be passed on.
+    // An operator whose shapes do not fit may be damaged, so it must not be written out again.
     if (node.ok() && !misfit.empty()) extras_.opaque_records.back().obstacle = misfit;
   }
   FL_RETURN_IF_ERROR(node.status());
@@ -255,7 +255,7 @@ bool SubgraphReader::IsState(int64_t index) const {
          subgraph_.tensors()->Get(index)->is_variable();
 }
 
-// A float16 file widens zeros into each state. LiteRT does that once, when they are zero anyway.
+// A float16 file dequantizes zeros into each state. LiteRT does so once, when it is zero anyway.
 bool SubgraphReader::OnlyZeroesState(const schema::Operator& stored,
                                      const schema::OperatorCode& code) {
   if (CodeOf(code) != schema::BuiltinOperator::DEQUANTIZE || SizeOfVector(stored.inputs()) != 1 ||
@@ -456,7 +456,7 @@ absl::StatusOr<Op> SubgraphReader::ReadOptions(const schema::Operator& stored,
   }
   builtin.link(op, options, context);
   FL_RETURN_IF_ERROR(context.status);
-  // Any number of operators may share one table, so what is copied from it counts.
+  // Many operators may share one table, so each copy from it counts against the memory limit.
   if (const auto* variable = op.As<ops::VarHandle>()) {
     FL_RETURN_IF_ERROR(file_.Spend(variable->name.size()));
   }

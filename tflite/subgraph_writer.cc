@@ -152,7 +152,7 @@ class SubgraphWriter {
     if (node.As<ops::FakeQuant>() || node.As<ops::Bucketize>()) {
       return IndicesOf({node.input(0)});  // The rest are options.
     }
-    // No sizes mean a scalar. A constant of no bytes would pass for a computed operand.
+    // An empty shape means a scalar. It is omitted, since an empty constant would look computed.
     if (node.As<ops::Reshape>() && node.input(1)->dim(0) == 0) return IndicesOf({node.input(0)});
     std::vector<int32_t> operands = IndicesOf(node.inputs());
     if (operands.size() == 2 && node.As<ops::FullyConnected>()) operands.push_back(-1);
@@ -189,7 +189,8 @@ class SubgraphWriter {
     }
     for (int i = 0; i < node.input_count(); ++i) {
       if (!StartsState(MeaningOf(node), i)) continue;
-      // Merged with an equal value or folded, it would be changed under its other readers.
+      // The operator overwrites its state, so that tensor must not be a constant or have other
+      // readers.
       const Value& state = *node.input(i);
       if (state.constant() != nullptr || state.uses().size() > 1) {
         return refuse("the tensor that its state starts from is not its own");

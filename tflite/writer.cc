@@ -116,7 +116,7 @@ class ModelWriter {
       metadata.push_back(
           schema::CreateMetadata(builder, builder.CreateString(name), file_.pool.Add(bytes)));
     }
-    // Stand-ins, which PointAtBuffers overwrites.
+    // Placeholders, which PointAtBuffers overwrites.
     const auto no_data = builder.CreateVector(std::vector<uint8_t>());
     std::vector<Offset<schema::Buffer>> buffers;
     for (const Tensor& buffer : file_.pool.buffers()) {
@@ -131,8 +131,7 @@ class ModelWriter {
                                            &buffers, &metadata, &signatures_));
   }
 
-  // A flatbuffer's offsets only point forward, so its vectors can as well follow the finished
-  // tables.
+  // A flatbuffer's offsets point forward, so the buffers' data can follow the finished tables.
   void PointAtBuffers(const BufferPool::Layout& layout) {
     uint8_t* start = file_.builder.GetBufferPointer();
     const auto& tables = *schema::GetModel(start)->buffers();

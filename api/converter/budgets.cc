@@ -11,7 +11,7 @@
 namespace flatlite {
 namespace {
 
-// What --expect asks by default. Float stays far above its figure unless something is wrong.
+// The default SQNR for --expect, in dB. A correct float model is far above its limit.
 constexpr double kExpectedFloatSqnr = 60;
 constexpr double kExpectedQuantizedSqnr = 20;
 // Quantizing can flip a close argmax, so this share of an integer output may then differ.

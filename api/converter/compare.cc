@@ -20,7 +20,7 @@ Model LoadForComparison(const std::string& path, const ModelSelection& select, M
   return std::move(loaded->model);
 }
 
-// Both get the same numbers, prepared as whichever has metadata says.
+// Both models get the same inputs, preprocessed by the metadata of whichever has some.
 std::vector<SampleInput> InputsOfBoth(const Model& first, const Model& second,
                                       const Signature& signature, Monitor& monitor) {
   std::vector<SampleInput> inputs = InputsOf(first, signature);

@@ -35,7 +35,7 @@ class ConversionSamples {
     return files;
   }
 
-  // Empty where a set did not end.
+  // The number of calibration samples before the cap. Empty if that of any set is unknown.
   std::optional<int64_t> CountBeforeCap() const {
     int64_t sum = 0;
     for (const auto& [signature, stream] : opened_.calibration) {

@@ -112,7 +112,7 @@ ConversionReport ReportOn(const PipelineResult& result, const ConvertOptions& op
   return report;
 }
 
-// Of options that did nothing, and of signatures that cannot be run.
+// Warns of options that had no effect, and of signatures that cannot be run.
 void WarnOfWaste(const ConversionReport& report, const ConvertOptions& options, Monitor& monitor) {
   const bool calibrated =
       report.calibration_samples > 0 &&

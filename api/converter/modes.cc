@@ -21,7 +21,7 @@
 namespace flatlite {
 namespace {
 
-// What is recommended has this much, unless the user gives a figure.
+// The least SQNR of a recommended mode, unless the user sets one.
 constexpr double kRecommendedSqnr = 20;
 // Sizes and times within these ratios count as alike.
 constexpr double kLikeSize = 1.1;

@@ -38,7 +38,7 @@ absl::Status OutputSet::Commit(const std::function<void()>& last_step) {
   FL_RETURN_IF_ERROR(CheckInputsUnchanged());
   if (last_step) last_step();
   if (InputWatch* watch = InputWatch::Current()) watch->Clear();
-  // The first goes last: a build system that finds it new can trust the others.
+  // The first file is committed last, so a build system that finds it new can trust the others.
   for (size_t i = files_.size(); i-- > 0;) FL_RETURN_IF_ERROR(files_[i]->Commit());
   return absl::OkStatus();
 }

@@ -15,10 +15,10 @@ namespace flatlite {
 // The user's name for what the node computes.
 std::string LayerNameOf(const Node& node);
 
-// Of a model that is legal. Leaves out the arena, which takes time to plan.
 // The most frequent first.
 std::vector<OperatorCount> CountOperators(const std::vector<LayerSummary>& layers);
 
+// The model must be legal. Leaves out the arena, which takes time to plan.
 FileSummary SummarizeFile(const Model& model, uint64_t file_bytes);
 
 ArenaSummary SummarizePlan(const MemoryPlan& plan);

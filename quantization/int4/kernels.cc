@@ -31,8 +31,8 @@ Value* Int4Product(Builder& builder, const Node& node, const Int4Matrix& matrix)
   return fuses ? y : builder.Activate(y, op.activation);
 }
 
-// A lookup in blocks crashes the GPU. So each row is looked up in its unit, and then each block is
-// multiplied by its count of those.
+// A lookup with block scales crashes the GPU. So rows are looked up with one unit scale each, and
+// each block is then multiplied by its own scale as a multiple of that unit.
 Value* LookUpBlocks(Builder& builder, const Tensor& table, Value* ids) {
   const Quantization& parameters = *table.quantization();
   const int64_t blocks = table.dim(1) / parameters.block_size;

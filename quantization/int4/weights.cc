@@ -22,7 +22,7 @@ constexpr int64_t kFewestInt4Columns = 32;
 constexpr RowDraw kCompensationDraw{.rows = 8192, .samples = 256};
 // The inputs of only so many layers are held at a time.
 constexpr int64_t kDrawnBytes = int64_t{512} << 20;
-// A scale and a zero point.
+// The bytes of one row's scale and zero point.
 constexpr int64_t kBytesOfRowScale = 12;
 
 class Int4Survey {
@@ -78,7 +78,7 @@ class Int4Survey {
   std::map<const Function*, std::vector<int>> depths_;
 };
 
-// Of some rows.
+// Estimated from a subset of the rows.
 double RelativeError(const Tensor& weights, const Quantization& parameters, Int4Form form) {
   constexpr int64_t kRows = 64;
   const int64_t run = weights.size() / std::ssize(parameters.scales);

@@ -44,7 +44,7 @@ class WidthChooser {
     int64_t all = 0;
     for (const Int4Matrix& matrix : weights_.matrices) all += matrix.bytes_to_widen;
     FL_RETURN_IF_ERROR(Rank(/*measures=*/all > room));
-    // What widening adds is only an estimate, so the file decides.
+    // The bytes that int8 adds are only estimated, so the real file size is checked.
     while (room > 0) {
       const auto [chosen, spent] = BestWithin(room);
       if (std::ranges::count(chosen, true) == 0) break;
@@ -148,7 +148,7 @@ class WidthChooser {
     return std::min(verdict.noise, 1e9);
   }
 
-  // Finds what widening each matrix gains, and orders those that may be by their gain for a byte.
+  // Finds each matrix's gain from int8, and sorts those that may be int8 by gain per byte.
   absl::Status Rank(bool measures) {
     gains_.resize(count());
     for (size_t i = 0; i < count(); ++i) {
@@ -166,7 +166,7 @@ class WidthChooser {
     return absl::OkStatus();
   }
 
-  // In a deep model neighbours share a trial, and divide its noise as they were estimated to.
+  // In a deep model, neighbouring matrices share a trial. Its noise is split by their estimates.
   absl::Status MeasureGains() {
     const auto all = std::ssize(ranking_);
     const int64_t trials = std::min(all, kMostWidthTrials);
@@ -184,8 +184,9 @@ class WidthChooser {
     return absl::OkStatus();
   }
 
-  // With the bytes that it spends. A large table may gain more than the small layers that it would
-  // displace, though less for each byte, so it is also tried first.
+  // Picks the int8 matrices that gain most within `room` bytes, and returns the bytes used. A large
+  // table may gain more in total than small layers that gain more per byte, so it is also tried
+  // first.
   std::pair<Widths, int64_t> BestWithin(int64_t room) const {
     std::vector<size_t> order = ranking_;
     std::pair<Widths, int64_t> best;

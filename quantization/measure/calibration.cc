@@ -13,14 +13,14 @@
 namespace flatlite::quantization {
 namespace {
 
-// Of each value that is probed, over all samples.
+// How many numbers are kept of each probed value, over all samples.
 constexpr int64_t kProbes = 1 << 13;
-// With fewer, none can be spared for checking.
+// With fewer samples, none can be held out for checking.
 constexpr int64_t kFewestToHoldOut = 6;
 constexpr int64_t kSamplesForMeans = 16;
 constexpr int64_t kMostChecked = 256;
 constexpr int64_t kCheckedBytes = int64_t{256} << 20;
-// A sample that widens an input's range by this share is too telling to hold out.
+// A sample that widens an input's range by this share is needed for calibration, not held out.
 constexpr float kTellingExcess = 0.05F;
 // Two sets of samples whose largest numbers differ by this factor were hardly prepared alike.
 constexpr float kUnlikeScales = 16;

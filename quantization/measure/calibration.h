@@ -27,7 +27,7 @@ struct Calibration {
 
   // Of one run of each signature.
   double work() const;
-  // And others to check on: on the samples that it was fitted to, a method always seems to help.
+  // Also requires held-out samples, since a method always seems to help on those it was fitted to.
   bool HasSamplesToFit() const;
 };
 

@@ -13,7 +13,7 @@
 namespace flatlite::quantization {
 namespace {
 
-// In medians.
+// Longer rows are scaled down to this multiple of the median length.
 constexpr float kLongestRow = 2;
 
 // From a function's name and a value's id to the groups that read it, each with its width.

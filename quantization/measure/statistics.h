@@ -47,7 +47,7 @@ struct ValueStatistics {
   void Multiply(const std::vector<float>& factors);
 };
 
-// A side table with an entry for each value, which serves every copy of a model.
+// A side table with an entry for each value. It is valid for every copy of a model.
 template <class T>
 class ValueTable {
  public:

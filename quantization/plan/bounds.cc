@@ -36,7 +36,7 @@ class BoundFinder {
       return result.needed.Within({clamp->lo, clamp->hi});
     if (const auto* softmax = node.As<ops::Softmax>()) return BySoftmax(node, *softmax, result);
     if (!PicksElements(node)) return kAllNumbers;
-    // What lies below every maximum that was seen never wins.
+    // An element below the smallest maximum seen is never the maximum, so it can be clamped.
     const auto* reduce = node.As<ops::Reduce>();
     if (reduce && reduce->kind == ops::Reduce::kMin) return {result.needed.lo, result.range.hi};
     if (reduce || node.op().Is<ops::Pool2D>()) return {result.range.lo, result.needed.hi};
@@ -88,7 +88,7 @@ class BoundFinder {
             std::isnan(bounds.hi) ? kInfinity : bounds.hi};
   }
 
-  // Even a whole row of scores at the bound adds nothing to the weakest peak.
+  // Scores below the bound are negligible, even a whole row of them beside the lowest row maximum.
   Range BySoftmax(const Node& node, const ops::Softmax& op, const ValueStatistics& result) const {
     if (!std::isfinite(result.lowest_peak) || !(op.beta > 0)) return kAllNumbers;
     const auto length = static_cast<float>(node.input(0)->dim(-1).number_or(512));

@@ -24,20 +24,21 @@
 namespace flatlite::quantization {
 namespace {
 
-// One rounding usually leaves 40 dB. These are the least that it may leave.
+// The least SQNR that one rounding may leave (40 dB is usual). A magnifier is an operator that can
+// amplify its operand's rounding error, such as a division.
 constexpr double kLeastAfterMagnifier = 20;
 constexpr double kLeastInLogSoftmax = 30;
 constexpr double kLeastInAttention = 20;
 constexpr double kLeastInOtherFixedRange = 15;
-// What the rounding ahead of a magnifier is then made fine enough for.
+// The SQNR to aim for when a magnifier's operand needs finer steps.
 constexpr double kWantedAfterMagnifier = 35;
-// Of a whole period, as of x - floor(x).
+// The largest step allowed, as a share of the period of a function like x - floor(x).
 constexpr float kCoarsestFraction = 1.0F / 32;
-// Of the distance between two rows, where a number is cut to an index.
+// The largest step allowed in a number that is truncated to a table index.
 constexpr float kCoarsestIndex = 1.0F / 1024;
 // A fixed front end, such as a transform and a filter bank, has no more products than this.
 constexpr int kFrontEndProducts = 2;
-// The share of an input's range under which a channel is lost.
+// A channel that spans less than this share of its input's range keeps too few levels.
 constexpr float kLostChannel = 1.0F / 32;
 
 constexpr std::string_view kFixedLevels = "its kernel's fixed levels do not fit the samples";
@@ -46,7 +47,7 @@ constexpr std::string_view kDecides = "its rounding would make ties of scores th
 constexpr std::string_view kIndexes = "its rounding would pick other rows further on";
 constexpr std::string_view kEvensOut = "it evens out an input's unlike channels";
 
-// How finely a value is needed, and why.
+// The largest quantization step that a value tolerates, and why.
 struct Need {
   float step = kInfinity;
   int products = 0;  // How many more of them may stay in float for it.
@@ -134,7 +135,7 @@ class FragileFinder {
     const double sqnr = ToDecibels(Of(result).fixed_signal, Of(result).fixed_noise);
     if (sqnr >= least) return;
     Keep(node, kFixedLevels);
-    // Where levels of its own would be little finer, what reads it cannot round it either.
+    // If a scale fitted to the attention weights is still too coarse, their readers stay float too.
     const double gain =
         20 * std::log10(FixedParameters(node, activations_)->scale() / StepOf(result));
     if (!attends || sqnr + gain >= least) return;
@@ -143,7 +144,7 @@ class FragileFinder {
     }
   }
 
-  // Rounds the probed operands, and sees what becomes of the results.
+  // The SQNR of the node's results when the probed numbers of its operand are rounded.
   double SqnrAfter(const Node& node, const Value* operand) {
     const auto* unary = node.As<ops::Unary>();
     const float step = StepOf(operand);
@@ -208,7 +209,8 @@ class FragileFinder {
     Ask(scores, {*quartile, 0, kDecides});
   }
 
-  // As a normalization of features does, whose input would keep few levels for some.
+  // Keeps in float a node that evens out very unequal channels, as feature normalization does.
+  // Rounding its input would leave some channels few levels.
   void CheckEvening(const Node& node) {
     const auto* binary = node.As<ops::Binary>();
     if (binary == nullptr || !IsActivation(node.output())) return;
@@ -220,7 +222,7 @@ class FragileFinder {
     Ask(x, {share * StepOf(x), 0, kEvensOut});
   }
 
-  // A node whose result is needed more finely than its levels passes that need on.
+  // If a result needs finer steps than quantization gives it, the need passes to the operands.
   void MeetNeeds(const Node& node) {
     for (const Value* result : node.outputs()) {
       Need need = needs_[result->id()];
@@ -250,7 +252,7 @@ class FragileFinder {
 }  // namespace
 
 void MarkFragileNodes(const Model& model, DType activations, Statistics& statistics) {
-  // A mask must not count as a range, but what is found here may lift a bound again.
+  // Bounds keep masks out of the ranges. They go on a copy, since the findings may lift a bound.
   Statistics bounded = statistics;
   BoundByConsumers(model, activations, bounded);
   for (const auto& function : model.functions()) {

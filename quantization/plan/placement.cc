@@ -31,7 +31,7 @@ bool AnyOf(const Values& values, bool (*test)(const Value*)) {
 // Shapes, comparisons and indices of extremes are as good from integers as from floats.
 bool FollowsItsOperands(const Node& node) { return !AnyOf(node.outputs(), IsFloat32); }
 
-// Whether the last digit of its operand can change its result by a whole step.
+// Whether a tiny change in its operand can make its result jump, as in a cast to an integer.
 bool Decides(const Node& node, bool only_casts) {
   if (const auto* cast = node.As<ops::Cast>()) return IsInteger(cast->to);
   if (only_casts) return false;

@@ -14,7 +14,7 @@ namespace {
 
 // Kernels abort, and delegates refuse a file, where rescaling multiplies by 256 or more.
 constexpr float kLargestMultiplier = 128;
-// An operand that others read too is requantized sooner than made this much coarser.
+// If sharing a scale would coarsen an operand with other readers this much, it is requantized.
 constexpr float kTolerableWidening = 1.3F;
 // Below this, softmax cannot form its multiplier.
 constexpr float kLeastSoftmaxScale = 1e-7F;
@@ -101,7 +101,8 @@ void Scales::Start(const Value* value, const QuantizationPtr& pinned) {
       pinned != nullptr};
 }
 
-// Without what the result's consumers ignore, such as a mask. A table's unseen rows still count.
+// The constant's range without numbers that its consumers ignore, such as a mask. Table rows that
+// no sample read still count.
 Range Scales::ConstantRange(const Node& node, const Value& constant) const {
   const ValueStatistics& result = statistics_[node.output()->id()];
   return RangeOf(*constant.constant())
@@ -212,7 +213,7 @@ bool Scales::Widen(const Value* value, float least_scale, bool allowed) {
 }
 
 void Scales::MeetKernelLimits() {
-  // A wider group may push an earlier node past its limit, so this goes round a few times.
+  // Widening a group may push an earlier node past its limit, so this takes several passes.
   for (int sweep = 1; sweep <= kWideningSweeps; ++sweep) {
     const bool last = sweep == kWideningSweeps;
     bool settled = true;

@@ -70,7 +70,7 @@ class Spread {
       return name.empty() || unseen_.contains(name) || unseen_.contains("");
     }
     bool reached = from_inputs;
-    // Twice, since a loop's results come round again.
+    // Twice, since a loop's results feed its next iteration.
     for (int round = 0; round < 2; ++round) {
       for (const std::string& callee : node.op().callees()) {
         reached = Through(*model_.FindFunction(callee), reached) || reached;

@@ -14,7 +14,7 @@ namespace flatlite::quantization {
 namespace {
 
 constexpr double kGoodSqnr = 30;
-// Where hybrid products alone give this much, the aim stops just short of what they give.
+// If hybrid products alone reach this SQNR, the repair aims just below what they reach.
 constexpr double kPassableSqnr = 20;
 constexpr double kShortOfHybrid = 1;
 // What all trials for the ranking may take together, in multiplications.
@@ -121,7 +121,8 @@ class Mender {
     return Trial{std::move(precisions), std::move(candidate), verdict};
   }
 
-  // Shows how good the model can get, and so settles the aim and what spared products become.
+  // Spares every suspect layer from rounding. The result is the best that a repair can reach, which
+  // sets the target and the precision of spared products.
   absl::StatusOr<Trial> SpareAll(RepairGoal goal) {
     if (measured_.spares_with_int8_weights) {
       FL_ASSIGN_OR_RETURN(Trial hybrid,
@@ -158,7 +159,8 @@ class Mender {
       FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model, ranking_samples_));
       return std::pow(10, -verdict.worst_sqnr / 10);
     };
-    // Each trial also has the noise of what is spared, which is no block's doing.
+    // Spared layers add some noise to every trial. It is measured so that no block is blamed for
+    // it.
     FL_ASSIGN_OR_RETURN(const double floor, noise_of({}));
     const auto own_noise = [&](Block block) -> absl::StatusOr<double> {
       FL_ASSIGN_OR_RETURN(const double noise, noise_of(block));
@@ -169,7 +171,7 @@ class Mender {
     return absl::OkStatus();
   }
 
-  // Takes as many blocks as the aim allows from one precision to a lower one, the quietest first.
+  // Lowers the precision of as many blocks as the target allows, the least noisy first.
   absl::Status Lower(Trial& best, Precision from, Precision to) {
     std::vector<Block> blocks = blocks_;
     std::erase_if(blocks, [&](const Block& block) { return best.precisions[block.begin] != from; });
@@ -192,7 +194,7 @@ class Mender {
       (good ? enough : too_few) = kept;
     }
     if (!IsQuickToSearch(*measured_.calibration)) return absl::OkStatus();
-    // A louder block may still be spared in vain, where a quieter one was the last straw.
+    // The search stopped at the first block that missed the target. A noisier one may still fit.
     for (int64_t i = enough - 2; i >= std::max<int64_t>(enough - 1 - kSecondLooks, 0); --i) {
       FL_RETURN_IF_ERROR(try_lowering(std::span(blocks).subspan(i, 1)).status());
     }
@@ -242,7 +244,7 @@ absl::StatusOr<RepairOutcome> Repair(const MeasuredModel& measured, const Judge&
                                                          .equalize = true,
                                                          .only_products = true},
                                                         goal, monitor));
-  // In a large model the outliers are in every block, and looking for a few culprits is in vain.
+  // A large model has outliers in every block, so it is not searched for single layers to spare.
   whole.culprits = {"the arithmetic between the products, which outliers spoil"};
   if (whole.mended && !IsQuickToSearch(*measured.calibration)) return whole;
   FL_ASSIGN_OR_RETURN(RepairOutcome few, RepairRecipe(measured, judge, recipe, goal, monitor));

@@ -20,7 +20,7 @@ namespace {
 
 constexpr float kUnlikeChannels = 4;
 constexpr float kLargestChannelFactor = 1024;
-// A normalization is short. This keeps the search from each layer so too.
+// A normalization has few nodes, so the search from each layer stops after this many.
 constexpr size_t kMostNormalizingNodes = 32;
 
 // A value whose channels are each their factor to this power times what they were.
@@ -33,7 +33,7 @@ struct ChannelPower {
 
 class FactorTrace {
  public:
-  // Follows the factors until no value has them. Fails if they meet anything else first.
+  // Follows the channel factors of `x` until they cancel. Fails at a node that they cannot pass.
   bool Follow(const Value& x) {
     if (x.producer() == nullptr && x.uses().empty()) return false;
     Set(x, {1, -1});

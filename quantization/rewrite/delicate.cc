@@ -19,7 +19,7 @@ namespace {
 constexpr int kMostDelicateProducts = 2;
 // Float16 misses a number this large by up to 0.008, which counts where the result is near 1.
 constexpr float kLargeMean = 16;
-// Halving no more numbers than this saves nothing.
+// Storing this many numbers or fewer as float16 saves nothing.
 constexpr int64_t kFewNumbers = 16;
 
 bool Magnifies(const Node& node) {
@@ -58,7 +58,7 @@ float LargestConstantOf(const Node& node) {
   return largest;
 }
 
-// For a node that no product comes before.
+// Whether a node ahead of all products may subtract a mean that float16 would round too coarsely.
 bool TakesAMean(const Node& node) {
   if (const std::optional<Weighted> layer = Weighted::Of(node)) {
     const Tensor* bias = layer->bias() != nullptr ? layer->bias()->constant() : nullptr;

@@ -16,7 +16,7 @@ bool IsRowOfChannels(const WithConstant& step, int64_t channels) {
   return step && step.constant->shape() == Shape{channels} && step.x->dim(-1) == channels;
 }
 
-// The constants of a normalization just ahead take the change in, where nothing else reads it.
+// Folds the change into the constants of a preceding normalization, if nothing else reads it.
 Value* ChangedInput(Builder& builder, Value* x, const InputChange& change, bool has_other_readers) {
   const auto channels = std::ssize(change.factors.empty() ? change.shifts : change.factors);
   std::vector<float> factors = change.factors;

@@ -98,7 +98,7 @@ class PlanApplier {
     return absl::OkStatus();
   }
 
-  // A marker whose operand now has its very parameters.
+  // Removes a quantization marker whose operand already has the same parameters.
   void CancelIfNeedless(Node& node) {
     Value* source = IntegerSource(node.input(0));
     if (source->dtype() != node.output()->dtype() ||

@@ -34,7 +34,7 @@ bool Covers(const Type& wide, const Type& narrow) {
   return wide.dtype == narrow.dtype && given.lo >= held.lo - slack && given.hi <= held.hi + slack;
 }
 
-// Of the form that a step reads and the one that it gives, that which loses no range of the other.
+// Of the quantized types that an iteration reads and writes, the one whose range covers the other.
 const Type* WiderForm(const Type& read, const Value* next) {
   const auto dequantize = Producer<ops::Dequantize>(next);
   if (!dequantize || dequantize.input(0)->constant() != nullptr) return nullptr;
@@ -90,7 +90,7 @@ absl::Status CarryAsIntegers(Function& owner, Node& node) {
   return absl::OkStatus();
 }
 
-// Integers need no way through floats to reach other integers.
+// Converts integers to integers directly, without a Dequantize in between.
 void SkipFloats(const Node& node, const ops::Quantize& op, Patch& patch) {
   Value* x = node.input(0);
   const auto dequantize = Producer<ops::Dequantize>(x);

@@ -144,7 +144,7 @@ void DropHalfHalvedLayers(std::vector<Shrinking>& shrinkings) {
   }
 }
 
-// The writer would give it one in float32.
+// Adds the missing bias here, since the writer would add it in float32.
 void GiveConvolutionABias(const Node& node, Patch& patch) {
   const std::optional<Weighted> layer = Weighted::Of(node);
   if (layer && layer->kind != Weighted::kDense && layer->bias() == nullptr &&
@@ -322,7 +322,8 @@ absl::Status ShrinkWeights(Model& model, QuantizeMode mode, const Policy& policy
     FL_RETURN_IF_ERROR(Rewrite(*function, preparations, nullptr).status());
     const std::vector<bool> delicate = FindDelicateNodes(*function);
     const auto shrinks = [&](const Node& node) {
-      // A node that balancing adds is newer than the search, and stands for one that passed it.
+      // A node added by balancing has no entry in `delicate`, and replaces one that is not
+      // delicate.
       const size_t id = node.outputs().empty() ? delicate.size() : node.output()->id();
       return HasShrinkableConstant(node, mode) && (id >= delicate.size() || !delicate[id]) &&
              ActionFor(policy.rules, node) != LayerRule::Action::kKeepFloat &&

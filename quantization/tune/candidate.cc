@@ -26,7 +26,7 @@ FloatOperator Described(const Node& node, std::string_view reason) {
           IsComposite(node)};
 }
 
-// Without any rounding of activations, a candidate differs only in which weights it spares.
+// For modes that round only weights, where candidates differ in which weights they spare.
 absl::StatusOr<Candidate> BuildShrunk(const MeasuredModel& measured, Rewritten rewritten) {
   const Policy& policy = rewritten.policy;
   Candidate candidate{rewritten.recipe, std::move(rewritten.model)};

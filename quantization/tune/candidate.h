@@ -65,7 +65,7 @@ struct Rewritten {
 
 absl::StatusOr<Rewritten> RewriteByRecipe(const MeasuredModel& measured, const Recipe& wanted);
 
-// Tells the nodes of `rewritten` that quantizing it rounds.
+// Returns a test for whether quantizing `rewritten` rounds a given node.
 std::function<bool(const Node&)> RoundedNodes(const MeasuredModel& measured,
                                               const Rewritten& rewritten);
 

@@ -9,11 +9,11 @@ namespace flatlite::quantization {
 namespace {
 
 constexpr int kLevelCount = 256;
-// Of one value. More would cost time and tell little.
+// The most elements to count for one value. More would cost time and tell little.
 constexpr int64_t kMostCounted = 1 << 21;
 // With fewer, the extremes that were seen understate the tails.
 constexpr int64_t kFewestCounted = 1 << 13;
-// Over the root of the count: a range from 25 numbers grows by 60%, and one from 2,500 by 6%.
+// A range grows by this over sqrt(count): by 60% for 25 numbers, and by 6% for 2,500.
 constexpr double kHeadroom = 3;
 // A histogram says too little about ranges of fewer of its levels.
 constexpr int kNarrowestLevels = 16;

@@ -20,8 +20,8 @@ struct LevelCounts {
 // The range with the least squared error, where the error of clipping counts `caution` times.
 Range LeastErrorRange(const LevelCounts& levels, double caution);
 
-// The opposite, for values of which calibration saw so few numbers that others will soon pass
-// their extremes. Int16 has levels to spare for all values. Returns whether there are any.
+// Widens the ranges of values with so few calibration numbers that new data will exceed them. In
+// int16, which has levels to spare, it widens all. Returns whether it widened any.
 bool AddHeadroom(const Model& model, DType activations, Statistics& statistics);
 
 // Narrows the ranges of the values that were counted.

@@ -20,7 +20,7 @@ constexpr float kLargestFactor = 32;
 constexpr int64_t kFewestSamples = 8;
 // A reader's error is estimated from about this many of its rows.
 constexpr int64_t kJudgedRows = 48;
-// The share of the estimated error that must go for a group to be rescaled.
+// A group is rescaled only if its estimated error falls by this share.
 constexpr double kLeastGain = 0.1;
 
 // The largest factors that keep every channel, with room for what calibration missed, inside the

@@ -18,7 +18,7 @@ namespace {
 // For a layer's covariance, over all samples.
 constexpr int64_t kMostPatches = 8192;
 constexpr int64_t kMostPatchElements = 1 << 23;
-// A channel that seldom passes its rectifier says little, and is corrected less.
+// Damps the correction of a channel with few elements that pass its rectifier.
 constexpr int64_t kDoubtedElements = 16;
 
 absl::StatusOr<Ints> ResultDims(const Node& node, const StepwiseRun& run, int64_t sample) {
@@ -83,7 +83,7 @@ struct RectifiedSums {
   int64_t rows = 0;
 };
 
-// What each channel's bias lacks for the mean of these int8 results to be the float model's.
+// The bias to add to each channel so that the mean of these int8 results matches the float model.
 std::vector<double> MissingBias(const std::vector<Tensor>& results, const ValueStatistics& wanted) {
   const auto channels = std::ssize(wanted.channels);
   RectifiedSums seen(channels);
@@ -171,7 +171,7 @@ class LayerFitter {
   // Matches each channel's mean, before the activation, to the float model's.
   absl::Status Correct(Node& node) {
     const std::optional<Weighted> layer = Weighted::Of(node);
-    // A hybrid product is newer than the plan.
+    // Skips hybrid products, which were added after planning.
     if (!layer || layer->input()->quantization() == nullptr) return absl::OkStatus();
     const NodePlan& plan = plan_[node.output()->id()].producer;
     const auto is_known = [&](const Value* v) { return v->constant() || !run_.Of(*v).empty(); };

@@ -16,9 +16,10 @@ namespace {
 constexpr RowDraw kOutlierDraw{.rows = 384, .samples = 12};
 constexpr int64_t kFewestOutlierRows = 8;
 constexpr int64_t kJudgedWeightRows = 192;
-// The share of the error that may remain for an added operator to be worth its time.
+// An added operator is worth its run time only if at most this share of the error remains.
 constexpr double kWorthAnOperator = 0.8;
-// A channel that the samples left quiet may wake up, so none counts as far below the median.
+// A channel that is small on the samples may be larger on other data, so each counts as at least
+// this share of the median.
 constexpr float kQuietest = 0.25F;
 // Steps of int4 in a row's largest weight, allowing for some clipping.
 constexpr float kInt4Steps = 8;
@@ -103,7 +104,8 @@ class GroupError {
       table_signal += squared;
     }
     for (int64_t c = 0; c < width; ++c) {
-      // A bias is corrected for what the mean meets. A table's rows are also read as they are.
+      // Bias correction cancels the error from the mean. A tied table's error also counts in
+      // lookups.
       const double offset = has_biases_ ? 0 : means_[c] - shifts[c];
       const double power = (double{spreads_[c]} * spreads_[c] + offset * offset) / signal;
       drives[c] =

@@ -13,10 +13,10 @@ namespace {
 
 constexpr int64_t kLongerLoops = 10;
 constexpr double kPoorAgreement = 0.8;
-// Above this, only scores that are all but equal change places.
+// Above this SQNR, only nearly equal scores change order.
 constexpr double kSqnrOfMereTies = 25;
 
-// A contest is first looked at after this many samples, and again each time that they double.
+// A candidate is compared with its rival after this many samples, then each time the count doubles.
 constexpr int64_t kFirstLook = 8;
 constexpr double kStandardErrorsToLose = 3;
 
@@ -38,7 +38,7 @@ double NoiseSoFar(std::span<const OutputScore> scores) {
   return noise;
 }
 
-// By two standard errors.
+// Whether the agreement is too low by more than two standard errors.
 bool IsClearlyPoor(Agreement agreement) {
   const auto total = static_cast<double>(agreement.total);
   return static_cast<double>(agreement.same) <
@@ -163,7 +163,8 @@ absl::StatusOr<Verdict> Judge::MeasureUpTo(const Model& model, int64_t max_sampl
       noise_by_sample.push_back(now - std::exchange(summed_roots, now));
     };
     MemorySamples stream(std::move(samples));
-    // The looks come at fixed counts, so that the result does not depend on the number of threads.
+    // Comparisons happen at fixed counts, so that the result does not depend on the number of
+    // threads.
     for (int64_t begin = 0; begin < count;) {
       if (contest.IsLost(noise_by_sample)) return Useless();
       const int64_t end = contest.rival ? std::min(std::max(2 * begin, kFirstLook), count) : count;

@@ -23,7 +23,7 @@ bool Disagrees(const OutputDifference& output);
 struct Verdict {
   static Verdict On(std::span<const OutputDifference> outputs);
 
-  // A bar below the usual one accepts disagreement too.
+  // `bar` is the least SQNR. If it is below kPoorSqnr, disagreement with float is accepted too.
   bool Meets(double bar) const { return worst_sqnr >= bar && (bar < kPoorSqnr || !disagrees); }
 
   double noise = 0;  // Each output's noise over its signal, added up: for ranking candidates.
@@ -51,7 +51,7 @@ class Judge {
   static absl::StatusOr<Judge> Create(const Model& real, const Calibration& calibration,
                                       int threads, Part part = &KeptSamples::checking);
 
-  // Far more than the float model took. Rounding may keep a loop from ever meeting its tolerance.
+  // A limit far above what the float model needed, since rounding may keep a loop from converging.
   int64_t max_loop_iterations() const;
 
   // On up to `max_samples` of each signature, spread over them.

@@ -145,7 +145,7 @@ absl::StatusOr<int64_t> NormalizeByL2(Model& model, const Policy& policy, Statis
       std::optional<Normalization> found = AsNormalization(node->input(0), node->input(1));
       if (!found) found = AsNormalization(node->input(1), node->input(0));
       if (!found) continue;
-      // The kernel has no floor, so it must lie below the square of one level.
+      // The kernel has no floor under the root, so the model's must be too small to matter in int8.
       const double level = statistics[*function][found->x->id()].range.width() / 512;
       if (found->least > level * level) continue;
       Replace(*node, *found, builder, statistics);

@@ -22,7 +22,7 @@ bool IsLayerInput(const Use& use) {
   return layer && use.index == layer->input_index();
 }
 
-// Gives these uses the value times ones.
+// Inserts a multiplication by ones between the value and these uses.
 void Interpose(Value* value, const std::vector<Use>& uses, Origin::Part part, Builder& builder,
                Statistics& statistics) {
   Function& function = builder.function();

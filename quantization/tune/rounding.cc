@@ -21,10 +21,10 @@ constexpr float kLargestFitted = 1e12F;
 // The results' scales leave the kernels' multipliers room to double.
 constexpr float kMostScaleGrowth = 1.5F;
 
-// The patches are in two halves, so that what one teaches can be tested on the other.
+// The patches are split in two, so that a fit to one half can be tested on the other.
 using Halves = std::array<Tensor, 2>;
 
-// Gives matrices with a row for each element of a patch. Centred, since the bias sees to the mean.
+// Returns matrices with a row for each patch element, centred because the bias corrects the mean.
 absl::StatusOr<Halves> CentredHalves(std::vector<float> patches, int64_t patch_size) {
   const int64_t count = std::ssize(patches) / patch_size / 2;
   std::vector<double> sums(patch_size);
@@ -149,8 +149,8 @@ class Refitter {
     return weights;
   }
 
-  // How much of a least-squares change to make: what is best for one half of the change that the
-  // other suggests, allowing that both together have half the noise.
+  // The share of a least-squares change to apply. The change is fitted on one half and its best
+  // share found on the other, then raised because both halves together have half the noise.
   absl::StatusOr<float> Trust(const Halves& products, const Halves& gradients) const {
     FL_ASSIGN_OR_RETURN(const Covariance first, Covariance::Of(products[0], rounded_[0].dim(1)));
     const Tensor change = SolveRows(first, gradients[0]);

@@ -14,10 +14,10 @@ namespace flatlite::quantization {
 namespace {
 
 constexpr double kMostQuickWork = 6e7;
-// At normal effort, a result this good is left alone. A large model's is sooner.
+// At normal effort, the search stops at this SQNR. A large model stops at a lower one.
 constexpr double kAmpleSqnr = 36;
 constexpr double kAmpleSqnrOfLargeModel = 30;
-// No method brings a large transformer from here to where it needs no repair.
+// Below this SQNR, a large transformer needs a repair whichever method is used.
 constexpr double kUselessSqnr = 8;
 // A smaller fall in the noise may be chance.
 constexpr double kClearlyLess = 0.96;
@@ -28,8 +28,8 @@ constexpr int64_t kMostSteps = 16;
 
 class Search {
  public:
-  // The second judge, if any, has the fitting samples. They make for a steadier ranking, and those
-  // that are held out must then bear it out.
+  // The second judge, if any, uses the fitting samples, which rank candidates more steadily. The
+  // held-out samples must then confirm its choice.
   Search(const MeasuredModel& measured, const Judge& judge, std::optional<Judge> second,
          Monitor& monitor)
       : measured_(measured), judge_(judge), second_(std::move(second)), monitor_(monitor) {}
@@ -46,7 +46,7 @@ class Search {
         IsCalibrated(measured_.mode) && recipe.correct_biases && recipe.clipping_caution == 0;
     FL_ASSIGN_OR_RETURN(Candidate candidate,
                         BuildCandidate(measured_, std::move(rewritten), {.count_levels = counts}));
-    // Only samples that set no range can show what headroom is for.
+    // Only held-out samples, which set no range, can show a gain from headroom.
     const bool widens = outcome.headroom && !this->recipe().headroom;
     const bool only_noise_decides = steps_ > 1 && !second_ && !widens;
     const Contest contest{only_noise_decides ? &best_.verdict : nullptr, kClearlyLess};
@@ -57,7 +57,7 @@ class Search {
       noise = (noise + 2 * fitted.noise) / 3;
     }
     if (steps_ == 1) plain_noise_ = verdict.noise;
-    // In int16 it costs next to nothing, and guards against extremes that no sample had.
+    // In int16, headroom costs almost nothing and guards against extremes that no sample had.
     const double least_gain =
         ModeOf(measured_.mode).activations == DType::kI8 ? kClearlyMoreSqnr : -0.1;
     const bool is_better =
@@ -123,8 +123,8 @@ class Search {
     if (outcome.clipping_caution == recipe().clipping_caution) {
       return held_out.noise <= best.noise * kNotClearlyMore;
     }
-    // Clipping does least harm to the samples that set the ranges, so they cannot vouch for it. It
-    // also does its harm to few, which the ranking all but overlooks.
+    // Clipping harms the samples that set the ranges least, so held-out ones decide. Its harm falls
+    // on few results, which the total noise hides, so the worst SQNR is checked too.
     return held_out.noise <= best.noise && held_out.worst_sqnr >= best.worst_sqnr - 1;
   }
 
@@ -195,7 +195,7 @@ absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge&
         .status();
   };
   FL_RETURN_IF_ERROR(try_basics(true, int8, true));
-  // A rounded variance ruins a few quiet rows, which an ample figure on few samples overlooks.
+  // Rounding a variance ruins rows of small numbers, which a high SQNR on few samples can hide.
   const bool normalizes = int8 && HasUnary(*measured.model, ops::Unary::kRsqrt);
   if (!thorough && !(quick && normalizes) && search.sqnr() >= bar &&
       search.steady_sqnr() >= (quick ? kAmpleSqnr : kAmpleSqnrOfLargeModel)) {
@@ -216,7 +216,8 @@ absl::StatusOr<Judged> SearchRecipes(const MeasuredModel& measured, const Judge&
 
   if (int8) {
     if (normalizes) FL_RETURN_IF_ERROR(search.TryWith(&Recipe::normalize_by_l2, true));
-    // Splitting gates makes a model larger and slower, so at normal effort it is a rescue.
+    // Splitting gates makes a model larger and slower, so normal effort tries it only on poor
+    // results.
     const bool gated = HasUnary(*measured.model, ops::Unary::kHardSwish) ||
                        HasUnary(*measured.model, ops::Unary::kLogistic);
     if (gated && (thorough || search.sqnr() < kPoorSqnr))
