@@ -1,21 +1,15 @@
 #include "cli/values.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "absl/strings/ascii.h"
+#include "support/parse_number.h"
 
 namespace flatlite::cli {
 namespace {
-
-template <class Number>
-bool ParseWhole(std::string_view text, Number& number) {
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  return result.ec == std::errc() && result.ptr == text.data() + text.size();
-}
 
 std::string_view Trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
@@ -52,13 +46,13 @@ bool ParseSwitch(std::string_view text) {
 
 int64_t ParseInteger(std::string_view text, int64_t least, int64_t most) {
   int64_t number = 0;
-  if (ParseWhole(text, number) && number >= least && number <= most) return number;
+  if (ParseNumber(text, number) && number >= least && number <= most) return number;
   throw UsageError(Quoted(text), " is not a whole number from ", least, " to ", most);
 }
 
 double ParseReal(std::string_view text) {
   double number = 0;
-  if (ParseWhole(text, number) && std::isfinite(number)) return number;
+  if (ParseNumber(text, number) && std::isfinite(number)) return number;
   throw UsageError(Quoted(text), " is not a number such as 30 or 127.5");
 }
 
@@ -69,7 +63,7 @@ uint64_t ParseByteCount(std::string_view text) {
   const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const auto unit = kUnits.find(absl::AsciiStrToLower(std::string(Trimmed(text.substr(digits)))));
   double number = 0;
-  if (unit == kUnits.end() || !ParseWhole(text.substr(0, digits), number) ||
+  if (unit == kUnits.end() || !ParseNumber(text.substr(0, digits), number) ||
       number * unit->second > 0x1p62 || (unit->second == 1 && number != std::floor(number))) {
     throw UsageError(Quoted(text), " is not a size such as 300000, 300kB or 1.5MiB");
   }
@@ -87,7 +81,7 @@ std::vector<int64_t> ParseShape(std::string_view text) {
   for (const std::string& part : SplitAt(list, ',')) {
     int64_t size = -1;
     if (part != "?" && part != "None" &&
-        (!ParseWhole(part, size) || size < -1 || size > INT32_MAX)) {
+        (!ParseNumber(part, size) || size < -1 || size > INT32_MAX)) {
       throw UsageError(Quoted(text), " is not a shape such as 1,224,224,3");
     }
     shape.push_back(size);

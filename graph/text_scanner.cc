@@ -2,21 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "support/parse_number.h"
 #include "support/status.h"
 
 namespace flatlite {
-namespace {
-
-template <class T>
-bool ReadWhole(const std::string& word, T& number) {
-  const char* end = word.data() + word.size();
-  const auto result = std::from_chars(word.data(), end, number);
-  return result.ec == std::errc() && result.ptr == end;
-}
-
-}  // namespace
 
 void TextScanner::Fail(const absl::Status& status) {
   if (status.ok() || !ok()) return;
@@ -72,7 +62,7 @@ std::string TextScanner::Word() {
 double TextScanner::Number() {
   const std::string word = Word();
   double number = word == "true" ? 1 : 0;
-  if (word != "true" && word != "false" && !ReadWhole(word, number)) {
+  if (word != "true" && word != "false" && !ParseNumber(word, number)) {
     Fail(Damaged(Quoted(word), " is no number"));
   }
   return number;
@@ -81,7 +71,7 @@ double TextScanner::Number() {
 int64_t TextScanner::Integer() {
   const std::string word = Word();
   int64_t number = 0;
-  if (!ReadWhole(word, number)) Fail(Damaged(Quoted(word), " is no integer"));
+  if (!ParseNumber(word, number)) Fail(Damaged(Quoted(word), " is no integer"));
   return number;
 }
 

@@ -3,10 +3,10 @@
 #include <csv.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "support/parse_number.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -111,12 +111,8 @@ std::optional<CsvNumber> ParseCsvNumber(std::string_view cell) {
     number.could_be_thousands = text.size() == mark + 4 && mark > first && mark <= first + 3 &&
                                 text[first] != '0' && text.find('e') == std::string::npos;
   }
-  const char* end = text.data() + text.size();
-  const auto real = std::from_chars(text.data(), end, number.value);
-  if (real.ec != std::errc() || real.ptr != end) return std::nullopt;
-  int64_t integer = 0;
-  const auto whole = std::from_chars(text.data(), end, integer);
-  if (whole.ec == std::errc() && whole.ptr == end) number.integer = integer;
+  if (!ParseNumber(text, number.value)) return std::nullopt;
+  if (int64_t integer = 0; ParseNumber(text, integer)) number.integer = integer;
   return number;
 }
 

@@ -1,11 +1,11 @@
 #include "converter/tensorflow/inliner/vocabulary.h"
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 #include <vector>
 
 #include "converter/tensorflow/reader/body.h"
+#include "support/parse_number.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -22,9 +22,8 @@ absl::StatusOr<Tensor> ParseCells(const std::vector<std::string_view>& cells) {
     std::string_view cell = cells[i];
     cell.remove_prefix(std::min(cell.find_first_not_of(" \t+"), cell.size()));
     cell = cell.substr(0, cell.find_last_not_of(" \t") + 1);
-    const auto parsed = std::from_chars(cell.data(), cell.data() + cell.size(), numbers[i]);
-    FL_REQUIRE(parsed.ec == std::errc() && parsed.ptr == cell.data() + cell.size(), "line ", i + 1,
-               ": ", Quoted(cells[i]), " is not a ", NumpyName(DTypeOf<T>()));
+    FL_REQUIRE(ParseNumber(cell, numbers[i]), "line ", i + 1, ": ", Quoted(cells[i]), " is not a ",
+               NumpyName(DTypeOf<T>()));
   }
   return Tensor::Of<T>({std::ssize(cells)}, numbers);
 }

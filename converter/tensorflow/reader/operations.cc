@@ -1,9 +1,9 @@
 #include "converter/tensorflow/reader/operations.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "converter/tensorflow/reader/attributes.h"
+#include "support/parse_number.h"
 #include "support/text.h"
 
 namespace flatlite {
@@ -19,7 +19,7 @@ std::string_view TakeUntil(std::string_view& text, char separator) {
 template <class T>
 T NumberIn(std::string_view text) {
   T number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
+  ParseNumber(text, number);
   return number;
 }
 
