@@ -10,6 +10,7 @@ PYTHON_PACKAGES := python3-venv
 DEVICE_PACKAGES := chromium-common libvulkan1
 MEDIAPIPE_PACKAGES := libegl1 libgl1 libgles2 libglib2.0-0 util-linux
 PACKAGING_PACKAGES := fish git lintian make man-db zsh
+ARM_PACKAGES := g++-aarch64-linux-gnu qemu-user
 WINDOWS_PACKAGES := g++-mingw-w64-x86-64-posix wine wine64
 LINT_PACKAGES := clang-format clang-tidy git shellcheck
 
@@ -30,6 +31,11 @@ RIVALS := $(call venv,$(BENCHMARK_REQUIREMENTS))
 PACKAGERS := $(call venv,$(PACKAGING_REQUIREMENTS))
 LINTERS := $(call venv,$(LINT_REQUIREMENTS))
 
+ARM_LIBRARIES := $(abspath $(CACHE))/arm64-$(firstword $(shell grep -e -dev apt-packages.txt | cksum))
+ARM_LIBRARY_PATH := $(ARM_LIBRARIES)/usr/lib/aarch64-linux-gnu
+ARM_FLAGS := --toolchain $(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake \
+	-DCMAKE_FIND_ROOT_PATH=$(ARM_LIBRARIES) -DFLATLITE_BUILD_DEPENDENCIES=none \
+	-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,$(ARM_LIBRARY_PATH)
 WINDOWS_FLAGS = -C $(shell CACHE=$(CACHE) tests/toolchains/debian-sources) \
 	--toolchain $(CURDIR)/cmake/toolchains/x86_64-w64-mingw32.cmake
 
@@ -41,7 +47,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging arm windows windows-tools compare fuzz sanitize testdata lint format peers devices quantizer mediapipe linters clean
+.PHONY: all configure demo test conformance packaging arm arm-kernels arm-libraries windows windows-tools compare fuzz sanitize testdata lint format peers devices quantizer mediapipe linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -68,8 +74,20 @@ packaging: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target flatlite_product
 	FLATLITE_BUILD=$(BUILD) $(PACKAGERS)/bin/python -m pytest -q -rs tests/packaging
 
-arm: configure
-	tests/arm/check.sh
+arm: all arm-kernels
+	cmake --build $(BUILD)/arm --parallel $(JOBS) --target flatlite_static
+	python3 scripts/demo.py qemu-aarch64 $(BUILD)/arm/static/flatlite $(BUILD)/arm/demo
+	python3 tests/platforms/same_bytes.py $(BUILD)/flatlite qemu-aarch64 $(BUILD)/arm/static/flatlite
+
+arm-kernels: arm-libraries
+	cmake -S . -B $(BUILD)/arm -G Ninja --log-level=WARNING $(ARM_FLAGS)
+	cmake --build $(BUILD)/arm --parallel $(JOBS) --target runtime_test
+	qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$(ARM_LIBRARY_PATH) \
+		$(BUILD)/arm/tests/runtime_test --gtest_brief=1
+
+arm-libraries:
+	@scripts/install-packages $(BUILD_PACKAGES) $(ARM_PACKAGES)
+	@tests/arm/unpack-packages $(ARM_LIBRARIES) $(filter %-dev,$(BUILD_PACKAGES))
 
 windows: all windows-tools
 	@scripts/make-venv $(PACKAGERS) $(PACKAGING_REQUIREMENTS)
