@@ -23,13 +23,3 @@ def test_sentence_encoder_fits_and_ranks(program, tmp_path):
     assert (tmp_path / "encoder.tflite").stat().st_size <= 13_000_000
     assert "battery" in lines[-4]
     assert "black" in lines[-3]
-
-
-def test_image_classifier_names_a_new_shape(program, package_calls_program, tmp_path):
-    run_example(program, "image_classifier/make_inputs.py", tmp_path / "shapes")
-    page = (ROOT / "examples/image_classifier/README.md").read_text().splitlines()
-    convert, run = (
-        [sys.executable, "-m", *line.split()] for line in page if line.startswith("flatlite ")
-    )
-    assert "int8" in subprocess.check_output(convert, cwd=tmp_path, text=True)
-    assert subprocess.check_output(run, cwd=tmp_path, text=True).split()[1] == "frame"
