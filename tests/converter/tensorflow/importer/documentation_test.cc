@@ -27,7 +27,7 @@ builtins, never a Flex or custom operator. `flatlite inspect MODEL` says whether
 - Complex numbers are computed as their real and imaginary parts, by the operations marked ℂ.
 - Where a note asks for known sizes, `--input-shape` or `--batch-size` can supply them.
 - An operation that no output depends on, or that lies in a branch that is never taken, is not refused.
-  To leave out one that is, use `--cut-input` or `--cut-output`.
+  To leave out an operation that is refused, use `--cut-input` or `--cut-output`.
 
 ## float64
 
@@ -37,10 +37,10 @@ refuses.
 | What | Result |
 |---|---|
 | Arithmetic on constants, such as a table of sines | Done in float64 while converting, for up to 2²³ elements in a model |
-| An input, or a slice or an extreme of one, that is compared, cast to integers, returned or given to `ArgMax` | Exact |
-| The difference of two such, or of one and a constant, as in `t - 1.7e9` | Rounded after subtracting |
+| A float64 input, or a slice, maximum or minimum of one, that is compared, cast to integers, returned or given to `ArgMax` | Exact |
+| The difference of two such values, or of one and a constant, as in `t - 1.7e9` | Subtracted with all digits, and then rounded to float32 |
 | A floor, ceiling, rounding, comparison or integer cast of a quotient of integers, as in `size / 2` | Exact |
-| Any other of these, or a remainder. Any other `ArgMax` or `TopK`, unless of a layer's scores | Refused. Compute it in integers, or cast to float32 first |
+| Any other floor, ceiling, rounding, comparison or integer cast, and any remainder. Any other `ArgMax` or `TopK`, unless its input comes from a layer's weighted sums | Refused. Compute it in integers, or cast to float32 first |
 | Other arithmetic | Done in float32, with a warning |
 )";
 
