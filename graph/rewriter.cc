@@ -1,9 +1,10 @@
 #include "graph/rewriter.h"
 
-#include <algorithm>
+#include <set>
 #include <vector>
 
 #include "graph/compose/bound_rules.h"
+#include "graph/node_order.h"
 #include "graph/ops/opaque.h"
 #include "support/status.h"
 
@@ -54,7 +55,10 @@ class Rewriter {
       patch.InsertBefore(&node);
       rule.apply(node, patch);
       FL_RETURN_IF_ERROR(patch.status());
-      if (patch.replacement()) return Apply(rule.name, node, previous, *patch.replacement());
+      if (patch.replacement()) {
+        OrderNewNodes(function_, previous, node, *patch.replacement());
+        return Apply(rule.name, node, previous, *patch.replacement());
+      }
       while (node.previous() != previous) function_.Erase(*node.previous());
     }
     cursor_ = node.next();
@@ -95,17 +99,14 @@ class Rewriter {
       if (cursor_ == &last) cursor_ = last.next();
       const Values inputs = last.inputs();
       function_.Erase(last);
-      const size_t first_added = doomed.size();
+      std::set<const Node*> added;  // One producer may feed several inputs.
       for (Value* input : inputs) {
         function_.ReleaseIfUnused(input);
-        if (input->producer() && Function::IsDead(*input->producer())) {
-          doomed.push_back(input->producer());
+        Node* producer = input->producer();
+        if (producer != nullptr && Function::IsDead(*producer) && added.insert(producer).second) {
+          doomed.push_back(producer);
         }
       }
-      // One producer may feed several inputs.
-      const auto added = doomed.begin() + static_cast<ptrdiff_t>(first_added);
-      std::sort(added, doomed.end());
-      doomed.erase(std::unique(added, doomed.end()), doomed.end());
     }
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -13,6 +14,7 @@
 #include "graph/ops/layout.h"
 #include "graph/ops/neural.h"
 #include "passes/fold_budget.h"
+#include "passes/new_nans.h"
 #include "passes/passes.h"
 #include "runtime/node_runner.h"
 #include "support/limits.h"
@@ -28,6 +30,13 @@ constexpr int kMaxDeferredFolds = 12;
 // Multiplications, beyond which a fold would look like a hang.
 constexpr double kMaxFoldWork = 4e9;
 
+// Whether it is a few factors that turn no number into NaN.
+bool AreOrdinaryFactors(const Value* operand) {
+  const Tensor& factors = *operand->constant();
+  return factors.dtype() == DType::kF32 && factors.byte_size() <= kSmallConstantBytes &&
+         std::ranges::all_of(factors.values<float>(), [](float x) { return std::isnormal(x); });
+}
+
 absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, const std::vector<Tensor>& inputs) {
   Model scratch;
   Function& function = scratch.AddFunction("fold");
@@ -35,9 +44,14 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, const std::vector<Ten
   for (const Tensor& input : inputs) operands.push_back(function.AddConstant(input.Materialized()));
   FL_ASSIGN_OR_RETURN(const Node* node, function.AddNode(op, operands, std::make_shared<Origin>()));
   // The other fast kernels round differently from one CPU to the next.
-  const bool exact = op.Is<ops::Transpose>() || op.Is<ops::Concat>() ||
-                     BinaryOf(node->output(), ops::Binary::kMul) != nullptr;
-  return NodeRunner(*node, exact ? KernelSet::kFast : KernelSet::kReference).Run();
+  const bool moves = op.Is<ops::Transpose>() || op.Is<ops::Concat>();
+  const bool multiplies = BinaryOf(node->output(), ops::Binary::kMul) != nullptr;
+  const KernelSet kernels = moves || multiplies ? KernelSet::kFast : KernelSet::kReference;
+  FL_ASSIGN_OR_RETURN(std::vector<Tensor> results, NodeRunner(*node, kernels).Run());
+  // Most weights pass through such folds, and are not read once more.
+  const bool scales = multiplies && std::ranges::any_of(operands, AreOrdinaryFactors);
+  if (!moves && !scales) UnifyNewNans(*node, results);
+  return results;
 }
 
 // These are never folded, since the quantizer needs their parameters.

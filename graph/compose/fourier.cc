@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <numbers>
 
 #include "graph/compose/axes.h"
 #include "graph/compose/filling.h"
@@ -11,6 +9,7 @@
 #include "graph/compose/sizes.h"
 #include "graph/ops/neural.h"
 #include "graph/ops/signal.h"
+#include "graph/unit_circle.h"
 
 namespace flatlite {
 namespace {
@@ -40,10 +39,8 @@ Expr TimesWaves(Builder& builder, Value* x, int64_t rows, int64_t length, bool s
   if (!WithinTableLimit(builder, {rows, columns})) return Expr(builder, x);
   std::vector<double> wave(length);
   for (int64_t i = 0; i < length; ++i) {
-    const double angle =
-        2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(length);
-    wave[i] = sine ? std::sin(angle) : std::cos(angle);
-    if (std::abs(wave[i]) < 1e-12) wave[i] = 0;
+    const CirclePoint point = PointOnCircle(i, length);
+    wave[i] = sine ? point.sine : point.cosine;
   }
   Tensor matrix = Tensor::Uninitialized(DType::kF32, {rows, columns});
   auto* element = matrix.mutable_data<float>();

@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
@@ -51,6 +53,27 @@ TEST(FoldConstants, LeavesANodeThatWouldFail) {
   Model model = ModelOf("return gather([1.0,2.0], [5])");
   Must(Simplify(model));
   EXPECT_EQ(OperatorsOf(model), "gather");
+}
+
+uint32_t FoldedBits(const std::string& formula, const std::string& before = "") {
+  Model model = ModelOf(before + "return " + formula);
+  Must(Simplify(model));
+  return std::bit_cast<uint32_t>(*model.functions()[0]->outputs()[0]->constant()->data<float>());
+}
+
+TEST(FoldConstants, GivesEachNewNanTheSameBits) {
+  for (const char* formula : {"div(0.0, 0.0)", "sqrt(-1.0)", "log(-1.0)", "mul(div(1.0, 0.0), 0.0)",
+                              "sum(div([1.0,-1.0], 0.0), [0])"}) {
+    EXPECT_EQ(FoldedBits(formula), 0x7FC00000U) << formula;
+  }
+  EXPECT_EQ(FoldedBits("gather(b, 1)", "b = bitcast([1,-2]) to=f32;"), 0xFFFFFFFEU);
+}
+
+// The float functions of glibc 2.36 miss each of these by one bit.
+TEST(FoldConstants, RoundsLibraryFunctionsToTheNearestFloat) {
+  EXPECT_EQ(FoldedBits("tanh(0.0078125)"), 0x3BFFFEABU);
+  EXPECT_EQ(FoldedBits("sin(0.171875)"), 0x3E2F227EU);
+  EXPECT_EQ(FoldedBits("erf(0.09375)"), 0x3DD80409U);
 }
 
 TEST(FoldConstants, NeitherReadsNorKeepsLargeWeights) {

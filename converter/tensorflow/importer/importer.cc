@@ -9,6 +9,7 @@
 #include "converter/tensorflow/importer/node_importer.h"
 #include "converter/tensorflow/importer/precision/float64.h"
 #include "converter/tensorflow/importer/quantized_arithmetic.h"
+#include "graph/node_order.h"
 #include "graph/ops/random.h"
 #include "passes/passes.h"
 #include "passes/settle_variables.h"
@@ -145,7 +146,10 @@ absl::StatusOr<Model> Import(const SourceGraph& source, const ModelSelection& se
 
   FL_RETURN_IF_ERROR(importer::AddStateInitializer(model_importer));
   FreezeUnchangedVariables(model);
-  for (const auto& function : model.functions()) function->RemoveDeadNodes();
+  for (const auto& function : model.functions()) {
+    function->RemoveDeadNodes();
+    OrderWithinOrigins(*function);
+  }
   model.RemoveUnreachableFunctions();
   for (const auto& function : model.functions()) {
     FL_RETURN_IF_ERROR(importer::RecoverQuantization(*function));

@@ -71,8 +71,11 @@ BinaryRow FindFloatRow(BinaryOp::Kind kind) {
         const T rest = std::fmod(a, b);
         return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
       });
-    case BinaryOp::kPow: return RowOf<T>([](T a, T b) { return std::pow(a, b); });
-    case BinaryOp::kAtan2: return RowOf<T>([](T a, T b) { return std::atan2(a, b); });
+    // In double, since the last bit of a float result differs between platforms.
+    case BinaryOp::kPow:
+      return RowOf<T>([](T a, T b) -> T { return std::pow(double{a}, double{b}); });
+    case BinaryOp::kAtan2:
+      return RowOf<T>([](T a, T b) -> T { return std::atan2(double{a}, double{b}); });
     case BinaryOp::kPrelu: return RowOf<T>([](T x, T alpha) { return x >= 0 ? x : x * alpha; });
     default: return nullptr;
   }

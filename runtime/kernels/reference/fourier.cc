@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
-#include <numbers>
 #include <span>
 #include <utility>
 
+#include "graph/unit_circle.h"
 #include "runtime/kernels/reference/elements.h"
 #include "runtime/kernels/reference/operators.h"
 
@@ -13,6 +13,11 @@ namespace flatlite::reference {
 namespace {
 
 using WideComplex = std::complex<double>;
+
+// The library's product fuses multiplications and additions on some processors.
+WideComplex ComplexProduct(WideComplex a, WideComplex b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
 
 // In place, on `count` elements that lie `stride` apart. `roots` are the powers of a root of unity
 // over half a turn, at least count / 2 of them.
@@ -29,7 +34,7 @@ void Transform(WideComplex* x, int64_t count, int64_t stride, std::span<const Wi
       for (int64_t i = 0; i < half; ++i) {
         WideComplex& even = x[(first + i) * stride];
         WideComplex& odd = x[(first + i + half) * stride];
-        const WideComplex turned = odd * roots[i * root_step];
+        const WideComplex turned = ComplexProduct(odd, roots[i * root_step]);
         odd = even - turned;
         even += turned;
       }
@@ -42,8 +47,9 @@ void TransformMatrices(int64_t height, int64_t width, const Call& call) {
   const int64_t kept = call.output().dim(-1);
   const std::span matrix(reinterpret_cast<WideComplex*>(call.scratch()), height * width);
   const std::span roots(matrix.data() + matrix.size(), std::max(height, width) / 2);
-  for (size_t i = 0; i < roots.size(); ++i) {
-    roots[i] = std::polar(1.0, -std::numbers::pi * static_cast<double>(i) / roots.size());
+  for (int64_t i = 0; i < std::ssize(roots); ++i) {
+    const CirclePoint point = PointOnCircle(i, 2 * std::ssize(roots));
+    roots[i] = {point.cosine, -point.sine};
   }
   auto* y = call.output().mutable_data<std::complex<float>>();
   for (int64_t batch = 0; batch < CountOf(x, 0, x.rank() - 2); ++batch) {

@@ -128,7 +128,9 @@ Prepared Prepare(const ops::Softmax& op, Setup& setup) {
     return RowKernel<float>([beta = op.beta](std::span<const float> row, float* y) {
       const float largest = Largest(row);
       double sum = 0;
-      for (size_t i = 0; i < row.size(); ++i) sum += y[i] = std::exp((row[i] - largest) * beta);
+      for (size_t i = 0; i < row.size(); ++i) {
+        sum += y[i] = static_cast<float>(std::exp(double{(row[i] - largest) * beta}));
+      }
       for (size_t i = 0; i < row.size(); ++i) y[i] /= static_cast<float>(sum);
     });
   }
@@ -162,7 +164,8 @@ Prepared Prepare(const ops::LogSoftmax&, Setup& setup) {
     return RowKernel<float>([](std::span<const float> row, float* y) {
       const float largest = Largest(row);
       double sum = 0;
-      for (const float element : row) sum += std::exp(element - largest);
+      for (const float element : row)
+        sum += static_cast<float>(std::exp(double{element - largest}));
       const auto log_sum = static_cast<float>(std::log(sum));
       for (const float element : row) *y++ = element - largest - log_sum;
     });
@@ -201,7 +204,8 @@ Prepared Prepare(const ops::LocalResponseNorm& op, Setup& setup) {
       for (int64_t i = std::max<int64_t>(channel - op.radius, 0); i < end; ++i) {
         squares += row[i] * row[i];
       }
-      y[channel] = row[channel] * std::pow(op.bias + op.alpha * squares, -op.beta);
+      const double base = op.bias + op.alpha * squares;
+      y[channel] = row[channel] * static_cast<float>(std::pow(base, double{-op.beta}));
     }
   });
 }

@@ -47,7 +47,7 @@ void Suppress(const Call& call) {
     for (int32_t i = count - 1; i >= best.compared && !suppressed; --i) {
       const float iou =
           IntersectionOverUnion(boxes + 4 * int64_t{best.index}, boxes + 4 * int64_t{selected[i]});
-      if (sigma > 0) score *= std::exp(-0.5F / sigma * iou * iou);
+      if (sigma > 0) score *= static_cast<float>(std::exp(double{-0.5F / sigma * iou * iou}));
       suppressed = iou >= iou_threshold || score <= score_threshold;
     }
     if (suppressed) continue;

@@ -24,38 +24,44 @@ T Negated(T x) {
   return static_cast<T>(-Wrapping<T>(x));
 }
 
-template <class T>
+// The C library computes in Wide. The last bit of its results differs between platforms, and
+// rounding from double to float hides that.
+template <class T, class Wide>
 ElementFunction<T> FindFloatFunction(UnaryOp::Kind kind) {
   switch (kind) {
     case UnaryOp::kAbs: return [](T x) { return std::abs(x); };
-    case UnaryOp::kExp: return [](T x) { return std::exp(x); };
-    case UnaryOp::kLog: return [](T x) { return std::log(x); };
-    case UnaryOp::kSin: return [](T x) { return std::sin(x); };
-    case UnaryOp::kCos: return [](T x) { return std::cos(x); };
+    case UnaryOp::kExp: return [](T x) { return static_cast<T>(std::exp(Wide{x})); };
+    case UnaryOp::kLog: return [](T x) { return static_cast<T>(std::log(Wide{x})); };
+    case UnaryOp::kSin: return [](T x) { return static_cast<T>(std::sin(Wide{x})); };
+    case UnaryOp::kCos: return [](T x) { return static_cast<T>(std::cos(Wide{x})); };
     case UnaryOp::kSqrt: return [](T x) { return std::sqrt(x); };
     case UnaryOp::kRsqrt: return [](T x) { return 1 / std::sqrt(x); };
     case UnaryOp::kFloor: return [](T x) { return std::floor(x); };
     case UnaryOp::kCeil: return [](T x) { return std::ceil(x); };
     case UnaryOp::kRound: return [](T x) { return std::nearbyint(x); };
-    case UnaryOp::kLogistic: return [](T x) { return 1 / (1 + std::exp(-x)); };
-    case UnaryOp::kTanh: return [](T x) { return std::tanh(x); };
-    case UnaryOp::kErf: return [](T x) { return std::erf(x); };
-    case UnaryOp::kErfc: return [](T x) { return std::erfc(x); };
-    case UnaryOp::kElu: return [](T x) { return x < 0 ? std::expm1(x) : x; };
+    case UnaryOp::kLogistic:
+      return [](T x) { return 1 / (1 + static_cast<T>(std::exp(Wide{-x}))); };
+    case UnaryOp::kTanh: return [](T x) { return static_cast<T>(std::tanh(Wide{x})); };
+    case UnaryOp::kErf: return [](T x) { return static_cast<T>(std::erf(Wide{x})); };
+    case UnaryOp::kErfc: return [](T x) { return static_cast<T>(std::erfc(Wide{x})); };
+    case UnaryOp::kElu: return [](T x) { return x < 0 ? static_cast<T>(std::expm1(Wide{x})) : x; };
     case UnaryOp::kHardSwish: return [](T x) { return x * std::clamp<T>(x + 3, 0, 6) / 6; };
     case UnaryOp::kGelu:
-      return
-          [](T x) { return T{0.5} * x * std::erfc(x * static_cast<T>(-std::numbers::sqrt2 / 2)); };
+      return [](T x) {
+        return T{0.5} * x *
+               static_cast<T>(std::erfc(Wide{x * static_cast<T>(-std::numbers::sqrt2 / 2)}));
+      };
     case UnaryOp::kGeluTanh:
       return [](T x) {
         const auto slope = static_cast<T>(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
-        return T{0.5} * x * (1 + std::tanh(slope * (x + static_cast<T>(0.044715) * x * x * x)));
+        const Wide inner = slope * (x + static_cast<T>(0.044715) * x * x * x);
+        return T{0.5} * x * (1 + static_cast<T>(std::tanh(inner)));
       };
     default: return nullptr;
   }
 }
 
-template <class T>
+template <class T, class Wide = double>
 ElementFunction<T> FindFunction(UnaryOp::Kind kind) {
   switch (kind) {
     case UnaryOp::kNeg: return Negated<T>;
@@ -65,7 +71,7 @@ ElementFunction<T> FindFunction(UnaryOp::Kind kind) {
     default: break;
   }
   if constexpr (std::is_floating_point_v<T>) {
-    return FindFloatFunction<T>(kind);
+    return FindFloatFunction<T, Wide>(kind);
   } else {
     if (kind != UnaryOp::kAbs) return nullptr;
     return [](T x) { return x > 0 ? x : Negated(x); };
@@ -78,7 +84,8 @@ Kernel ComplexKernel(UnaryOp::Kind kind) {
     case UnaryOp::kReal: return MapKernel<Complex, float>([](Complex z) { return z[0]; });
     case UnaryOp::kImag: return MapKernel<Complex, float>([](Complex z) { return z[1]; });
     case UnaryOp::kComplexAbs:
-      return MapKernel<Complex, float>([](Complex z) { return std::hypot(z[0], z[1]); });
+      return MapKernel<Complex, float>(
+          [](Complex z) { return std::hypot(double{z[0]}, double{z[1]}); });
     default: return nullptr;
   }
 }
@@ -104,7 +111,8 @@ Kernel UnaryKernel(UnaryOp::Kind kind, const Call& call) {
 
 }  // namespace
 
-RealFunction FindRealFunction(ops::Unary::Kind kind) { return FindFunction<float>(kind); }
+// In float throughout, as LiteRT fills its tables.
+RealFunction FindRealFunction(ops::Unary::Kind kind) { return FindFunction<float, float>(kind); }
 
 Prepared Prepare(const ops::Unary& op, Setup& setup) {
   Kernel kernel = UnaryKernel(op.kind, setup);

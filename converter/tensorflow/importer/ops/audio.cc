@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 #include "converter/tensorflow/importer/operation.h"
 #include "graph/compose/axes.h"
@@ -10,6 +9,7 @@
 #include "graph/compose/fourier.h"
 #include "graph/compose/products.h"
 #include "graph/compose/sizes.h"
+#include "graph/unit_circle.h"
 
 namespace flatlite::importer {
 namespace {
@@ -23,7 +23,7 @@ Results ImportSpectrogram(NodeImporter& in) {
   if (width < 2 || stride < 1) return Reject(in, "its window_size or its stride is too small");
   if (!WithinTableLimit(in, {width})) return samples;
   std::vector<double> hann(width);
-  for (int i = 0; i < width; ++i) hann[i] = 0.5 - 0.5 * std::cos(2 * std::numbers::pi * i / width);
+  for (int i = 0; i < width; ++i) hann[i] = 0.5 - 0.5 * PointOnCircle(i, width).cosine;
 
   const Expr count = Max(FloorDiv(SizeAlong(in, samples, 0) - width, stride) + 1, 0);
   const Expr positions = AlongAxis(in, Iota(in, count) * stride, 1) + Iota(in, width);
@@ -46,7 +46,9 @@ std::vector<double> MelFilters(int64_t frequencies, int bands, double rate, doub
     if (position < std::floor(1.5 + lo / hertz_per_bin) || position > hi / hertz_per_bin) continue;
     const double peak = (Mel(position * hertz_per_bin) - Mel(lo)) / spacing - 1;
     for (int band = 0; band < bands; ++band) {
-      filters[bin * bands + band] = std::max(1 - std::abs(peak - band), 0.0);
+      // Less is the rounding of a logarithm, which differs between platforms.
+      const double weight = 1 - std::abs(peak - band);
+      filters[bin * bands + band] = weight > 1e-9 ? weight : 0;
     }
   }
   return filters;
@@ -69,7 +71,7 @@ Results ImportMfcc(NodeImporter& in) {
   for (int band = 0; band < bands; ++band) {
     for (int i = 0; i < count; ++i) {
       cosines.push_back(std::sqrt(2.0 / bands) *
-                        std::cos(std::numbers::pi / bands * i * (band + 0.5)));
+                        PointOnCircle(i * (2 * int64_t{band} + 1), 4 * int64_t{bands}).cosine);
     }
   }
   const Expr filters = FloatVector(in, MelFilters(frequencies, bands, rate, lo, hi));

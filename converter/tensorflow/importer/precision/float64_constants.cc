@@ -7,6 +7,7 @@
 #include "converter/tensorflow/importer/model_importer.h"
 #include "converter/tensorflow/importer/operation.h"
 #include "converter/tensorflow/importer/precision/float64.h"
+#include "passes/new_nans.h"
 #include "runtime/node_runner.h"
 
 namespace flatlite::importer {
@@ -58,6 +59,7 @@ class Evaluator {
     }
     absl::StatusOr<std::vector<Tensor>> results = NodeRunner(**sized, KernelSet::kReference).Run();
     if (!results.ok()) return false;
+    UnifyNewNans(**sized, *results);
     known_[&node] = *std::move(results);
     return true;
   }
