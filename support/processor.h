@@ -10,6 +10,7 @@ struct ProcessorFeatures {
   bool avx512 = false;  // F, VL, DQ and BW.
   bool avx512_vnni = false;
   bool avx512_vbmi = false;
+  bool avx_vnni = false;  // Includes only avx2 and sse4.
   bool neon_dot = false;
 };
 

@@ -7,7 +7,9 @@
 
 #include "support/thread_pool.h"
 
-#if defined(__aarch64__) && defined(__linux__)
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
 
@@ -25,6 +27,15 @@ ProcessorFeatures FindProcessorFeatures() {
                __builtin_cpu_supports("avx512bw");
   has.avx512_vnni = has.avx512 && __builtin_cpu_supports("avx512vnni");
   has.avx512_vbmi = has.avx512_vnni && __builtin_cpu_supports("avx512vbmi");
+  // Clang 14's builtin does not know AVX-VNNI.
+  const auto leaf_seven_eax = [](unsigned subleaf) {
+    unsigned eax = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(7, subleaf, &eax, &unused, &unused, &unused);
+    return eax;
+  };
+  constexpr unsigned kAvxVnni = 1U << 4;
+  has.avx_vnni = has.avx2 && leaf_seven_eax(0) >= 1 && (leaf_seven_eax(1) & kAvxVnni) != 0;
 #elif defined(__ARM_FEATURE_DOTPROD)
   has.neon_dot = true;
 #elif defined(__aarch64__) && defined(__linux__)

@@ -17,9 +17,9 @@ ProcessorFeatures FindProcessorFeatures() {
   ProcessorFeatures has;
 #if defined(_M_X64) || defined(_M_IX86)
   enum Register { kEax, kEbx, kEcx };
-  const auto cpuid = [](int leaf, Register which) {
+  const auto cpuid = [](int leaf, Register which, int subleaf = 0) {
     std::array<int, 4> registers{};
-    __cpuidex(registers.data(), leaf, 0);
+    __cpuidex(registers.data(), leaf, subleaf);
     return static_cast<uint32_t>(registers[which]);
   };
   const auto all_set = [](uint64_t word, std::initializer_list<int> bits) {
@@ -28,6 +28,7 @@ ProcessorFeatures FindProcessorFeatures() {
   enum LeafOneEcx { kFma = 12, kSse42 = 20, kAvx = 28 };
   enum LeafSevenEbx { kBmi = 3, kAvx2 = 5, kBmi2 = 8, kF = 16, kDq = 17, kBw = 30, kVl = 31 };
   enum LeafSevenEcx { kVbmi = 1, kVnni = 11 };
+  enum LeafSevenOneEax { kAvxVnni = 4 };
   enum SavedRegisters { kYmm = 2, kMasks = 5, kZmm = 6, kMoreZmm = 7 };
 
   has.sse4 = all_set(cpuid(1, kEcx), {kSse42});
@@ -39,6 +40,7 @@ ProcessorFeatures FindProcessorFeatures() {
                all_set(cpuid(7, kEbx), {kF, kDq, kBw, kVl});
   has.avx512_vnni = has.avx512 && all_set(cpuid(7, kEcx), {kVnni});
   has.avx512_vbmi = has.avx512_vnni && all_set(cpuid(7, kEcx), {kVbmi});
+  has.avx_vnni = has.avx2 && cpuid(7, kEax) >= 1 && all_set(cpuid(7, kEax, 1), {kAvxVnni});
 #endif
   return has;
 }

@@ -131,6 +131,7 @@ std::vector<const Routines*> FindRoutines() {
   FL_OFFER(N_AVX3::PlainRoutines("avx512"), has.avx512)
 #endif
 #if HWY_TARGETS & HWY_AVX2
+  FL_OFFER(N_AVX2::DotRoutines("avx_vnni"), has.avx_vnni)
   FL_OFFER(N_AVX2::PlainRoutines("avx2"), has.avx2)
 #endif
 #if HWY_TARGETS & HWY_SSE4

@@ -117,9 +117,13 @@ HWY_INLINE void StageQuadVectors(const std::array<const int8_t*, 4>& rows, int64
                                  int32_t* to) {
   const auto load = [&](int row) FL_INLINE_LAMBDA {
     const QuadDot::Vec bytes = QuadDot::LoadToStage(rows[row] + at);
-#if HWY_MAX_BYTES == 64
+#if HWY_MAX_BYTES > 16
     // x86 interleaves each 128-bit block separately.
-    constexpr int32_t kOrder[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+#if HWY_MAX_BYTES == 64
+    constexpr int32_t kOrder[kLanes] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+#else
+    constexpr int32_t kOrder[kLanes] = {0, 2, 4, 6, 1, 3, 5, 7};
+#endif
     return hn::BitCast(
         kI8, hn::TableLookupLanes(hn::BitCast(kI32, bytes), hn::SetTableIndices(kI32, kOrder)));
 #else
@@ -169,19 +173,17 @@ HWY_INLINE void DepthwiseQuadPanel(const DepthwiseQuadRow& row, int64_t channel,
       sums[i / kVectors][i % kVectors] = starts[i % kVectors];
     const int8_t* weights = PanelWeights(panel);
     for (const int32_t* tap : row.taps) {
-      QuadDot::Vec w[kVectors];
-      FL_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        w[v] = QuadDot::LoadWeights(weights + v * kLanes * QuadDot::kGroup);
-      weights += kPanel * QuadDot::kGroup;
       const int32_t* x = tap + pixel * step + channel;
+      // One vector of weights at a time, since AVX2 has only two registers beside the sums.
       FL_UNROLL
-      for (int p = 0; p < kDepthwiseTilePixels; ++p) {
+      for (int v = 0; v < kVectors; ++v) {
+        const QuadDot::Vec w = QuadDot::LoadWeights(weights + v * kLanes * QuadDot::kGroup);
         FL_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          QuadDot::Multiply(hn::LoadU(kI32, x + p * step + v * kLanes), w[v], sums[p][v], rest);
+        for (int p = 0; p < kDepthwiseTilePixels; ++p) {
+          QuadDot::Multiply(hn::LoadU(kI32, x + p * step + v * kLanes), w, sums[p][v], rest);
         }
       }
+      weights += kPanel * QuadDot::kGroup;
     }
     int8_t* output = row.output + pixel * channels + channel;
     const int64_t pixels = row.pixels - pixel;

@@ -10,7 +10,7 @@
 #include "runtime/kernels/fast/simd/vector-inl.h"
 
 #undef FL_HAVE_QUAD_DOT
-#define FL_HAVE_QUAD_DOT (HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64)
+#define FL_HAVE_QUAD_DOT (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_ARCH_ARM_A64)
 
 HWY_BEFORE_NAMESPACE();
 namespace flatlite::fast::HWY_NAMESPACE {
@@ -43,8 +43,8 @@ struct PairDot {
 };
 
 #if FL_HAVE_QUAD_DOT
-// For processors with AVX-512 VNNI or Arm's dot products. Highway 1.0 has neither, and later
-// releases tie them to other extensions, so the one instruction is written out.
+// For processors with AVX-512 VNNI, AVX-VNNI or Arm's dot products. Highway 1.0 has none of them,
+// and later releases tie them to other extensions, so the one instruction is written out.
 struct QuadDot {
   static constexpr int kGroup = 4;
   // x86 wants one side unsigned.
@@ -59,8 +59,13 @@ struct QuadDot {
   }
   static HWY_INLINE void Multiply(IntVec groups, Vec weights, IntVec& sum, IntVec& /*rest*/) {
     auto total = sum.raw;  // GCC would keep a member that is an operand in memory.
-#if HWY_ARCH_X86
+#if HWY_TARGET == HWY_AVX3
     asm("vpdpbusd %2, %1, %0" : "+v"(total) : "v"(groups.raw), "v"(weights.raw));
+#elif HWY_TARGET == HWY_AVX2 && HWY_COMPILER_MSVC
+    total = _mm256_dpbusd_avx_epi32(total, groups.raw, weights.raw);
+#elif HWY_TARGET == HWY_AVX2
+    // Without the prefix, the assembler would choose AVX-512's encoding.
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(total) : "x"(groups.raw), "x"(weights.raw));
 #elif defined(__ARM_FEATURE_DOTPROD)
     total = vdotq_s32(total, vreinterpretq_s8_s32(groups.raw), weights.raw);
 #else
