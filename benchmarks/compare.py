@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import statistics
 import subprocess
 import sys
@@ -81,6 +82,21 @@ class Case:
         return self.folder / f"{converter}.{self.mode}.tflite"
 
 
+def seconds_to_copy(file: Path) -> float:
+    """What the disk alone takes to replace a file of this size as safely as flatlite does."""
+    start = time.perf_counter()
+    pending = shutil.copyfile(file, file.with_suffix(".pending"))
+    sync(pending)
+    sync(pending.replace(file).parent)
+    return time.perf_counter() - start
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    os.fsync(descriptor)
+    os.close(descriptor)
+
+
 def conversion_row(case: Case, options: argparse.Namespace) -> list[str]:
     samples = [case.samples] if case.mode == "int8" else []
     theirs = peer("convert", case.saved_model, case.file("tensorflow"), *samples)
@@ -89,10 +105,12 @@ def conversion_row(case: Case, options: argparse.Namespace) -> list[str]:
     ours = [run(*command) for _ in range(options.rounds)]
     seconds = statistics.median(each.seconds for each in ours)
     mebibytes = max(each.mebibytes for each in ours)
+    copy = statistics.median(seconds_to_copy(case.file("flatlite")) for _ in ours)
     return [
         f"{reported_seconds(theirs):.1f} s",
         f"{seconds:.3f} s",
         f"{reported_seconds(theirs) / seconds:.0f}x",
+        f"{copy:.3f} s",
         f"{theirs.mebibytes:.0f} MiB",
         f"{mebibytes:.0f} MiB",
         f"{theirs.mebibytes / mebibytes:.1f}x",
@@ -210,10 +228,11 @@ def main() -> None:
         [
             "TensorFlow",
             "flatlite",
-            "Faster",
+            "Times faster",
+            "Copying the result",
             "TensorFlow's memory",
             "flatlite's memory",
-            "Less",
+            "Times less",
         ],
         cases,
         lambda case: conversion_row(case, options),
@@ -223,9 +242,9 @@ def main() -> None:
         [
             "TensorFlow's file in LiteRT",
             "flatlite's file in LiteRT",
-            "Ratio",
+            "flatlite's file over TensorFlow's",
             "flatlite's runtime",
-            "Ratio to LiteRT",
+            "Runtime over LiteRT",
             "LiteRT's speed-up",
             "flatlite's speed-up",
         ],
