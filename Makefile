@@ -47,7 +47,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging arm arm-kernels arm-libraries windows windows-tools compare fuzz sanitize testdata lint format peers devices quantizer mediapipe linters clean
+.PHONY: all configure demo test conformance packaging wheels arm arm-kernels arm-libraries windows windows-tools compare fuzz sanitize testdata lint format peers devices quantizer mediapipe packagers linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -68,11 +68,19 @@ conformance: all peers devices quantizer mediapipe
 	FLATLITE=$(BUILD)/flatlite FLATLITE_DEVICES=$(DEVICES) FLATLITE_QUANTIZER=$(QUANTIZER) \
 		FLATLITE_MEDIAPIPE=$(MEDIAPIPE) $(PEERS)/bin/python -m pytest -q tests/conformance
 
-packaging: configure
-	@scripts/install-packages $(PYTHON_PACKAGES) $(PACKAGING_PACKAGES)
-	@scripts/make-venv $(PACKAGERS) $(PACKAGING_REQUIREMENTS)
+packaging: configure packagers
+	@scripts/install-packages $(PACKAGING_PACKAGES)
 	cmake --build $(BUILD) --parallel $(JOBS) --target flatlite_product
-	FLATLITE_BUILD=$(BUILD) $(PACKAGERS)/bin/python -m pytest -q -rs tests/packaging
+	FLATLITE_BUILD=$(BUILD) $(PACKAGERS)/bin/python -m pytest -q -rs tests/packaging \
+		--ignore tests/packaging/test_release.py
+
+wheels: packagers arm-libraries windows-tools
+	@scripts/install-packages ccache
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/build-wheels $(PACKAGERS)/bin/python $(BUILD)/wheels \
+		"$(ARM_FLAGS)" "$(WINDOWS_FLAGS)"
+	CACHE=$(CACHE) FLATLITE_WHEELS=$(BUILD)/wheels tests/windows/with-wine \
+		$(PACKAGERS)/bin/python -m pytest -q -rs tests/packaging/test_release.py
+	install -Dv --mode=644 --target-directory dist $(BUILD)/wheels/*.whl $(BUILD)/wheels/*.tar.gz
 
 arm: all arm-kernels
 	cmake --build $(BUILD)/arm --parallel $(JOBS) --target flatlite_static
@@ -89,15 +97,14 @@ arm-libraries:
 	@scripts/install-packages $(BUILD_PACKAGES) $(ARM_PACKAGES)
 	@tests/arm/unpack-packages $(ARM_LIBRARIES) $(filter %-dev,$(BUILD_PACKAGES))
 
-windows: all windows-tools
-	@scripts/make-venv $(PACKAGERS) $(PACKAGING_REQUIREMENTS)
+windows: all packagers windows-tools
 	cmake -S . -B $(BUILD)/windows -G Ninja --log-level=WARNING $(WINDOWS_FLAGS)
 	cmake --build $(BUILD)/windows --parallel $(JOBS) --target flatlite support_test
 	CACHE=$(CACHE) tests/windows/with-wine \
 		tests/windows/check.sh $(BUILD)/windows $(BUILD)/flatlite $(PACKAGERS)/bin/python
 
 windows-tools:
-	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(WINDOWS_PACKAGES)
+	@scripts/install-packages $(BUILD_PACKAGES) $(WINDOWS_PACKAGES)
 
 compare: configure
 	@scripts/install-packages $(PYTHON_PACKAGES)
@@ -147,6 +154,10 @@ quantizer:
 mediapipe:
 	@scripts/install-packages $(PYTHON_PACKAGES) $(MEDIAPIPE_PACKAGES)
 	@scripts/make-venv $(MEDIAPIPE) $(MEDIAPIPE_REQUIREMENTS)
+
+packagers:
+	@scripts/install-packages $(PYTHON_PACKAGES)
+	@scripts/make-venv $(PACKAGERS) $(PACKAGING_REQUIREMENTS)
 
 linters:
 	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)

@@ -2,6 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+include(cmake/Notices.cmake)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/flatlite")
 
@@ -33,23 +34,10 @@ function(flatlite_install_library name)
   install(FILES "${packages}" DESTINATION "${package_dir}" COMPONENT ${name})
 endfunction()
 
-# The static program holds these libraries, so their notices go with it, where Debian has them.
-function(flatlite_install_licences destination)
-  install(FILES LICENSE DESTINATION "${destination}" RENAME copyright COMPONENT program)
-  if(FLATLITE_STATIC_PROGRAM)
-    foreach(package libabsl-dev libc6-dev libcli11-dev libcsv-dev libflatbuffers-dev libfp16-dev
-        libhwy-dev libjpeg-dev libminizip-dev libpng-dev libprotobuf-dev librhash-dev libsnappy-dev
-        libstdc++6 libtomlplusplus-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
-      install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${destination}/libraries"
-        RENAME ${package}.txt COMPONENT program OPTIONAL)
-    endforeach()
-  endif()
-endfunction()
-
 # A wheel holds only the program, inside the Python package.
 if(SKBUILD)
   install(TARGETS ${flatlite_program} DESTINATION flatlite/bin)
-  flatlite_install_licences(flatlite/licences)
+  flatlite_install_notices(flatlite/licences)
   return()
 endif()
 
@@ -70,7 +58,7 @@ if(NOT FLATLITE_RUNTIME_ONLY)
   set_target_properties(${flatlite_program} PROPERTIES EXPORT_NAME program)
   install(TARGETS ${flatlite_program} EXPORT flatlite-program COMPONENT program)
   flatlite_install_export(program)
-  flatlite_install_licences("${CMAKE_INSTALL_DATAROOTDIR}/doc/flatlite")
+  flatlite_install_notices("${CMAKE_INSTALL_DATAROOTDIR}/doc/flatlite")
   if(NOT WIN32)
     include(cmake/ShellFiles.cmake)
   endif()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("tools")
+pytest.register_assert_rewrite("tools", "wheel_checks")
 
 from tools import BUILD, ROOT, call  # noqa: E402
 

@@ -1,4 +1,4 @@
-"""action.yml, its scripts and the CI examples. A few lines here stand in for the runners."""
+"""action.yml, the CI examples and the release workflow. A few lines stand in for the runners."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import yaml
-from tools import ROOT, TESTDATA, call, copy_examples, is_tflite
+from tools import RELEASE, RELEASE_FILE, ROOT, TESTDATA, call, copy_examples, is_tflite
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 EXAMPLES = ROOT / "examples/ci"
@@ -67,11 +67,12 @@ class Job:
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_actionlint_accepts_the_example_and_the_steps_of_the_action(project):
+def test_actionlint_accepts_the_workflows_and_the_steps_of_the_action(project):
     workflows = project / ".github/workflows"
     workflows.mkdir(parents=True)
     (project / ".git").mkdir()
     (workflows / "models.yml").write_text((EXAMPLES / "github.yml").read_text())
+    shutil.copy(RELEASE_FILE, workflows)
     # actionlint reads only workflows, so the steps are put in one.
     inputs = {name: {**spec, "type": "string"} for name, spec in ACTION["inputs"].items()}
     outputs = {name: spec["value"] for name, spec in ACTION["outputs"].items()}
@@ -90,6 +91,7 @@ def test_actionlint_accepts_the_example_and_the_steps_of_the_action(project):
     [
         ("github-actions", ROOT / "action.yml"),
         ("github-workflows", EXAMPLES / "github.yml"),
+        ("github-workflows", RELEASE_FILE),
         ("gitlab-ci", EXAMPLES / "gitlab.yml"),
     ],
 )
@@ -98,7 +100,23 @@ def test_schema(schema, file):
 
 
 def test_no_expression_is_pasted_into_shell_code():
-    assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+    steps = [step for job in [ACTION["runs"], *RELEASE["jobs"].values()] for step in job["steps"]]
+    assert not [step for step in steps if "${{" in step.get("run", "")]
+
+
+@pytest.mark.parametrize(
+    ("system", "processor", "identifier"),
+    [
+        ("linux", "x86_64", "manylinux_x86_64"),
+        ("linux", "aarch64", "manylinux_aarch64"),
+        ("macos", "arm64", "macosx_arm64"),
+        ("macos", "x86_64", "macosx_x86_64"),
+        ("windows", "AMD64", "win_amd64"),
+    ],
+)
+def test_cibuildwheel_builds_one_wheel_on_each_runner(system, processor, identifier):
+    flags = ("--print-build-identifiers", "--platform", system, "--archs", processor)
+    assert call(sys.executable, "-m", "cibuildwheel", *flags, cwd=ROOT) == f"cp312-{identifier}\n"
 
 
 def test_github_example_builds_the_program_once(project, reusing_objects):

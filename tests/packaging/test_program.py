@@ -1,6 +1,5 @@
 """The static program, the tarball and the .deb."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -8,10 +7,7 @@ import tarfile
 import time
 
 import pytest
-from tools import BUILD, DEMO, TESTDATA, call, is_tflite
-
-AS_ROOT = () if os.geteuid() == 0 else ("unshare", "--map-root-user")
-CHROOT = (*AS_ROOT, shutil.which("chroot") or "/usr/sbin/chroot")
+from tools import BUILD, CHROOT, DEMO, RELEASE, SCRIPTS, TESTDATA, call, is_tflite, with_scripts
 
 
 def test_is_static_stripped_and_small(program):
@@ -58,7 +54,7 @@ def packages(tmp_path_factory):
 def check_unpacked(prefix, scratch):
     assert [path.name for path in (prefix / "bin").iterdir()] == ["flatlite"]
     assert "Apache License" in (prefix / "share/doc/flatlite/copyright").read_text()
-    assert "Abseil" in (prefix / "share/doc/flatlite/libraries/libabsl-dev.txt").read_text()
+    assert "Abseil" in (prefix / "share/doc/flatlite/libraries/abseil/copyright").read_text()
     for pattern in ["man/man1/*", "bash-completion/*/*", "zsh/*/_flatlite", "fish/*/*.fish"]:
         assert len(list((prefix / "share").glob(pattern))) == 1, pattern
     (scratch / "CMakeLists.txt").write_text(f"""
@@ -77,6 +73,15 @@ def test_tarball(packages, tmp_path):
         (top,) = {name.split("/")[0] for name in archive.getnames()}
     call("tar", "--extract", "--file", file, "--directory", tmp_path)
     check_unpacked(tmp_path / top, tmp_path)
+
+
+def test_release_workflow_converts_a_model_with_the_tarball(packages, repository, tmp_path):
+    call("git", "clone", repository, tmp_path)
+    shutil.copytree(packages, tmp_path / "dist", ignore=shutil.ignore_patterns("_CPack*"))
+    steps = {step.get("name"): step for step in RELEASE["jobs"]["programs"]["steps"]}
+    script = steps["Convert a model with the archive"]["run"]
+    call("bash", "-eo", "pipefail", "-c", script, cwd=tmp_path, env=with_scripts(SCRIPTS))
+    assert is_tflite(tmp_path / "unpacked/demo/int8.tflite")
 
 
 def test_deb(packages, program, tmp_path):
