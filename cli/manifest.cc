@@ -123,7 +123,8 @@ ManifestEntry ReadEntry(const toml::table& table, const KeysAndValues& defaults)
   return entry;
 }
 
-std::vector<ManifestEntry> ReadEntries(const toml::table& root) {
+std::vector<ManifestEntry> ReadEntries(const toml::table& root,
+                                       const std::filesystem::path& folder) {
   KeysAndValues defaults;
   for (const auto& [key, value] : InFileOrder(root)) {
     if (key == "defaults" && value->is_table()) {
@@ -136,14 +137,14 @@ std::vector<ManifestEntry> ReadEntries(const toml::table& root) {
   const toml::array* models = root["models"].as_array();
   if (models == nullptr) throw UsageError("it has no [[models]] table");
   std::vector<ManifestEntry> entries;
-  std::map<std::filesystem::path, int> lines;
+  std::map<std::string, int> lines;
   for (const toml::node& node : *models) {
     entries.push_back(ReadEntry(*node.as_table(), defaults));
     const ConvertRequest& request = entries.back().request;
     for (const std::string& output : {request.output, request.options.report,
                                       request.options.depfile, request.options.emit_c}) {
       const auto [earlier, added] =
-          lines.emplace(PathOf(output).lexically_normal(), node.source().begin.line);
+          lines.emplace(PlaceOf(TextOf(folder / PathOf(output))), node.source().begin.line);
       if (!added && !output.empty()) {
         throw ErrorAt(node, Quoted(output), " is also written by the table on line ",
                       earlier->second);
@@ -176,7 +177,7 @@ toml::table ParseToml(const std::string& text) {
 std::vector<ManifestEntry> ReadManifest(const std::string& path) {
   const auto file = OrThrow(MappedFile::Open(path));
   try {
-    return ReadEntries(ParseToml(std::string(file->text())));
+    return ReadEntries(ParseToml(std::string(file->text())), PathOf(FolderOf(path)));
   } catch (const Error& error) {
     throw UsageError(Quoted(path), ": ", error.what());
   }

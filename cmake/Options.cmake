@@ -5,13 +5,29 @@ include(CMakeDependentOption)
 
 option(FLATLITE_RUNTIME_ONLY "Build only flatlite::runtime, which needs no protobuf" OFF)
 option(FLATLITE_INSTALL "Add the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
+# Some tests need Linux.
+set(flatlite_tests_by_default OFF)
+if(PROJECT_IS_TOP_LEVEL AND LINUX)
+  set(flatlite_tests_by_default ON)
+endif()
 cmake_dependent_option(FLATLITE_BUILD_TESTS "Build the tests and benchmarks"
-  ${PROJECT_IS_TOP_LEVEL} "NOT FLATLITE_RUNTIME_ONLY" OFF)
-set(FLATLITE_BUILD_DEPENDENCIES missing CACHE STRING
+  ${flatlite_tests_by_default} "NOT FLATLITE_RUNTIME_ONLY" OFF)
+# A wheel must not depend on Homebrew's libraries, which an upgrade replaces.
+set(flatlite_dependencies_by_default missing)
+if(SKBUILD AND NOT LINUX)
+  set(flatlite_dependencies_by_default all)
+endif()
+set(FLATLITE_BUILD_DEPENDENCIES ${flatlite_dependencies_by_default} CACHE STRING
   "Which dependencies to download and build: missing, all or none")
 if(NOT FLATLITE_BUILD_DEPENDENCIES MATCHES "^(missing|all|none)$")
   message(FATAL_ERROR
     "FLATLITE_BUILD_DEPENDENCIES is '${FLATLITE_BUILD_DEPENDENCIES}', not missing, all or none")
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Darwin" AND CMAKE_OSX_DEPLOYMENT_TARGET
+    AND CMAKE_OSX_DEPLOYMENT_TARGET VERSION_LESS 13.3)
+  message(FATAL_ERROR "flatlite needs the C++ library of macOS 13.3, but the build is for "
+    "${CMAKE_OSX_DEPLOYMENT_TARGET}. Set the environment variable MACOSX_DEPLOYMENT_TARGET to 14.0")
 endif()
 
 # Sanitizers do not link statically, and some distributions install no static C or C++ library.

@@ -48,7 +48,7 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, const std::vector<Ten
   const bool multiplies = BinaryOf(node->output(), ops::Binary::kMul) != nullptr;
   const KernelSet kernels = moves || multiplies ? KernelSet::kFast : KernelSet::kReference;
   FL_ASSIGN_OR_RETURN(std::vector<Tensor> results, NodeRunner(*node, kernels).Run());
-  // Most weights pass through such folds, and are not read once more.
+  // Moving or scaling makes no new NaN, so most weights need no scan.
   const bool scales = multiplies && std::ranges::any_of(operands, AreOrdinaryFactors);
   if (!moves && !scales) UnifyNewNans(*node, results);
   return results;

@@ -42,7 +42,9 @@ absl::Status AddSampleFiles(const std::filesystem::path& folder, int depth,
                        " nested folders");
   }
   std::error_code error;
-  FL_REQUIRE(seen.insert(fs::canonical(folder, error)).second, Quoted(TextOf(folder)),
+  // Some virtual drives of Windows have no canonical paths. There the limit on depth ends a cycle.
+  const fs::path place = fs::canonical(folder, error);
+  FL_REQUIRE(error || seen.insert(place).second, Quoted(TextOf(folder)),
              " is reached twice, through a link. Remove the link");
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {

@@ -3,7 +3,6 @@
 #include "absl/strings/ascii.h"
 
 namespace flatlite {
-namespace {
 
 std::string PlaceOf(std::string_view path) {
   std::error_code error;
@@ -15,8 +14,6 @@ std::string PlaceOf(std::string_view path) {
 #endif
   return place;
 }
-
-}  // namespace
 
 std::string FileNameOf(std::string_view path) { return TextOf(PathOf(path).filename()); }
 
@@ -39,7 +36,5 @@ bool AreSameFile(std::string_view a, std::string_view b) {
   std::error_code ignored;
   return std::filesystem::equivalent(PathOf(a), PathOf(b), ignored);
 }
-
-bool AreSamePlace(std::string_view a, std::string_view b) { return PlaceOf(a) == PlaceOf(b); }
 
 }  // namespace flatlite

@@ -21,8 +21,11 @@ bool Exists(std::string_view path);
 bool IsFolder(std::string_view path);
 bool AreSameFile(std::string_view a, std::string_view b);
 
-// Whether files written at these paths would have one name. Neither has to exist. On Windows and
-// macOS the case of ASCII letters does not count.
-bool AreSamePlace(std::string_view a, std::string_view b);
+// The same for all the paths at which written files would have one name. None has to exist. On
+// Windows and macOS the case of ASCII letters does not count.
+std::string PlaceOf(std::string_view path);
+inline bool AreSamePlace(std::string_view a, std::string_view b) {
+  return PlaceOf(a) == PlaceOf(b);
+}
 
 }  // namespace flatlite

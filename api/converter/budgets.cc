@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "quantization/tune/judge.h"
+#include "quantization/assessment.h"
 #include "reports/wording.h"
 #include "support/paths.h"
 #include "support/status.h"
@@ -86,7 +86,7 @@ void CheckAccuracyDrop(const ConversionReport& report, const ConvertOptions& opt
     const double drop = 100.0 * (labels.expected_right - labels.actual_right) / labels.rows;
     if (drop <= limit) continue;
     const double higher = std::ceil(output.judged_sqnr.value_or(0) + 6);
-    const bool is_higher = higher > options.min_sqnr.value_or(quantization::kPoorSqnr);
+    const bool is_higher = higher > quantization::BarOf(options);
     misses.Add(
         {"max_accuracy_drop", limit, drop},
         Cat("the output ", Quoted(output.name), " loses ", Fixed(drop, 2),

@@ -13,8 +13,10 @@ if(found)
   flatlite_from_system(snappy)
 else()
   flatlite_fetch(snappy COPYING)
+  # With MSVC, it would use instructions that older processors lack.
   flatlite_add_project(snappy "${source}"
-    SET SNAPPY_BUILD_TESTS=OFF SNAPPY_BUILD_BENCHMARKS=OFF SNAPPY_INSTALL=OFF)
+    SET SNAPPY_BUILD_TESTS=OFF SNAPPY_BUILD_BENCHMARKS=OFF SNAPPY_INSTALL=OFF
+        SNAPPY_HAVE_BMI2=0 SNAPPY_HAVE_SSSE3=0 SNAPPY_HAVE_X86_CRC32=0)
   add_library(flatlite_snappy INTERFACE)
   target_link_libraries(flatlite_snappy INTERFACE snappy)
 endif()

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/compose/matching.h"
+#include "support/stable_hash.h"
 #include "support/status.h"
 
 namespace flatlite {
@@ -45,6 +46,35 @@ std::map<const void*, Descendants> DescendantsBySource(const Model& model) {
   return found;
 }
 
+// Constants of one source and shape. Reading one may compute it, so a lone one is never read, and
+// the others once unless they are equal.
+class Siblings {
+ public:
+  // The first one added that has the same elements.
+  const Tensor& FirstLike(const Tensor& tensor) {
+    const auto [entry, is_new] = first_by_recipe_.emplace(tensor.lineage().recipe, tensor);
+    Tensor& first = entry->second;
+    if (!is_new || first_by_recipe_.size() == 1) return first;
+    if (first_by_hash_.empty()) {
+      for (const auto& [recipe, other] : first_by_recipe_) {
+        if (recipe != entry->first) first_by_hash_.emplace(HashOf(other), other);
+      }
+    }
+    const auto [alike, is_distinct] = first_by_hash_.emplace(HashOf(tensor), tensor);
+    if (!is_distinct && Identical(alike->second, tensor)) first = alike->second;
+    return first;
+  }
+
+ private:
+  static uint64_t HashOf(const Tensor& tensor) {
+    const Tensor whole = tensor.Materialized();
+    return StableHash({reinterpret_cast<const char*>(whole.raw()), whole.byte_size()});
+  }
+
+  std::map<uint64_t, Tensor> first_by_recipe_;
+  std::map<uint64_t, Tensor> first_by_hash_;
+};
+
 // Marks the constants that descend from these sources, and no others.
 void MarkShared(Model& model, const std::set<const void*>& sources) {
   for (const auto& function : model.functions()) {
@@ -60,22 +90,15 @@ void MarkShared(Model& model, const std::set<const void*>& sources) {
 }  // namespace
 
 void UniteEqualDescendants(Model& model) {
-  std::map<std::pair<const void*, Ints>, std::vector<Tensor>> distinct_by_shape;
+  std::map<std::pair<const void*, Ints>, Siblings> siblings_by_shape;
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
       for (Value* input : Values(node.inputs())) {
         if (!IsLargeConstant(input)) continue;
         const Tensor& own = *input->constant();
-        std::vector<Tensor>& distinct = distinct_by_shape[{own.lineage().source, own.dims()}];
-        const auto same_recipe = [&](const Tensor& other) {
-          return other.lineage().recipe == own.lineage().recipe;
-        };
-        const auto equal = [&](const Tensor& other) { return Identical(other, own); };
-        if (std::ranges::any_of(distinct, same_recipe)) continue;
-        if (const auto first = std::ranges::find_if(distinct, equal); first != distinct.end()) {
-          function->ReplaceUses(input, function->AddConstant(*first));
-        } else {
-          distinct.push_back(own);
+        const Tensor& first = siblings_by_shape[{own.lineage().source, own.dims()}].FirstLike(own);
+        if (first.lineage().recipe != own.lineage().recipe) {
+          function->ReplaceUses(input, function->AddConstant(first));
         }
       }
     }

@@ -168,7 +168,7 @@ class WidthChooser {
 
   // In a deep model, neighbouring matrices share a trial. Its noise is split by their estimates.
   absl::Status MeasureGains() {
-    const auto all = std::ssize(ranking_);
+    const int64_t all = std::ssize(ranking_);
     const int64_t trials = std::min(all, kMostWidthTrials);
     const double work = std::max(measured_.calibration->work(), 1.0) * static_cast<double>(trials);
     const auto samples = static_cast<int64_t>(std::clamp(kWidthTrialWork / work, 2.0, 32.0));

@@ -98,7 +98,7 @@ std::vector<Role> AssignRolesWithoutRanges(int64_t count, RunCost cost, Effort e
     }
   }
   const int64_t checking =
-      holds_out ? std::min(std::ssize(others), AffordableChecks(cost, effort)) : 0;
+      holds_out ? std::min<int64_t>(std::ssize(others), AffordableChecks(cost, effort)) : 0;
   const std::vector<bool> picked = PickEvenly(std::ssize(others), checking);
   for (size_t i = 0; i < others.size(); ++i) {
     if (picked[i]) roles[others[i]] = Role::kChecking;

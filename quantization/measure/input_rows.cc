@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<Tensor>> DrawInputRows(const Model& model,
   }
   std::vector<std::vector<float>> drawn(groups.size());
   for (const KeptSamples& kept : calibration.kept) {
-    const int64_t count = std::min(std::ssize(kept.fitting), draw.samples);
+    const int64_t count = std::min<int64_t>(std::ssize(kept.fitting), draw.samples);
     if (count == 0 || wanted.empty()) continue;
     const Crew crew = CrewFor(model, kept.signature, draw.threads);
     std::deque<RowReservoir> reservoirs;

@@ -1,6 +1,7 @@
 #include "quantization/tune/judge.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -20,12 +21,12 @@ constexpr double kSqnrOfMereTies = 25;
 constexpr int64_t kFirstLook = 8;
 constexpr double kStandardErrorsToLose = 3;
 
-// Positions of `count` among `all` samples. Every fourth comes first, so that the first few are
-// spread over the set even if it is sorted by class.
+// Positions of `count` among `all` samples. Each round halves the gaps that the earlier ones left,
+// so the first few are spread over the set even if it is sorted by class.
 Ints SpreadPositions(int64_t count, int64_t all) {
-  Ints positions;
-  for (const int64_t first : {0, 2, 1, 3}) {
-    for (int64_t i = first; i < count; i += 4) positions.push_back(i * all / count);
+  Ints positions(std::min<int64_t>(count, 1), 0);
+  for (auto gap = static_cast<int64_t>(std::bit_ceil<uint64_t>(count)); gap > 1; gap /= 2) {
+    for (int64_t i = gap / 2; i < count; i += gap) positions.push_back(i * all / count);
   }
   return positions;
 }
@@ -65,13 +66,13 @@ Verdict Verdict::On(std::span<const OutputDifference> outputs) {
 }
 
 // Both ran the same samples, so their differences vary far less than the samples do.
-bool Contest::IsLost(std::span<const double> noise_by_sample) const {
-  const size_t count = noise_by_sample.size();
-  if (rival == nullptr || count < 2 || count > rival->noise_by_sample.size()) return false;
+bool Verdict::ClearlyBeats(std::span<const double> their_noise_by_sample) const {
+  const size_t count = their_noise_by_sample.size();
+  if (count < 2 || count > noise_by_sample.size()) return false;
   double sum = 0;
   double squares = 0;
   for (size_t i = 0; i < count; ++i) {
-    const double excess = noise_by_sample[i] - std::sqrt(winning_share) * rival->noise_by_sample[i];
+    const double excess = their_noise_by_sample[i] - noise_by_sample[i];
     sum += excess;
     squares += excess * excess;
   }
@@ -112,11 +113,11 @@ int64_t Judge::max_loop_iterations() const {
 }
 
 absl::StatusOr<Verdict> Judge::Measure(const Model& model, int64_t max_samples) const {
-  return MeasureUpTo(model, max_samples, {});
+  return MeasureUpTo(model, max_samples, nullptr);
 }
 
-absl::StatusOr<Verdict> Judge::Measure(const Model& model, Contest contest) const {
-  return MeasureUpTo(model, INT64_MAX, contest);
+absl::StatusOr<Verdict> Judge::MeasureAgainst(const Model& model, const Verdict& rival) const {
+  return MeasureUpTo(model, INT64_MAX, &rival);
 }
 
 std::optional<Comparison> Judge::AsComparison(const Verdict& verdict) const {
@@ -128,7 +129,7 @@ std::optional<Comparison> Judge::AsComparison(const Verdict& verdict) const {
 }
 
 absl::StatusOr<Verdict> Judge::MeasureUpTo(const Model& model, int64_t max_samples,
-                                           Contest contest) const {
+                                           const Verdict* rival) const {
   std::vector<OutputDifference> outputs;
   std::vector<double> noise_by_sample;
   for (size_t signature = 0; signature < expected_.size(); ++signature) {
@@ -158,7 +159,7 @@ absl::StatusOr<Verdict> Judge::MeasureUpTo(const Model& model, int64_t max_sampl
     double summed_roots = 0;
     const auto merge = [&](int slot, int64_t index, const Sample&) {
       for (OutputScore& score : scores) score.Add(*expected[index], answers[slot], answers[slot]);
-      if (expected_.size() > 1) return;
+      if (expected_.size() > 1 || crew.keeps_state) return;
       const double now = static_cast<double>(index + 1) * std::sqrt(NoiseSoFar(scores));
       noise_by_sample.push_back(now - std::exchange(summed_roots, now));
     };
@@ -166,8 +167,9 @@ absl::StatusOr<Verdict> Judge::MeasureUpTo(const Model& model, int64_t max_sampl
     // Comparisons happen at fixed counts, so that the result does not depend on the number of
     // threads.
     for (int64_t begin = 0; begin < count;) {
-      if (contest.IsLost(noise_by_sample)) return Useless();
-      const int64_t end = contest.rival ? std::min(std::max(2 * begin, kFirstLook), count) : count;
+      if (rival != nullptr && rival->ClearlyBeats(noise_by_sample)) return Useless();
+      const int64_t end =
+          rival != nullptr ? std::min(std::max(2 * begin, kFirstLook), count) : count;
       // Rounding can push an index out of range, or keep a loop from ending.
       if (!RunInWaves(stream, begin, end, crew, run, merge).ok()) return Useless();
       begin = end;

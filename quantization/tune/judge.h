@@ -26,22 +26,16 @@ struct Verdict {
   // `bar` is the least SQNR. If it is below kPoorSqnr, disagreement with float is accepted too.
   bool Meets(double bar) const { return worst_sqnr >= bar && (bar < kPoorSqnr || !disagrees); }
 
+  // Whether a model's first samples already show more noise than this, beyond chance.
+  bool ClearlyBeats(std::span<const double> their_noise_by_sample) const;
+
   double noise = 0;  // Each output's noise over its signal, added up: for ranking candidates.
   double worst_sqnr = kMaxSqnr;
   bool disagrees = false;
   std::vector<OutputDifference> outputs;
   // What each sample added to the root of `noise`, in the order in which they ran. It is kept only
-  // for a model with one signature.
+  // for a model with one signature and no state, whose first samples can stand for the rest.
   std::vector<double> noise_by_sample;
-};
-
-// A candidate is only of use if its noise is under this share of the rival's.
-struct Contest {
-  const Verdict* rival = nullptr;
-  double winning_share = 1;
-
-  // Whether the first samples already show that it loses, by more than chance explains.
-  bool IsLost(std::span<const double> noise_by_sample) const;
 };
 
 class Judge {
@@ -56,8 +50,8 @@ class Judge {
 
   // On up to `max_samples` of each signature, spread over them.
   absl::StatusOr<Verdict> Measure(const Model& model, int64_t max_samples = INT64_MAX) const;
-  // Gives up on a model once it has clearly lost. Its noise is then infinite.
-  absl::StatusOr<Verdict> Measure(const Model& model, Contest contest) const;
+  // Gives up on a model that the rival clearly beats. Its noise is then infinite.
+  absl::StatusOr<Verdict> MeasureAgainst(const Model& model, const Verdict& rival) const;
 
   // The final measure without its layers, from a verdict on all the samples. Empty where a verdict
   // cannot tell, because the model was made to follow the float model's choices.
@@ -65,7 +59,7 @@ class Judge {
 
  private:
   absl::StatusOr<Verdict> MeasureUpTo(const Model& model, int64_t max_samples,
-                                      Contest contest) const;
+                                      const Verdict* rival) const;
 
   const Model* real_ = nullptr;
   const Calibration* calibration_ = nullptr;

@@ -49,8 +49,9 @@ class Search {
     // Only held-out samples, which set no range, can show a gain from headroom.
     const bool widens = outcome.headroom && !this->recipe().headroom;
     const bool only_noise_decides = steps_ > 1 && !second_ && !widens;
-    const Contest contest{only_noise_decides ? &best_.verdict : nullptr, kClearlyLess};
-    FL_ASSIGN_OR_RETURN(const Verdict verdict, judge_.Measure(candidate.model, contest));
+    FL_ASSIGN_OR_RETURN(const Verdict verdict,
+                        only_noise_decides ? judge_.MeasureAgainst(candidate.model, best_.verdict)
+                                           : judge_.Measure(candidate.model));
     double noise = verdict.noise;
     if (second_) {
       FL_ASSIGN_OR_RETURN(const Verdict fitted, second_->Measure(candidate.model));

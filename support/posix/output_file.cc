@@ -117,7 +117,12 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
     RememberTemporaryName(file->temporary_path_);
     file->descriptor_ =
         open(file->temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file->descriptor_ < 0) return Unwritable(path);
+    if (file->descriptor_ < 0) {
+      absl::Status failure = Unwritable(path);
+      // A file of that name is another process's, and must not be removed.
+      ForgetTemporaryName(std::exchange(file->temporary_path_, {}));
+      return failure;
+    }
   }
   if (replaces) fchmod(file->descriptor_, earlier.st_mode & 0777);
   return file;
@@ -134,9 +139,10 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::WriteAt(uint64_t offset, std::span<const std::byte> bytes) {
+  constexpr size_t kLargestWrite = 1 << 30;  // macOS refuses 2 GiB.
   while (!bytes.empty()) {
-    const ssize_t written =
-        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t written = pwrite(descriptor_, bytes.data(), std::min(bytes.size(), kLargestWrite),
+                                   static_cast<off_t>(offset));
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) return Unwritable(path_);
     offset += written;

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "support/input_watch.h"
 #include "support/paths.h"
 #include "support/status.h"
@@ -101,18 +102,35 @@ bool MeansInUse(DWORD error) {
   return error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;
 }
 
+// Virus scanners and indexers hold files for a moment, so this keeps trying for two seconds.
+DWORD Patiently(absl::FunctionRef<DWORD()> attempt) {
+  constexpr DWORD kLongestWaitMilliseconds = 1024;
+  for (DWORD wait = 1;; wait *= 2) {
+    const DWORD error = attempt();
+    if (!MeansInUse(error) || wait > kLongestWaitMilliseconds) return error;
+    Sleep(wait);
+  }
+}
+
+absl::Status NotReplaced(const std::string& path, DWORD error) {
+  if (!MeansInUse(error)) return Unwritable(path, error);
+  return Unwritable(path, "another program has it open, or you may not replace it");
+}
+
 // Windows replaces no file that is open or mapped. It can be renamed, if its readers allow that.
-DWORD RenameOverOpenFile(const std::string& from, const std::string& to) {
-  if (IsFolder(to)) return ERROR_ACCESS_DENIED;
+absl::Status RenameOverOpenFile(const std::string& from, const std::string& to) {
+  const auto uninterrupted = win32::HoldOffCtrlC();
   const std::string aside = NewTemporaryPath(to);
-  if (Rename(to, aside) != ERROR_SUCCESS) return ERROR_SHARING_VIOLATION;
-  const DWORD error = Rename(from, to);
+  if (const DWORD error = Patiently([&] { return Rename(to, aside); }))
+    return NotReplaced(to, error);
+  const DWORD error = Patiently([&] { return Rename(from, to); });
   if (error == ERROR_SUCCESS) {
     win32::Remove(aside);
-  } else {
-    Rename(aside, to);
+    return absl::OkStatus();
   }
-  return error;
+  if (Patiently([&] { return Rename(aside, to); }) == ERROR_SUCCESS) return NotReplaced(to, error);
+  return Unwritable(to,
+                    Cat(win32::Describe(error), ". The earlier file is now ", Printable(aside)));
 }
 
 // An output that was read back to check it is no input, and its pending path is about to go.
@@ -131,7 +149,12 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
   RememberTemporaryName(file->temporary_path_);
   win32::Handle handle = win32::Open(file->temporary_path_, GENERIC_READ | GENERIC_WRITE,
                                      CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
-  if (!handle) return Unwritable(path);
+  if (!handle) {
+    const DWORD error = GetLastError();
+    // A file of that name is another process's, and must not be removed.
+    ForgetTemporaryName(std::exchange(file->temporary_path_, {}));
+    return Unwritable(path, error);
+  }
   file->descriptor_ = _open_osfhandle(reinterpret_cast<intptr_t>(handle.get()), _O_NOINHERIT);
   if (file->descriptor_ < 0) return Unwritable(path, "too many files are open");
   static_cast<void>(handle.release());
@@ -176,22 +199,20 @@ absl::Status OutputFile::Seal() {
     return Unwritable(path_);
   }
   if (_close(std::exchange(descriptor_, -1)) != 0) return Unwritable(path_);
-  return absl::OkStatus();
+  // Found out now, it fails a set of outputs before any of them is replaced.
+  const DWORD error = Patiently(
+      [&]() -> DWORD { return win32::Open(path_, DELETE) ? ERROR_SUCCESS : GetLastError(); });
+  return MeansInUse(error) ? NotReplaced(path_, error) : absl::OkStatus();
 }
 
 absl::Status OutputFile::Commit() {
   FL_RETURN_IF_ERROR(Seal());
-  // Virus scanners and indexers hold new files for a moment, so it keeps trying for two seconds.
-  constexpr DWORD kLongestWaitMilliseconds = 1024;
-  for (DWORD wait = 1;; wait *= 2) {
-    DWORD error = Rename(temporary_path_, path_);
-    if (MeansInUse(error)) error = RenameOverOpenFile(temporary_path_, path_);
-    if (error == ERROR_SUCCESS) break;
-    if (!MeansInUse(error)) return Unwritable(path_, error);
-    if (wait > kLongestWaitMilliseconds) {
-      return Unwritable(path_, "another program has it open, or you may not replace it");
-    }
-    Sleep(wait);
+  DWORD error = Rename(temporary_path_, path_);
+  if (error == ERROR_ACCESS_DENIED && Exists(path_) && !IsFolder(path_)) {
+    FL_RETURN_IF_ERROR(RenameOverOpenFile(temporary_path_, path_));
+  } else if (error != ERROR_SUCCESS) {
+    error = Patiently([&] { return Rename(temporary_path_, path_); });
+    if (error != ERROR_SUCCESS) return NotReplaced(path_, error);
   }
   ForgetTemporaryName(std::exchange(temporary_path_, {}));
   return absl::OkStatus();

@@ -38,6 +38,10 @@ void ForgetTemporaryName(const std::string& path) {
   TheTemporaryNames().paths.erase(path);
 }
 
+std::unique_lock<std::mutex> win32::HoldOffCtrlC() {
+  return std::unique_lock(TheTemporaryNames().mutex);
+}
+
 void RemoveTemporaryFilesOnSignals() { SetConsoleCtrlHandler(RemoveTemporaryFiles, TRUE); }
 
 }  // namespace flatlite

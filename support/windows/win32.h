@@ -4,6 +4,7 @@
 #include <windows.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -30,5 +31,8 @@ std::string_view WhyNotRegular(HANDLE file);
 
 // Deletes the file at once, or else when its last handle is closed.
 void Remove(const std::string& path);
+
+// While the lock is held, Ctrl-C waits. No temporary name may be remembered or forgotten meanwhile.
+std::unique_lock<std::mutex> HoldOffCtrlC();
 
 }  // namespace flatlite::win32

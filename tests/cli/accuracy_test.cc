@@ -104,7 +104,9 @@ TEST_F(Accuracy, LabelsGiveTopOneAndABudget) {
 
   Arguments with_budget = noise;
   with_budget.insert(with_budget.end(), {"--max-accuracy-drop", "5"});
-  EXPECT_EQ(Document(with_budget)["error"]["budgets"][0]["budget"], "max_accuracy_drop");
+  const Json error = Document(with_budget)["error"];
+  EXPECT_EQ(error["budgets"][0]["budget"], "max_accuracy_drop");
+  EXPECT_THAT(error["message"].get<std::string>(), HasSubstr("Try --min-sqnr"));
   Succeed(QuantizeFashion(
       {"--quantize", "int8", "--validation", Labelled(), "--max-accuracy-drop", "2"}));
 }

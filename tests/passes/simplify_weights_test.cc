@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 #include <string>
 
 #include "graph/compose/weighted.h"
 #include "graph/ops/neural.h"
 #include "passes/passes.h"
+#include "passes/simplify/shared_weights.h"
 #include "support/text.h"
 #include "tests/passes/expect_rewrite.h"
 #include "tests/testing/graphs.h"
@@ -153,6 +155,33 @@ TEST(Simplify, SeesAWeightSharedBetweenSignatures) {
   Must(Simplify(model));
   EXPECT_EQ(OperatorsOf(model), "fully_connected mul fully_connected mul");
   EXPECT_EQ(CountDistinctWeights(model), 1);
+}
+
+TEST(UniteEqualDescendants, FindsEachEqualOneWithoutReadingEveryPair) {
+  constexpr int kVariants = 16;
+  Model model;
+  Function& function = model.AddFunction("main");
+  Builder builder(function);
+  Value* sum = function.AddInput("x", {DType::kF32, {128, 128}});
+  int reads = 0;
+  // The last two have the same elements.
+  for (int variant = 0; variant < kVariants; ++variant) {
+    const auto elements = [&reads, variant](Tensor& tensor) {
+      ++reads;
+      std::ranges::fill(tensor.mutable_values<float>(), std::min(variant, kVariants - 2));
+    };
+    const Lineage lineage{&reads, static_cast<uint64_t>(variant)};
+    sum = builder.Add(
+        sum, builder.Constant(Tensor::Deferred(DType::kF32, {128, 128}, 1, elements, lineage)));
+  }
+  function.SetOutputs({sum});
+  UniteEqualDescendants(model);
+  EXPECT_EQ(reads, kVariants + 2);
+  std::set<uint64_t> recipes;
+  for (const Node& node : function.nodes()) {
+    recipes.insert(node.input(1)->constant()->lineage().recipe);
+  }
+  EXPECT_EQ(recipes.size(), kVariants - 1);
 }
 
 }  // namespace

@@ -45,16 +45,20 @@ TEST(GateFusion, HidesNoValueFromAnObserver) {
     void OnValue(const Function&, const Value&, const Tensor& tensor) override {
       values.push_back(NumbersOf(tensor));
     }
+    bool ReadsEveryValue() const override { return reads_every_value; }
+    bool reads_every_value = true;
     std::vector<std::vector<double>> values;
   };
   const Model model = ModelOf(std::string(kGateStart) + "return mul(x, gate) -> {0.03:-110}");
-  const auto observed = [&](KernelSet kernels) {
+  const auto observed = [&](KernelSet kernels, bool reads_every_value = true) {
     Recorder recorder;
+    recorder.reads_every_value = reads_every_value;
     Interpreter interpreter(model, {.kernels = kernels, .observer = &recorder});
     Must(interpreter.Run(model.signatures()[0], RandomInputs(model, 1)));
     return recorder.values;
   };
   EXPECT_EQ(observed(KernelSet::kFast), observed(KernelSet::kReference));
+  EXPECT_EQ(observed(KernelSet::kFast, false).back(), observed(KernelSet::kReference).back());
 }
 
 }  // namespace

@@ -137,7 +137,7 @@ std::vector<const Routines*> FindRoutines() {
 #if HWY_TARGETS & HWY_SSE4
   FL_OFFER(N_SSE4::PlainRoutines("sse4"), has.sse4)
 #endif
-#elif HWY_ARCH_ARM_A64
+#elif HWY_ARCH_ARM_A64 && (HWY_TARGETS & FL_SIMD_TARGETS)
 #if HWY_TARGETS & HWY_NEON
   namespace neon = N_NEON;
 #else

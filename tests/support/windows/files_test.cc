@@ -37,7 +37,8 @@ TEST_F(OutputFileTest, KeepsAReadOnlyFile) {
 TEST_F(OutputFileTest, KeepsAFileThatAnotherProgramHolds) {
   const win32::Handle held(CreateFileW(win32::Wide(path_).c_str(), GENERIC_READ, FILE_SHARE_READ,
                                        nullptr, OPEN_EXISTING, 0, nullptr));
-  ExpectError(WriteFileAtomically(path_, "later"), absl::StatusCode::kDataLoss, "has it open");
+  // Sealing tells, so that no other output of the same command is replaced.
+  ExpectError(Must(OutputFile::Create(path_))->Seal(), absl::StatusCode::kDataLoss, "has it open");
   ExpectUntouched();
 }
 
