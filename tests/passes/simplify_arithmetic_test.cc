@@ -131,7 +131,7 @@ TEST(Simplify, Normalizations) {
      "x = input f32[n,5,8]; r = reshape(x, [1,-1,8,1]); m = mean(r, [0,2,3]) keep_dims=true;"
      "v = mean(squared_difference(r, m), [0,2,3]) keep_dims=true;"
      "return reshape(mul(sub(r, m), rsqrt(add(v, 0.001))), [-1,5,8])",
-     "mean squared_difference mean add rsqrt sub mul"},
+     "mean sub squared_difference mean add rsqrt mul"},
     {"group norm keeps its reshapes",
      "x = input f32[n,5,8]; r = reshape(x, [-1,5,2,4]); m = mean(r, [1,3]) keep_dims=true;"
      "v = mean(squared_difference(r, m), [1,3]) keep_dims=true;"

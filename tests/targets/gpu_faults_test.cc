@@ -34,7 +34,7 @@ TEST(GpuFaults, OfSingleOperatorsAreSpelledAround) {
     {"and behind a negative one", "x = input f32[n,4]; return l2_normalize(mul(x, -2.0))", "mul mul sum maximum rsqrt mul"},
     {"an odd image enlarged", "x = input f32[1,3,3,2]; w = constant f32[4,3,3,2] random; return transpose_conv2d([1,6,6,4], w, x) padding=same strides=[2,2]", "transpose_conv2d slice"},
     {"an even image enlarged", "x = input f32[1,4,4,2]; w = constant f32[4,3,3,2] random; return transpose_conv2d([1,8,8,4], w, x) padding=same strides=[2,2]", kUnchanged},
-    {"a row written", "x = input f32[4,6]; r = input f32[1,6]; i = input i32[]; return dynamic_update_slice(x, r, pack(i, 0))", "reshape pack reshape dynamic_update_slice reshape"},
+    {"a row written", "x = input f32[4,6]; r = input f32[1,6]; i = input i32[]; return dynamic_update_slice(x, r, pack(i, 0))", "reshape reshape pack dynamic_update_slice reshape"},
     {"a column written", "x = input f32[4,6]; r = input f32[4,1]; i = input i32[]; return dynamic_update_slice(x, r, pack(0, i))", kUnchanged},
   });
 }

@@ -51,7 +51,7 @@ TEST(LiteRt, WorksAroundItsKernels) {
     {"a maximum of what a slice left", "x = input f32[n]; return reduce_max(strided_slice(x, [0], [2], [1]), [0])",
      "strided_slice pad reduce_max"},
     {"a mean of what a mask picked", "x = input f32[9]; return mean(gather_nd(x, where(less(x, 2.0))), [0])",
-     "less where gather_nd shape reshape cast pad sum div"},
+     "less where gather_nd pad sum shape reshape cast div"},
     {"a mean ahead of a floor", "x = input f32[41]; return floor(mean(x, [0]))", "sum div floor"},
     {"one of a power of two", "x = input f32[32]; return floor(mean(x, [0]))", kUnchanged},
     {"an average ahead of a floor", "x = input f32[n,8,8,2]; y = average_pool2d(x) size=[7,7] padding=same strides=[2,2]; return floor(y)",

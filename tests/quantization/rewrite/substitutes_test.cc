@@ -37,7 +37,7 @@ TEST(Substitutes, ReplacesWhatHasNoInt16Kernel) {
             "tile reshape transpose reshape");
   EXPECT_EQ(Substituted("y = depth_to_space(transpose(x, [3,0,1,2]))", DType::kI16),
             "transpose depth_to_space");
-  EXPECT_EQ(Substituted("y = prelu(x, 0.25)", DType::kI16), "minimum mul clamp add");
+  EXPECT_EQ(Substituted("y = prelu(x, 0.25)", DType::kI16), "clamp minimum mul add");
   EXPECT_EQ(Substituted("y = clamp(x) lo=0 hi=1", DType::kI16), "maximum minimum");
   EXPECT_EQ(Substituted("y = gelu(x)", DType::kI16, 5e-4), "mul mul add mul logistic mul");
 }
