@@ -47,7 +47,7 @@ SHELL_SOURCES = $(shell grep -lsI '^$(HASH)!/.*sh$$' $(call sources,))
 TYPED_PYTHON = $(filter-out tests/%,$(call sources,'*.py'))
 TYPED_FOLDERS = $(sort $(foreach file,$(TYPED_PYTHON),$(firstword $(subst /, ,$(file)))))
 
-.PHONY: all configure demo test conformance packaging wheels arm arm-kernels arm-libraries windows windows-tools compare fuzz sanitize testdata lint format peers devices quantizer mediapipe packagers linters clean
+.PHONY: all configure demo test conformance packaging wheels arm arm-kernels arm-libraries windows windows-tools clang newest compare fuzz sanitize testdata lint format peers devices quantizer mediapipe packagers linters clean
 .NOTPARALLEL:
 
 all: configure
@@ -98,13 +98,17 @@ arm-libraries:
 	@tests/arm/unpack-packages $(ARM_LIBRARIES) $(filter %-dev,$(BUILD_PACKAGES))
 
 windows: all packagers windows-tools
-	cmake -S . -B $(BUILD)/windows -G Ninja --log-level=WARNING $(WINDOWS_FLAGS)
+	cmake -S . -B $(BUILD)/windows -G Ninja --log-level=WARNING $(WINDOWS_FLAGS) \
+		-DFLATLITE_BUILD_TESTS=ON
 	cmake --build $(BUILD)/windows --parallel $(JOBS) --target flatlite support_test
 	CACHE=$(CACHE) tests/windows/with-wine \
 		tests/windows/check.sh $(BUILD)/windows $(BUILD)/flatlite $(PACKAGERS)/bin/python
 
 windows-tools:
 	@scripts/install-packages $(BUILD_PACKAGES) $(WINDOWS_PACKAGES)
+
+clang newest: all
+	CACHE=$(CACHE) tests/toolchains/check.sh $@ $(BUILD)/flatlite $(BUILD)/$@
 
 compare: configure
 	@scripts/install-packages $(PYTHON_PACKAGES)

@@ -80,10 +80,7 @@ def test_windows_wheel(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="a Windows Python needs micromamba")
 def test_windows_python_converts(tmp_path):
-    python = CACHE / "windows-python/python.exe"
-    if not python.exists():
-        wanted = ("--platform=win-64", "--channel=conda-forge", "python=3.11")
-        call("micromamba", "create", "--yes", "--prefix", python.parent, *wanted)
+    python = call(ROOT / "tests/windows/windows-python", sys.executable).splitlines()[-1]
     options = dict(cwd=tmp_path, stdin=subprocess.DEVNULL)
     call("wine", python, "-m", "venv", "--without-pip", "venv", **options)
     scripts = tmp_path / "venv/Scripts"

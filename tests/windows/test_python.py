@@ -1,15 +1,14 @@
-"""The Python package in a Windows Python under Wine. Debian has none, so one must be named."""
+"""The Python package in a Windows Python under Wine."""
 
-import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-PYTHON = os.environ.get("FLATLITE_WINDOWS_PYTHON")
 pytestmark = pytest.mark.skipif(
-    not PYTHON, reason="FLATLITE_WINDOWS_PYTHON names no python.exe with NumPy"
+    not shutil.which("micromamba"), reason="a Windows Python needs micromamba"
 )
 
 
@@ -19,9 +18,11 @@ def python(program, folder):
     package = Path(__file__).resolve().parents[2] / "python" / "flatlite"
     (shutil.copytree(package, folder / "flatlite") / "bin").mkdir()
     shutil.copy(program, folder / "flatlite" / "bin")
+    install = [Path(__file__).with_name("windows-python"), sys.executable]
+    interpreter = subprocess.check_output(install, text=True).strip()
 
     def call(*arguments, code=0):
-        command = ["wine", PYTHON, *arguments]
+        command = ["wine", interpreter, *arguments]
         done = subprocess.run(command, cwd=folder, input=b"", capture_output=True)
         assert done.returncode == code, done.stderr.decode(errors="replace")
         return (done.stderr if code else done.stdout).decode()
