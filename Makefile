@@ -35,6 +35,7 @@ ARM_LIBRARIES := $(abspath $(CACHE))/arm64-$(firstword $(shell grep -e -dev apt-
 ARM_LIBRARY_PATH := $(ARM_LIBRARIES)/usr/lib/aarch64-linux-gnu
 ARM_FLAGS := --toolchain $(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake \
 	-DCMAKE_FIND_ROOT_PATH=$(ARM_LIBRARIES) -DFLATLITE_BUILD_DEPENDENCIES=none \
+	-DCMAKE_CXX_FLAGS=-isystem$(ARM_LIBRARIES)/usr/include/aarch64-linux-gnu \
 	-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,$(ARM_LIBRARY_PATH)
 WINDOWS_FLAGS = -C $(shell CACHE=$(CACHE) tests/toolchains/debian-sources) \
 	--toolchain $(CURDIR)/cmake/toolchains/x86_64-w64-mingw32.cmake

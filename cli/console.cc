@@ -10,7 +10,10 @@
 namespace flatlite::cli {
 namespace {
 
-void WriteToStderr(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void WriteToStderr(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
+  std::fflush(stderr);
+}
 
 // In characters, not in bytes of UTF-8.
 size_t TextWidth(const std::string& text) {

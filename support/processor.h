@@ -10,6 +10,7 @@ struct ProcessorFeatures {
   bool avx512 = false;  // F, VL, DQ and BW.
   bool avx512_vnni = false;
   bool avx512_vbmi = false;
+  bool amx = false;       // For int8. Only on Linux, which this asks for leave to use it.
   bool avx_vnni = false;  // Includes only avx2 and sse4.
   bool neon_dot = false;
 };

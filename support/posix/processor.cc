@@ -1,6 +1,7 @@
 #include "support/processor.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -12,8 +13,29 @@
 #elif defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 namespace flatlite {
+namespace {
+
+#if defined(__x86_64__) || defined(__i386__)
+struct CpuidRegisters {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+};
+
+CpuidRegisters LeafSeven(unsigned subleaf) {
+  CpuidRegisters leaf;
+  __get_cpuid_count(7, subleaf, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+  return leaf;
+}
+#endif
+
+}  // namespace
 
 ProcessorFeatures FindProcessorFeatures() {
   ProcessorFeatures has;
@@ -28,14 +50,15 @@ ProcessorFeatures FindProcessorFeatures() {
   has.avx512_vnni = has.avx512 && __builtin_cpu_supports("avx512vnni");
   has.avx512_vbmi = has.avx512_vnni && __builtin_cpu_supports("avx512vbmi");
   // Clang 14's builtin does not know AVX-VNNI.
-  const auto leaf_seven_eax = [](unsigned subleaf) {
-    unsigned eax = 0;
-    unsigned unused = 0;
-    __get_cpuid_count(7, subleaf, &eax, &unused, &unused, &unused);
-    return eax;
-  };
   constexpr unsigned kAvxVnni = 1U << 4;
-  has.avx_vnni = has.avx2 && leaf_seven_eax(0) >= 1 && (leaf_seven_eax(1) & kAvxVnni) != 0;
+  has.avx_vnni = has.avx2 && LeafSeven(0).eax >= 1 && (LeafSeven(1).eax & kAvxVnni) != 0;
+#if defined(__x86_64__) && defined(__linux__)
+  constexpr unsigned kAmxTileAndInt8 = 3U << 24;
+  constexpr int kRequestPermission = 0x1023;
+  constexpr int kTileData = 18;
+  has.amx = has.avx512_vbmi && (LeafSeven(0).edx & kAmxTileAndInt8) == kAmxTileAndInt8 &&
+            syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+#endif
 #elif defined(__ARM_FEATURE_DOTPROD)
   has.neon_dot = true;
 #elif defined(__aarch64__) && defined(__linux__)

@@ -53,6 +53,8 @@ void PrepareConsole() {
 // main's own arguments have lost every character that the system's code page lacks.
 std::vector<std::string> StartProgram(int /*argc*/, char** /*argv*/) {
   for (std::FILE* stream : {stdin, stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+  // Without a buffer, a console would get the bytes of one character in separate writes.
+  for (std::FILE* stream : {stdout, stderr}) std::setvbuf(stream, nullptr, _IOFBF, 1 << 16);
   PrepareConsole();
   int count = 0;
   wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);

@@ -16,6 +16,8 @@ import numpy as np
 import pytest
 
 NATIVE = Path(os.environ["FLATLITE"]).resolve()
+# The two programs have different releases of Highway, and their float softmax differs in a last bit.
+FLOAT_ROUNDING = 4 * np.finfo(np.float32).eps
 
 
 def on_drive(path):
@@ -99,7 +101,7 @@ def test_the_kernels_agree_with_the_native_ones(flatlite, folder, mode):
     flatlite(*run, "windows.npz")
     native(folder, *run, "native.npz")
     ours, theirs = (np.load(folder / name)["scores"] for name in ("windows.npz", "native.npz"))
-    np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_allclose(ours, theirs, rtol=0 if samples else FLOAT_ROUNDING)
 
 
 def test_class_folders_come_in_the_same_order_as_elsewhere(flatlite, folder):
@@ -116,7 +118,7 @@ def test_class_folders_come_in_the_same_order_as_elsewhere(flatlite, folder):
     ours, theirs = np.load(folder / "windows.npz"), np.load(folder / "native.npz")
     assert len(ours["sample_files"]) == len(names)
     np.testing.assert_array_equal(ours["sample_files"], theirs["sample_files"])
-    np.testing.assert_array_equal(ours["scores"], theirs["scores"])
+    np.testing.assert_allclose(ours["scores"], theirs["scores"], rtol=FLOAT_ROUNDING)
 
 
 @pytest.mark.parametrize(
@@ -163,12 +165,13 @@ def test_names_that_differ_only_in_case_are_one_file(flatlite, folder):
 
 
 def test_standard_output_is_not_replaced_or_overwritten(program, folder):
-    convert = ["wine", program, "convert", "model", "-o"]
-    with open(folder / "log", "wb") as log:
-        assert subprocess.run([*convert, "log"], cwd=folder, stdout=log).returncode == 1
-        subprocess.run(
-            [*convert, "m.tflite", "--summary", "log"], cwd=folder, stdout=log, check=True
-        )
+    def with_output_to_log(*flags):
+        # The shell of Windows opens the file, since Wine knows nothing of one that Linux opened.
+        command = ["wine", "cmd", "/c", on_drive(program), "convert", "model", *flags, ">", "log"]
+        return subprocess.run(command, cwd=folder).returncode
+
+    assert with_output_to_log("-o", "log") == 1
+    assert with_output_to_log("-o", "m.tflite", "--summary", "log") == 0
     text = (folder / "log").read_text()
     assert "|---" in text and "wrote m.tflite" in text
 

@@ -25,7 +25,8 @@ def python(program, folder):
         command = ["wine", interpreter, *arguments]
         done = subprocess.run(command, cwd=folder, input=b"", capture_output=True)
         assert done.returncode == code, done.stderr.decode(errors="replace")
-        return (done.stderr if code else done.stdout).decode()
+        # Python's own tracebacks are in the system's code page.
+        return (done.stderr if code else done.stdout).decode(errors="replace")
 
     return call
 

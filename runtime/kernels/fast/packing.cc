@@ -70,7 +70,7 @@ int64_t PackedRunLength(const Routines& routines, const MatrixLayout& layout) {
 }
 
 int64_t PanelBytes(const Routines& routines, const MatrixLayout& layout) {
-  const int64_t depth = PackedDepth(routines, layout);
+  const int64_t depth = RoundUp(PackedDepth(routines, layout), layout.depth_multiple);
   return routines.panel_width * (layout.integer ? sizeof(int32_t) + depth : sizeof(float) * depth);
 }
 

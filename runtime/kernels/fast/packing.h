@@ -26,6 +26,7 @@ struct MatrixLayout {
   Ints segment_offsets;
   int64_t segment_length = 0;
   int64_t segments_per_run = 1;
+  int64_t depth_multiple = 1;  // Zeros after the last run fill a panel up to a multiple of this.
 };
 
 int64_t PackedRunLength(const Routines& routines, const MatrixLayout& layout);

@@ -25,6 +25,17 @@ inline constexpr int kDeepestInt8Winograd = INT32_MAX / (4 * 9 * 128 * 128);
 // No instruction set has wider panels.
 inline constexpr int kWidestPanel = 32;
 
+// The size of a tile of AMX, and the least work for which it beats vectors.
+inline constexpr int kAmxRows = 16;
+inline constexpr int kAmxDepth = 64;
+inline constexpr int kFewestAmxRows = 8;
+inline constexpr int kShortestAmxRun = 48;
+
+// An odd number of cache lines, so that a tile's rows do not compete for a place in the cache.
+constexpr int64_t AmxRowBytes(int64_t depth) {
+  return ((depth + kAmxDepth - 1) / kAmxDepth | 1) * kAmxDepth;
+}
+
 // What is known of the shifts. The more is known, the fewer instructions a rescaling takes.
 enum class Rescaling : uint8_t {
   kAny,
@@ -72,6 +83,9 @@ struct Product {
 
   // Set if the offsets of the rows and of their results are evenly spaced.
   bool evenly_spaced = false;
+  // Set only if AMX is to be used: scratch memory after the staged input, of AmxRowBytes for each
+  // row and for a tile's rows more. Zeros must then fill the panels up to whole tiles.
+  std::byte* gathered = nullptr;
 
   Bounds bounds;  // Of a float32 result.
   // For a result of int8, or of the int32 sums themselves:
@@ -252,6 +266,7 @@ struct Routines {
   int depth_group = 0;
   // The bytes of an int8 input once it is staged for a product.
   int staged_size = 0;
+  bool has_amx = false;
 
   void (*stage_int8)(const int8_t* from, int64_t count, void* to) = nullptr;
   void (*fill_staged)(int32_t value, int64_t count, void* to) = nullptr;

@@ -150,10 +150,19 @@ void SlidingProduct::AddPhase(const Slide& y, const Slide& x) {
       layout.segment_offsets.push_back((y.taps[i] * shape_.x.filter + x.taps[j]) * depth);
     }
   }
+  const int64_t rows = std::min(band_rows_, y.steps);
+  const int64_t most_pixels = std::min(rows * x.steps, LargestChunk());
+  const int64_t run_length = PackedRunLength(*routines_, layout);
+  phase.uses_amx = integer() && routines_->has_amx && most_pixels >= kFewestAmxRows &&
+                   run_length >= kShortestAmxRun;
+  if (phase.uses_amx) {
+    layout.depth_multiple = kAmxDepth;
+    const int64_t row_bytes = AmxRowBytes(std::ssize(phase.run_offsets) * run_length);
+    gathered_bytes_ = std::max(gathered_bytes_, (most_pixels + kAmxRows) * row_bytes);
+  }
   phase.packed_offset = packed_bytes_;
   packed_bytes_ += shape_.groups * panels_per_group_ * PanelBytes(*routines_, layout);
 
-  const int64_t rows = std::min(band_rows_, y.steps);
   for (int64_t i = 0; i < rows; ++i) {
     for (int64_t j = 0; j < x.steps; ++j) {
       phase.row_offsets.push_back(i * y.stride * row_stride + j * x.stride * channels);
@@ -164,7 +173,7 @@ void SlidingProduct::AddPhase(const Slide& y, const Slide& x) {
   if (phase.staged) {
     // The last run is read to the end of its group, where it meets weights of zero.
     const int64_t elements = y.Reach(rows) * row_stride + routines_->depth_group;
-    scratch_bytes_ = std::max(scratch_bytes_, elements * staged_size());
+    staged_bytes_ = std::max(staged_bytes_, RoundUp(elements * staged_size(), kCacheLine));
   }
 }
 
@@ -172,9 +181,9 @@ Ints SlidingProduct::PackedForm() const {
   Ints form = {routines_->panel_width, integer() ? routines_->depth_group : 0, shape_.groups};
   for (const Phase& phase : phases_) {
     const MatrixLayout& layout = phase.layout;
-    form.insert(form.end(),
-                {layout.columns, layout.column_stride, layout.depth_stride, layout.segment_length,
-                 layout.segments_per_run, std::ssize(layout.segment_offsets)});
+    form.insert(form.end(), {layout.columns, layout.column_stride, layout.depth_stride,
+                             layout.segment_length, layout.segments_per_run, layout.depth_multiple,
+                             std::ssize(layout.segment_offsets)});
     form.insert(form.end(), layout.segment_offsets.begin(), layout.segment_offsets.end());
   }
   return form;
@@ -304,7 +313,9 @@ void SlidingProduct::RunTask(int64_t task, const ProductOperands& operands,
 
     const int64_t pixels = steps * phase.x.steps;
     for (int64_t pixel = 0; pixel < pixels; pixel += product.rows) {
-      product.rows = pixels - pixel < chunk_pixels_ * 3 / 2 ? pixels - pixel : chunk_pixels_;
+      product.rows = pixels - pixel < LargestChunk() ? pixels - pixel : chunk_pixels_;
+      const bool in_tiles = phase.uses_amx && product.rows >= kFewestAmxRows;
+      product.gathered = in_tiles ? scratch + staged_bytes_ : nullptr;
       product.row_offsets = &phase.row_offsets[pixel];
       product.output_offsets = &phase.output_offsets[pixel];
       if (operands.row_terms != nullptr)

@@ -87,7 +87,7 @@ class SlidingProduct {
   Ints PackedForm() const;
   void Pack(const std::byte* filter, std::byte* packed) const;
 
-  int64_t scratch_bytes() const { return scratch_bytes_; }
+  int64_t scratch_bytes() const { return staged_bytes_ + gathered_bytes_; }
   int64_t task_count() const { return shape_.images * bands_ * column_parts_; }
   void RunTask(int64_t task, const ProductOperands& operands, std::byte* scratch) const;
 
@@ -99,6 +99,7 @@ class SlidingProduct {
     MatrixLayout layout;  // Of one group.
     int64_t packed_offset = 0;
     bool staged = false;
+    bool uses_amx = false;
     Ints run_offsets;
     Ints row_offsets;  // For each pixel of a band, in the input or its staged copy.
     Ints output_offsets;
@@ -113,6 +114,8 @@ class SlidingProduct {
                  const ProductOperands& operands, const Product& rows) const;
 
   bool integer() const { return arithmetic_.kind != ProductArithmetic::kFloat; }
+  // The last chunk takes what would be too few for another.
+  int64_t LargestChunk() const { return chunk_pixels_ * 3 / 2; }
   int64_t input_size() const { return integer() ? sizeof(int8_t) : sizeof(float); }
   int64_t staged_size() const { return integer() ? routines_->staged_size : sizeof(float); }
   int64_t output_size() const {
@@ -129,7 +132,8 @@ class SlidingProduct {
   int64_t chunk_pixels_ = 0;  // How many pixels are multiplied by all the weights at a time.
   int64_t column_parts_ = 1;
   int64_t packed_bytes_ = 0;
-  int64_t scratch_bytes_ = 0;
+  int64_t staged_bytes_ = 0;
+  int64_t gathered_bytes_ = 0;
 };
 
 }  // namespace flatlite::fast

@@ -17,6 +17,7 @@
 #include "hwy/highway.h"
 
 #if HWY_TARGET & FL_SIMD_TARGETS
+#include "runtime/kernels/fast/simd/amx-inl.h"
 #include "runtime/kernels/fast/simd/binary-inl.h"
 #include "runtime/kernels/fast/simd/conversion-inl.h"
 #include "runtime/kernels/fast/simd/depthwise-inl.h"
@@ -45,9 +46,9 @@ constexpr Routines RoutinesNamed(std::string_view name) {
       .sum_panel = SumPanel<Dot>,
       .product_float = ProductFloat,
       .product_sparse = HWY_TARGET == HWY_AVX2 ? ProductSparse : nullptr,
-      .product_int8 = IntegerProduct<Dot, int8_t>,
-      .product_int32 = IntegerProduct<Dot, int32_t>,
-      .product_hybrid = ProductHybrid<Dot>,
+      .product_int8 = IntegerProduct<VectorSums<Dot>, int8_t>,
+      .product_int32 = IntegerProduct<VectorSums<Dot>, int32_t>,
+      .product_hybrid = ProductHybrid<VectorSums<Dot>>,
       .product_int4 = ProductInt4<Dot>,
       .winograd_filter = WinogradFilter,
       .winograd_input = WinogradInput,
@@ -105,6 +106,20 @@ constexpr Routines DotAndPermuteRoutines(std::string_view name) {
   routines.look_up = LookUpByPermuting;
   return routines;
 }
+
+constexpr Routines AmxRoutines(std::string_view name) {
+  Routines routines = DotAndPermuteRoutines(name);
+#ifdef FL_HAVE_AMX
+  using Vectors = VectorSums<QuadDot>;
+  routines.has_amx = true;
+  routines.product_int8 =
+      InTilesOrVectors<IntegerProduct<AmxSums, int8_t>, IntegerProduct<Vectors, int8_t>>;
+  routines.product_int32 =
+      InTilesOrVectors<IntegerProduct<AmxSums, int32_t>, IntegerProduct<Vectors, int32_t>>;
+  routines.product_hybrid = InTilesOrVectors<ProductHybrid<AmxSums>, ProductHybrid<Vectors>>;
+#endif
+  return routines;
+}
 #endif
 
 }  // namespace flatlite::fast::HWY_NAMESPACE
@@ -126,6 +141,7 @@ std::vector<const Routines*> FindRoutines() {
   [[maybe_unused]] const ProcessorFeatures has = FindProcessorFeatures();
 #if HWY_ARCH_X86
 #if HWY_TARGETS & HWY_AVX3
+  FL_OFFER(N_AVX3::AmxRoutines("amx"), has.amx)
   FL_OFFER(N_AVX3::DotAndPermuteRoutines("avx512_vnni_vbmi"), has.avx512_vbmi)
   FL_OFFER(N_AVX3::DotRoutines("avx512_vnni"), has.avx512_vnni)
   FL_OFFER(N_AVX3::PlainRoutines("avx512"), has.avx512)

@@ -95,7 +95,7 @@ TEST_P(FastProducts, ConvolutionInManyBands) {
   ExpectLikeReference(Layer(ops::Conv2D{}, {1, 9, 9, 48}, {72, 3, 3, 16}, 0));
 }
 
-// Large enough for Winograd's way, with tiles that reach past each edge.
+// Large enough for Winograd's method, with tiles that reach past each edge.
 TEST_P(FastProducts, ThreeByThreeOfManyChannels) {
   const Window same{.padding = Padding::kSame};
   const auto expect = [&](Trial trial) {
@@ -167,6 +167,26 @@ TEST_P(FastProducts, FullyConnected) {
       ExpectLikeReference(Layer(op, {rows, depth}, {i == 0 ? 70 : Channels(), depth}, 0));
     }
   }
+}
+
+// AMX takes 16 rows and 16 columns to a depth of 64, and leaves less than 8 rows or 48 deep.
+TEST_P(FastProducts, AroundTheSizesOfTiles) {
+  for (const int64_t rows : {7, 8, 16, 17, 32, 33, 145}) {
+    for (const int64_t depth : {44, 45, 64, 65, 128}) {
+      const auto columns = dice.OneOf<int64_t>({15, 16, 17, 32, 48, 49});
+      ExpectLikeReference(Layer(ops::FullyConnected{}, {rows, depth}, {columns, depth}, 0));
+    }
+  }
+  for (int i = 0; i < 12; ++i) {
+    const int64_t groups = dice.Between(1, 2);
+    const Ints filter = {groups * Channels(), dice.Between(1, 2), dice.Between(1, 2),
+                         dice.OneOf<int64_t>({48, 51, 67})};
+    const auto [window, image] = WindowAndImage(filter, groups * filter[3]);
+    ExpectLikeReference(Layer(ops::Conv2D{window}, image, filter, 0));
+  }
+  const Window halving{.padding = Padding::kSame, .strides = {2, 1}};
+  ExpectLikeReference(Layer(ops::Conv2D{halving}, {1, 40, 1, 50}, {20, 1, 1, 50}, 0));
+  ExpectLikeReference(Layer(ops::Conv2D{}, {1, 40, 1, 50}, {20, 3, 1, 50}, 0));
 }
 
 TEST_P(FastProducts, BatchOfOneMatrix) {

@@ -300,9 +300,24 @@ HWY_INLINE void StoreSums(const int32_t* sums, int64_t rows, int64_t count,
   }
 }
 
-template <class Dot, class Result>
+// Sums a panel's rows, kRows at a time.
+template <class DotKind>
+struct VectorSums {
+  using Dot = DotKind;
+  static constexpr int kRows = kBlockRows;
+
+  explicit VectorSums(const Product& /*product*/) {}
+  HWY_INLINE void Sum(PanelPass& pass, int64_t first, int64_t rows, const IntVec* starts,
+                      int32_t* block) const {
+    RunTiles<IntegerTile<Dot>>(pass, first, first + rows, starts, block);
+  }
+};
+
+template <class Sums, class Result>
 void IntegerProduct(const Product& product) {
-  HWY_ALIGN int32_t block[kBlockRows * kPanel];
+  using Dot = typename Sums::Dot;
+  const Sums sums(product);
+  HWY_ALIGN int32_t block[Sums::kRows * kPanel];
   for (int64_t column = 0; column < product.columns; column += kPanel) {
     PanelPass pass = StartPass<int8_t>(product, column, Dot::kGroup);
     IntVec starts[2];
@@ -310,9 +325,9 @@ void IntegerProduct(const Product& product) {
                    starts);
     Result* output = static_cast<Result*>(product.output) + column;
     const int64_t count = pass.columns_left();
-    for (int64_t first = 0; first < product.rows; first += kBlockRows) {
-      const int64_t rows = std::min<int64_t>(kBlockRows, product.rows - first);
-      RunTiles<IntegerTile<Dot>>(pass, first, first + rows, starts, block);
+    for (int64_t first = 0; first < product.rows; first += Sums::kRows) {
+      const int64_t rows = std::min<int64_t>(Sums::kRows, product.rows - first);
+      sums.Sum(pass, first, rows, starts, block);
       if (product.row_terms != nullptr) AddRowTerms(product.row_terms + first, rows, count, block);
       const int64_t* offsets = product.output_offsets + first;
       const auto destination = [=](int64_t row) { return output + offsets[row]; };
@@ -325,9 +340,11 @@ void IntegerProduct(const Product& product) {
   }
 }
 
-template <class Dot>
+template <class Sums>
 void ProductHybrid(const Product& product) {
-  HWY_ALIGN int32_t block[kBlockRows * kPanel];
+  using Dot = typename Sums::Dot;
+  const Sums sums(product);
+  HWY_ALIGN int32_t block[Sums::kRows * kPanel];
   IntVec zeros[2] = {hn::Zero(kI32), hn::Zero(kI32)};
   const Dequantization& how = product.dequantization;
   for (int64_t column = 0; column < product.columns; column += kPanel) {
@@ -336,9 +353,9 @@ void ProductHybrid(const Product& product) {
     FloatVec scales[2];
     LoadPanel(kF32, static_cast<const float*>(product.bias), column, product.columns, bias);
     LoadPanel(kF32, how.column_scales, column, product.columns, scales);
-    for (int64_t first = 0; first < product.rows; first += kBlockRows) {
-      const int64_t end = std::min<int64_t>(first + kBlockRows, product.rows);
-      RunTiles<IntegerTile<Dot>>(pass, first, end, zeros, block);
+    for (int64_t first = 0; first < product.rows; first += Sums::kRows) {
+      const int64_t end = std::min<int64_t>(first + Sums::kRows, product.rows);
+      sums.Sum(pass, first, end - first, zeros, block);
       for (int half = 0; half < 2 && half * kLanes < pass.columns_left(); ++half) {
         const int lane = half * kLanes;
         float* output = static_cast<float*>(product.output) + column + lane;
