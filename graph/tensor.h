@@ -34,7 +34,8 @@ class Tensor {
   static Tensor View(DType dtype, Ints dims, std::span<const std::byte> bytes,
                      std::shared_ptr<const void> owner);
   // Computed by `fill` only when read, so that a large model's rearranged weights can be made and
-  // written one at a time. `depth` is one more than the deepest tensor that `fill` reads.
+  // written one at a time. `depth` is one more than the deepest tensor that `fill` reads. `fill`
+  // may write to its argument, or replace it with a tensor of the same type and size.
   static Tensor Deferred(DType dtype, Ints dims, int depth, std::function<void(Tensor&)> fill,
                          Lineage lineage = {});
   static Tensor OfStrings(Ints dims, std::span<const std::string_view> strings);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <set>
@@ -148,9 +147,11 @@ std::optional<std::vector<Tensor>> Defer(const Node& node, const std::vector<Ten
       return std::nullopt;
     }
     auto fill = [op = node.op(), inputs, index = results.size()](Tensor& tensor) {
+      const size_t bytes = std::exchange(tensor, Tensor()).byte_size();
       const absl::StatusOr<std::vector<Tensor>> computed = Evaluate(op, inputs);
-      if (!computed.ok()) std::abort();  // CannotFail was wrong: write no file.
-      std::memcpy(tensor.mutable_raw(), (*computed)[index].raw(), tensor.byte_size());
+      // CannotFail was wrong: write no file.
+      if (!computed.ok() || (*computed)[index].byte_size() != bytes) std::abort();
+      tensor = (*computed)[index];
     };
     results.push_back(
         Tensor::Deferred(output->dtype(), *dims, static_cast<int>(folds), std::move(fill),

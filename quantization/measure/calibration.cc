@@ -246,11 +246,13 @@ class SignatureCalibration {
 
   // Takes the samples from `begin` up to the last that has a role.
   absl::Status Observe(SampleStream& stream, int64_t begin) {
+    const auto is_not_run = [&](int64_t index) {
+      return roles_[index] == Role::kChecking || roles_[index] == Role::kUnused;
+    };
     const auto run = [&](int slot, int64_t index, const Sample& sample) -> absl::Status {
       absl::Status finite = CheckFinite(sample, signature_);
       if (!finite.ok() && IsCalibrated(options_.quantize)) return finite;
-      if (roles_[index] == Role::kChecking || roles_[index] == Role::kUnused)
-        return absl::OkStatus();
+      if (is_not_run(index)) return absl::OkStatus();
       collectors_[slot].Begin(roles_[index] == Role::kFitting && finite.ok());
       FL_ASSIGN_OR_RETURN(const auto outputs, interpreters_->Run(slot, sample));
       if (index == 0) cost_.sample_bytes = BytesOf(sample) + BytesOf(outputs);
@@ -268,8 +270,8 @@ class SignatureCalibration {
         for (size_t id = 0; id < total.size(); ++id) total[id].Add(seen[id]);
       }
     };
-    FL_ASSIGN_OR_RETURN(const int64_t end,
-                        RunInWaves(stream, begin, std::ssize(roles_), crew_, run, merge));
+    FL_ASSIGN_OR_RETURN(const int64_t end, RunInWaves(stream, begin, std::ssize(roles_), crew_, run,
+                                                      merge, is_not_run));
     FL_REQUIRE(end == std::ssize(roles_), "the samples ended after ", end,
                ", sooner than when they were counted");
     return absl::OkStatus();

@@ -147,33 +147,45 @@ absl::StatusOr<std::span<const Tensor>> SlotInterpreters::Run(int slot, Sample s
 absl::StatusOr<int64_t> RunInWaves(
     SampleStream& stream, int64_t begin, int64_t end, Crew crew,
     absl::FunctionRef<absl::Status(int slot, int64_t index, const Sample& sample)> run,
-    absl::FunctionRef<void(int slot, int64_t index, const Sample& sample)> merge) {
+    absl::FunctionRef<void(int slot, int64_t index, const Sample& sample)> merge,
+    absl::FunctionRef<bool(int64_t index)> light) {
+  struct Member {
+    Sample sample;
+    int slot = 0;
+    absl::Status status;
+  };
   ThreadPool pool(crew.slots);
-  std::vector<Sample> samples(crew.slots);
-  std::vector<absl::Status> statuses(crew.slots);
   MemoryEstimate memory(crew);
   std::optional<Sample> waiting;  // Read, but too large for the wave before.
   for (bool more = true; (more || waiting) && begin < end;) {
-    int count = 0;
-    for (int64_t bytes = 0; count < crew.slots && begin + count < end; ++count) {
+    std::vector<Member> wave;
+    Ints member_in_slot;
+    const int64_t wave_end = std::min(end, begin + 2 * int64_t{crew.slots});
+    for (int64_t bytes = 0, index = begin;
+         index < wave_end && std::ssize(member_in_slot) < crew.slots; ++index) {
       if (!waiting) {
-        FL_ASSIGN_OR_RETURN(more, stream.Next(samples[count]));
+        Sample next;
+        FL_ASSIGN_OR_RETURN(more, stream.Next(next));
         if (!more) break;
-      } else {
-        samples[count] = *std::exchange(waiting, std::nullopt);
+        waiting = std::move(next);
       }
-      bytes += memory.Of(samples[count]);
-      if (count > 0 && bytes > kWaveBytes) {
-        waiting = std::move(samples[count]);
-        break;
+      bytes += light(index) ? BytesOf(*waiting) : memory.Of(*waiting);
+      if (!wave.empty() && bytes > kWaveBytes) break;
+      Member& member = wave.emplace_back(Member{*std::exchange(waiting, std::nullopt)});
+      if (light(index)) {
+        member.status = run(0, index, member.sample);
+      } else {
+        member.slot = static_cast<int>(member_in_slot.size());
+        member_in_slot.push_back(index - begin);
       }
     }
-    pool.ParallelFor(count, [&](int64_t slot, int) {
-      statuses[slot] = run(static_cast<int>(slot), begin + slot, samples[slot]);
+    pool.ParallelFor(std::ssize(member_in_slot), [&](int64_t slot, int) {
+      Member& member = wave[member_in_slot[slot]];
+      member.status = run(member.slot, begin + member_in_slot[slot], member.sample);
     });
-    for (int slot = 0; slot < count; ++slot, ++begin) {
-      if (!statuses[slot].ok()) return InContext(statuses[slot], stream.Describe(begin));
-      merge(slot, begin, samples[slot]);
+    for (const Member& member : wave) {
+      if (!member.status.ok()) return InContext(member.status, stream.Describe(begin));
+      merge(member.slot, begin++, member.sample);
     }
   }
   return begin;

@@ -58,10 +58,11 @@ class SlotInterpreters {
 
 // Reads the stream from where it stands, up to the sample before `end`. Calls `run` on all slots at
 // once, and then `merge` for each in the samples' order. Large samples fill fewer slots. Returns
-// the index that it reached.
+// the index that it reached. A sample that is `light` needs no slot, and `run` gets 0 for one.
 absl::StatusOr<int64_t> RunInWaves(
     SampleStream& stream, int64_t begin, int64_t end, Crew crew,
     absl::FunctionRef<absl::Status(int slot, int64_t index, const Sample& sample)> run,
-    absl::FunctionRef<void(int slot, int64_t index, const Sample& sample)> merge);
+    absl::FunctionRef<void(int slot, int64_t index, const Sample& sample)> merge,
+    absl::FunctionRef<bool(int64_t index)> light = [](int64_t) { return false; });
 
 }  // namespace flatlite

@@ -244,5 +244,26 @@ TEST(Waves, HoldFewerSamplesWhereEachTakesMuchMemory) {
   EXPECT_THAT(slots, ::testing::ElementsAre(0, 1, 2, 0, 1));
 }
 
+TEST(Waves, GiveNoSlotToASampleThatIsNotRun) {
+  const Model model = ModelOf("x = input f32[1]\nreturn tanh(x)");
+  MemorySamples stream(RandomSamples(model, 9));
+  std::vector<int> slots(9, -1);
+  Ints merged;
+  const auto run = [&](int slot, int64_t index, const Sample&) {
+    slots[index] = slot;
+    return absl::OkStatus();
+  };
+  const auto merge = [&](int slot, int64_t index, const Sample&) {
+    EXPECT_EQ(slot, slots[index]);
+    merged.push_back(index);
+  };
+  const auto light = [](int64_t index) { return index == 1 || (index >= 4 && index <= 7); };
+  const Crew crew = CrewFor(model, model.signatures()[0], 2);
+  EXPECT_EQ(Must(RunInWaves(stream, 0, 9, crew, run, merge, light)), 9);
+  // The second wave is full with one slot taken, since it holds at most twice as many samples.
+  EXPECT_THAT(slots, ::testing::ElementsAre(0, 0, 1, 0, 0, 0, 0, 0, 0));
+  EXPECT_THAT(merged, ::testing::ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8));
+}
+
 }  // namespace
 }  // namespace flatlite::testing
