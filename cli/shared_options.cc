@@ -43,7 +43,7 @@ Option ThreadsOption(int& threads) {
 }
 
 Option LoopBoundOption(RunnerOptions& runner) {
-  return {"--max-loop-iterations", "N", "Fail once one run's loops have gone round this often",
+  return {"--max-loop-iterations", "N", "Fail if one run's loops take more than N iterations",
           SetInteger(runner.max_loop_iterations, 0, INT64_MAX)};
 }
 

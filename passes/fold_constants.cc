@@ -147,6 +147,7 @@ std::optional<std::vector<Tensor>> Defer(const Node& node, const std::vector<Ten
       return std::nullopt;
     }
     auto fill = [op = node.op(), inputs, index = results.size()](Tensor& tensor) {
+      // The buffer that was given is freed first, for the fold to use.
       const size_t bytes = std::exchange(tensor, Tensor()).byte_size();
       const absl::StatusOr<std::vector<Tensor>> computed = Evaluate(op, inputs);
       // CannotFail was wrong: write no file.

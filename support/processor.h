@@ -10,12 +10,16 @@ struct ProcessorFeatures {
   bool avx512 = false;  // F, VL, DQ and BW.
   bool avx512_vnni = false;
   bool avx512_vbmi = false;
-  bool amx = false;       // For int8. Only on Linux, which this asks for leave to use it.
+  bool amx = false;       // For int8, on Linux, once EnableAmx has succeeded.
   bool avx_vnni = false;  // Includes only avx2 and sse4.
   bool neon_dot = false;
 };
 
 ProcessorFeatures FindProcessorFeatures();
+
+// Asks the system for AMX. That is best left until it is needed, since from then on the whole
+// process needs larger stacks for signal handlers.
+bool EnableAmx();
 
 // Tells the processor that this thread is waiting in a loop.
 void PauseInSpin();

@@ -124,7 +124,7 @@ void Recommend(ModesReport& report, double least_sqnr) {
   report.reason =
       Cat("the smallest with ", Decibels(least_sqnr), " or more",
           report.accelerator.empty() ? "" : " whose products stay on " + report.accelerator,
-          "; among like sizes the fastest, and then the most accurate");
+          "; among similar sizes the fastest, and then the most accurate");
 }
 
 ModesReport CompareModesOrThrow(const std::string& model, const ConvertOptions& given) {

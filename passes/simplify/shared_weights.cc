@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -90,14 +91,16 @@ void MarkShared(Model& model, const std::set<const void*>& sources) {
 }  // namespace
 
 void UniteEqualDescendants(Model& model) {
-  std::map<std::pair<const void*, Ints>, Siblings> siblings_by_shape;
+  std::map<std::tuple<const void*, DType, Ints>, Siblings> siblings;
   for (const auto& function : model.functions()) {
     for (const Node& node : function->nodes()) {
       for (Value* input : Values(node.inputs())) {
         if (!IsLargeConstant(input)) continue;
         const Tensor& own = *input->constant();
-        const Tensor& first = siblings_by_shape[{own.lineage().source, own.dims()}].FirstLike(own);
-        if (first.lineage().recipe != own.lineage().recipe) {
+        const Tensor& first =
+            siblings[{own.lineage().source, own.dtype(), own.dims()}].FirstLike(own);
+        if (first.lineage().recipe != own.lineage().recipe &&
+            SameQuantization(first.quantization(), own.quantization())) {
           function->ReplaceUses(input, function->AddConstant(first));
         }
       }

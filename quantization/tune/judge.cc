@@ -1,8 +1,8 @@
 #include "quantization/tune/judge.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -21,13 +21,13 @@ constexpr double kSqnrOfMereTies = 25;
 constexpr int64_t kFirstLook = 8;
 constexpr double kStandardErrorsToLose = 3;
 
-// Positions of `count` among `all` samples. Each round halves the gaps that the earlier ones left,
-// so the first few are spread over the set even if it is sorted by class.
+// Positions of `count` among `all` samples, in steps of the golden ratio. So the first few meet
+// several classes, whether the set is sorted by class or its classes take turns.
 Ints SpreadPositions(int64_t count, int64_t all) {
-  Ints positions(std::min<int64_t>(count, 1), 0);
-  for (auto gap = static_cast<int64_t>(std::bit_ceil<uint64_t>(count)); gap > 1; gap /= 2) {
-    for (int64_t i = gap / 2; i < count; i += gap) positions.push_back(i * all / count);
-  }
+  auto step = static_cast<int64_t>(static_cast<double>(count) / std::numbers::phi) + 1;
+  while (std::gcd(step, count) != 1) ++step;
+  Ints positions;
+  for (int64_t i = 0; i < count; ++i) positions.push_back(i * step % count * all / count);
   return positions;
 }
 

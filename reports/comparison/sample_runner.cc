@@ -160,6 +160,7 @@ absl::StatusOr<int64_t> RunInWaves(
   for (bool more = true; (more || waiting) && begin < end;) {
     std::vector<Member> wave;
     Ints member_in_slot;
+    // Light samples wait in memory until the wave is merged, so their number is limited too.
     const int64_t wave_end = std::min(end, begin + 2 * int64_t{crew.slots});
     for (int64_t bytes = 0, index = begin;
          index < wave_end && std::ssize(member_in_slot) < crew.slots; ++index) {

@@ -58,7 +58,8 @@ class SlotInterpreters {
 
 // Reads the stream from where it stands, up to the sample before `end`. Calls `run` on all slots at
 // once, and then `merge` for each in the samples' order. Large samples fill fewer slots. Returns
-// the index that it reached. A sample that is `light` needs no slot, and `run` gets 0 for one.
+// the index that it reached. A `light` sample takes no slot: it runs at once on the calling thread,
+// and `run` and `merge` must not use the slot that they are given for it.
 absl::StatusOr<int64_t> RunInWaves(
     SampleStream& stream, int64_t begin, int64_t end, Crew crew,
     absl::FunctionRef<absl::Status(int slot, int64_t index, const Sample& sample)> run,

@@ -54,10 +54,7 @@ ProcessorFeatures FindProcessorFeatures() {
   has.avx_vnni = has.avx2 && LeafSeven(0).eax >= 1 && (LeafSeven(1).eax & kAvxVnni) != 0;
 #if defined(__x86_64__) && defined(__linux__)
   constexpr unsigned kAmxTileAndInt8 = 3U << 24;
-  constexpr int kRequestPermission = 0x1023;
-  constexpr int kTileData = 18;
-  has.amx = has.avx512_vbmi && (LeafSeven(0).edx & kAmxTileAndInt8) == kAmxTileAndInt8 &&
-            syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+  has.amx = has.avx512_vbmi && (LeafSeven(0).edx & kAmxTileAndInt8) == kAmxTileAndInt8;
 #endif
 #elif defined(__ARM_FEATURE_DOTPROD)
   has.neon_dot = true;
@@ -65,6 +62,17 @@ ProcessorFeatures FindProcessorFeatures() {
   has.neon_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
 #endif
   return has;
+}
+
+bool EnableAmx() {
+#if defined(__x86_64__) && defined(__linux__)
+  constexpr int kRequestPermission = 0x1023;
+  constexpr int kTileData = 18;
+  static const bool granted = syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+  return granted;
+#else
+  return false;
+#endif
 }
 
 void PauseInSpin() {

@@ -45,6 +45,8 @@ ProcessorFeatures FindProcessorFeatures() {
   return has;
 }
 
+bool EnableAmx() { return false; }
+
 void PauseInSpin() { YieldProcessor(); }
 
 int AvailableThreads() {

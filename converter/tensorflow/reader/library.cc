@@ -310,7 +310,7 @@ absl::StatusOr<Body> Library::DecodeGraph(std::span<const std::string_view> enco
   Decoder decoder(*this);
   decoder.body().nodes.reserve(encoded_nodes.size());
   for (const std::string_view encoded : encoded_nodes) {
-    auto* node = google::protobuf::Arena::CreateMessage<proto::NodeDef>(decoder.arena());
+    auto* node = proto::NodeDef::default_instance().New(decoder.arena());
     FL_REQUIRE(ParseEncoded(encoded, *node), "one of its nodes does not parse");
     decoder.AddNode(*node);
   }
@@ -322,7 +322,7 @@ absl::StatusOr<Body> Library::DecodeFunction(const std::string& name) {
   const auto encoded = encoded_functions_.find(name);
   FL_REQUIRE(encoded != encoded_functions_.end(), "the model lacks the function ", Quoted(name));
   Decoder decoder(*this);
-  auto& stored = *google::protobuf::Arena::CreateMessage<proto::FunctionDef>(decoder.arena());
+  auto& stored = *proto::FunctionDef::default_instance().New(decoder.arena());
   FL_REQUIRE(ParseEncoded(encoded->second, stored), "saved_model.pb is damaged: function ",
              Quoted(name), " does not parse");
   Body& body = decoder.body();

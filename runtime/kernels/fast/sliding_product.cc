@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/kernels/fast/work.h"
+#include "support/processor.h"
 
 namespace flatlite::fast {
 namespace {
@@ -153,10 +154,11 @@ void SlidingProduct::AddPhase(const Slide& y, const Slide& x) {
   const int64_t rows = std::min(band_rows_, y.steps);
   const int64_t most_pixels = std::min(rows * x.steps, LargestChunk());
   const int64_t run_length = PackedRunLength(*routines_, layout);
-  phase.uses_amx = integer() && routines_->has_amx && most_pixels >= kFewestAmxRows &&
-                   run_length >= kShortestAmxRun;
+  // The packing must not depend on the rows, so that all batch sizes share it.
+  const bool suits_amx = integer() && routines_->has_amx && run_length >= kShortestAmxRun;
+  if (suits_amx) layout.depth_multiple = kAmxDepth;
+  phase.uses_amx = suits_amx && most_pixels >= kFewestAmxRows && EnableAmx();
   if (phase.uses_amx) {
-    layout.depth_multiple = kAmxDepth;
     const int64_t row_bytes = AmxRowBytes(std::ssize(phase.run_offsets) * run_length);
     gathered_bytes_ = std::max(gathered_bytes_, (most_pixels + kAmxRows) * row_bytes);
   }

@@ -28,6 +28,7 @@ class AmxSums {
     static constexpr Palette kPalette;
     asm volatile("ldtilecfg %0" : : "m"(kPalette));
     stride_ = product.row_offsets[1] - product.row_offsets[0];
+    // The last tile reads up to 15 rows past the input. With this stride they lie in `gathered`.
     if (product.evenly_spaced && product.run_offsets.size() == 1 && stride_ <= depth_) {
       input_ = static_cast<const int8_t*>(product.input) + product.row_offsets[0] +
                product.run_offsets[0];
@@ -77,6 +78,7 @@ class AmxSums {
 
   // A tile's rows must be evenly spaced, so each patch is copied into one row.
   void Gather(const Product& product) {
+    static_assert(hn::MaxLanes(kI8) == kAmxDepth);
     stride_ = AmxRowBytes(depth_);
     auto* gathered = reinterpret_cast<int8_t*>(product.gathered);
     input_ = gathered;
