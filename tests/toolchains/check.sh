@@ -22,7 +22,8 @@ case $1 in
         flatbuffers libabseil libhwy libprotobuf
     fi
     # They need the C++ library that came with them.
-    settings=(-DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib"
+    settings=(-DCMAKE_PREFIX_PATH="$libraries"
+      "-DCMAKE_EXE_LINKER_FLAGS=-L$libraries/lib -Wl,-rpath,$libraries/lib"
       -DCMAKE_CXX_FLAGS=-DNDEBUG -DFLATLITE_BUILD_DEPENDENCIES=none -DFLATLITE_STATIC_PROGRAM=OFF)
     ;;
   *)
