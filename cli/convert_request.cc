@@ -99,7 +99,7 @@ OptionGroup QuantizationOptions(ConvertOptions& options) {
             AddRule(options, RuleAction::kInt8Weights)},
            {"--int4-weights", "PATTERN...", "With int4, never widen the matching layers",
             AddRule(options, RuleAction::kInt4Weights)},
-           {"--quantize-layer", "PATTERN...", "Quantize the matching layers despite earlier options",
+           {"--quantize-layer", "PATTERN...", "Quantize the matching layers after all",
             AddRule(options, RuleAction::kDefault)}}};
 }
 
