@@ -12,7 +12,7 @@ MEDIAPIPE_PACKAGES := libegl1 libgl1 libgles2 libglib2.0-0 util-linux
 PACKAGING_PACKAGES := fish git lintian make man-db zsh
 ARM_PACKAGES := g++-aarch64-linux-gnu qemu-user
 WINDOWS_PACKAGES := g++-mingw-w64-x86-64-posix wine wine64
-LINT_PACKAGES := clang-format clang-tidy git shellcheck
+LINT_PACKAGES := clang-format clang-tidy g++-mingw-w64-x86-64-posix git shellcheck
 
 # $(call venv,REQUIREMENTS) is the environment for that list: a changed list gets a new one.
 venv = $(CACHE)/venv-$(firstword $(shell cat $(1) | cksum))

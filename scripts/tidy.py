@@ -28,6 +28,7 @@ class Unit:
     file: Path
     directory: Path
     compiler: list[str]  # With its flags, without its input and output.
+    clang_flags: tuple[str, ...] = ()  # For a unit that CMake's database lacks.
 
     def sources(self) -> list[Path]:
         included = re.findall(r'^#include "(/.*\.cc)"', self.file.read_text(), re.MULTILINE)
@@ -54,6 +55,23 @@ def configure(build: Path) -> list[Unit]:
         unit = Unit(Path(entry["file"]), Path(entry["directory"]), words[: words.index("-o")])
         if not any(build in source.parents for source in unit.sources()):
             units.append(unit)
+    return units + windows_units(build)
+
+
+def windows_units(build: Path) -> list[Unit]:
+    """The sources that only a build for Windows compiles, with MinGW's headers."""
+    mingw = "x86_64-w64-mingw32"
+    compiler = f"{mingw}-g++-posix"
+    library = Path(output_of([compiler, "-print-file-name=include/c++"]).strip())
+    flags = ["-std=c++20", "-DNOMINMAX", "-DWIN32_LEAN_AND_MEAN", "-idirafter/usr/include"]
+    flags += [f"-I{ROOT}", f"-I{ROOT / 'include'}"]
+    for_clang = (f"--target={mingw}", f"-isystem{library}", f"-isystem{library / mingw}")
+    units = []
+    for number, folder in enumerate(["support/windows", "tests/support/windows"]):
+        bundle = build / f"windows_{number}.cc"
+        sources = sorted((ROOT / folder).glob("*.cc"))
+        bundle.write_text("".join(f'#include "{source}"\n' for source in sources))
+        units.append(Unit(bundle, build, [compiler, *flags], ("--", *for_clang, *flags)))
     return units
 
 
@@ -81,7 +99,8 @@ def check(unit: Unit, tidy: list[str], passed: Path) -> bool:
     marker = passed / cache_key(unit, tidy)
     if marker.exists():
         return True
-    done = subprocess.run([*tidy, str(unit.file)], capture_output=True, text=True, check=False)
+    command = [*tidy, str(unit.file), *unit.clang_flags]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     sources = unit.sources()
     name = sources[0].relative_to(ROOT)
     if done.returncode != 0:

@@ -25,6 +25,7 @@ absl::Status Unwritable(const std::string& path, DWORD error = GetLastError()) {
   return Unwritable(path, win32::Describe(error));
 }
 
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the C library gives a handle as an integer.
 HANDLE HandleOf(int descriptor) { return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)); }
 
 // A killed process leaves its files behind, and Windows soon gives its number to another.

@@ -28,6 +28,7 @@ struct WindowsThread final : Thread {
 std::unique_ptr<Thread> Thread::Start(std::function<void()> work) {
   auto thread = std::make_unique<WindowsThread>();
   thread->work = std::move(work);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library gives a handle as an integer.
   thread->handle.reset(reinterpret_cast<HANDLE>(
       _beginthreadex(nullptr, static_cast<unsigned>(kStackBytes), WindowsThread::Run, thread.get(),
                      STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr)));

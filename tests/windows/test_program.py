@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 NATIVE = Path(os.environ["FLATLITE"]).resolve()
-# The two programs have different releases of Highway, and their float softmax differs in a last bit.
+# The programs' releases of Highway differ, and so does the last bit of their float softmax.
 FLOAT_ROUNDING = 4 * np.finfo(np.float32).eps
 
 
