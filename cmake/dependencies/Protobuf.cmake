@@ -1,4 +1,5 @@
-# Gives flatlite_protobuf, and in FLATLITE_PROTOC the compiler of the same release.
+# Gives flatlite_protobuf, in FLATLITE_PROTOC the compiler of the same release, and in
+# flatlite_protobuf_protos the folder of its own .proto files, which an uninstalled compiler cannot find.
 
 set(header google/protobuf/stubs/common.h)
 
@@ -24,6 +25,7 @@ if(found AND FLATLITE_PROTOC)
     list(APPEND flatlite_converter_packages Protobuf)
   endif()
   flatlite_from_system(protobuf protobuf::libprotobuf)
+  set(flatlite_protobuf_protos "${FLATLITE_PROTOBUF_INCLUDE}")
 else()
   flatlite_fetch(protobuf LICENSE)
   set(settings protobuf_BUILD_TESTS=OFF protobuf_INSTALL=OFF protobuf_WITH_ZLIB=OFF)
@@ -33,6 +35,7 @@ else()
     "$<BUILD_INTERFACE:${source}/src>")
   add_library(flatlite_protobuf INTERFACE)
   target_link_libraries(flatlite_protobuf INTERFACE libprotobuf)
+  set(flatlite_protobuf_protos "${source}/src")
 
   flatlite_find_protoc("${source}/src")
   if(NOT FLATLITE_PROTOC)

@@ -2,7 +2,7 @@ set(generated "${flatlite_BINARY_DIR}/schema/savedmodel/saved_model.pb")
 add_custom_command(
   OUTPUT "${generated}.cc" "${generated}.h"
   COMMAND "${FLATLITE_PROTOC}" "--proto_path=${flatlite_SOURCE_DIR}" "--cpp_out=${flatlite_BINARY_DIR}"
-          "${CMAKE_CURRENT_SOURCE_DIR}/saved_model.proto"
+          "--proto_path=${flatlite_protobuf_protos}" "${CMAKE_CURRENT_SOURCE_DIR}/saved_model.proto"
   DEPENDS saved_model.proto "${FLATLITE_PROTOC}" $<TARGET_NAME_IF_EXISTS:flatlite_protoc>
   VERBATIM)
 

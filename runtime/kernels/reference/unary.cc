@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "graph/unit_circle.h"
 #include "runtime/kernels/reference/arithmetic.h"
 #include "runtime/kernels/reference/elements.h"
 #include "runtime/kernels/reference/operators.h"
@@ -24,6 +25,11 @@ T Negated(T x) {
   return static_cast<T>(-Wrapping<T>(x));
 }
 
+float Sine(float x) { return std::sin(x); }
+float Cosine(float x) { return std::cos(x); }
+double Sine(double x) { return PointAtAngle(x).sine; }
+double Cosine(double x) { return PointAtAngle(x).cosine; }
+
 // The C library computes in Wide. The last bit of its results differs between platforms, and
 // rounding from double to float hides that.
 template <class T, class Wide>
@@ -32,8 +38,8 @@ ElementFunction<T> FindFloatFunction(UnaryOp::Kind kind) {
     case UnaryOp::kAbs: return [](T x) { return std::abs(x); };
     case UnaryOp::kExp: return [](T x) { return static_cast<T>(std::exp(Wide{x})); };
     case UnaryOp::kLog: return [](T x) { return static_cast<T>(std::log(Wide{x})); };
-    case UnaryOp::kSin: return [](T x) { return static_cast<T>(std::sin(Wide{x})); };
-    case UnaryOp::kCos: return [](T x) { return static_cast<T>(std::cos(Wide{x})); };
+    case UnaryOp::kSin: return [](T x) { return static_cast<T>(Sine(Wide{x})); };
+    case UnaryOp::kCos: return [](T x) { return static_cast<T>(Cosine(Wide{x})); };
     case UnaryOp::kSqrt: return [](T x) { return std::sqrt(x); };
     case UnaryOp::kRsqrt: return [](T x) { return 1 / std::sqrt(x); };
     case UnaryOp::kFloor: return [](T x) { return std::floor(x); };
