@@ -8,7 +8,7 @@ import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("foreign_files", "harness")
 
 from harness import ROOT, Flatlite  # noqa: E402
 
